@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.22)
+project(kafka-preflight VERSION 1.0.0 LANGUAGES CXX)
+
+set(PREFLIGHT_TESTED_KAFKA "2.8.1, 3.6.2, 3.9.2 and 4.4.0")
+option(PREFLIGHT_TESTS "Build the unit tests" ON)
+option(PREFLIGHT_SANITIZE "Build with ASan and UBSan, linked dynamically" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -ffunction-sections -fdata-sections")
+
+include(cmake/dependencies.cmake)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers
+                    -Wno-sign-conversion)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 raises these on correct uses of std::string and std::optional.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+include_directories(include)
+if(PREFLIGHT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# One library for each folder, from the sources in it.
+function(preflight_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  if(name STREQUAL "model")
+    target_precompile_headers(model PRIVATE <algorithm> <array> <chrono> <functional> <map>
+                              <optional> <span> <string> <vector> <fmt/core.h>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM model)
+  endif()
+endfunction()
+
+preflight_library(model lib/model)
+preflight_library(formats lib/formats model OpenSSL::Crypto)
+preflight_library(config lib/config formats)
+preflight_library(probes lib/probes config Boost::filesystem)
+preflight_library(checks checks config)
+preflight_library(gate lib/gate checks)
+preflight_library(report lib/report model)
+preflight_library(commands cmd gate probes report)
+set_source_files_properties(cmd/help.cpp PROPERTIES COMPILE_DEFINITIONS
+  "PREFLIGHT_VERSION=\"${PROJECT_VERSION}\";PREFLIGHT_TESTED_KAFKA=\"${PREFLIGHT_TESTED_KAFKA}\"")
+
+add_executable(kafka-preflight cmd/main.cpp)
+target_link_libraries(kafka-preflight PRIVATE commands)
+if(NOT PREFLIGHT_SANITIZE)
+  target_link_options(kafka-preflight PRIVATE -static-pie -Wl,--gc-sections)
+endif()
+
+if(PREFLIGHT_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cpp)
+  add_executable(unit-tests ${unit_tests})
+  target_link_libraries(unit-tests PRIVATE gate probes report GTest::gmock GTest::gtest_main)
+  target_compile_definitions(unit-tests PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
+  target_compile_options(unit-tests PRIVATE -O0)
+  target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
+endif()

@@ -1,0 +1,89 @@
+#include "preflight/checks/context.hpp"
+
+namespace preflight {
+namespace {
+
+PhaseEvidence find_phase(const Request& request, const Node& node) {
+  if (!node.is_kafka()) return {request.phase};
+  if (!node.kafka.has_zookeeper_mode) return {Phase::kraft, "Kafka " + node.version.text()};
+  const auto& settings = node.settings;
+  if (!settings.zookeeper_mode && !settings.migration_enabled) return {request.phase};
+  // The config rules out only that the cluster has left ZooKeeper.
+  if (request.phase && request.phase != Phase::kraft) return {request.phase};
+  if (!settings.migration_enabled) return {Phase::zookeeper, "the config"};
+  const bool migrated_broker = !settings.zookeeper_mode && settings.broker_only();
+  return {migrated_broker ? Phase::dual_write : Phase::pre_migration, "the config"};
+}
+
+}  // namespace
+
+bool Dir::unformatted() const {
+  const bool seen = facts.presence == Presence::present || facts.presence == Presence::missing;
+  return seen && identity.state == Identity::State::absent;
+}
+
+bool Dir::holds_data() const {
+  return !facts.kafka.topics.empty() || facts.kafka.metadata_bytes > 0;
+}
+
+Node::Node(const Facts& node_facts)
+    : facts(node_facts),
+      version(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{})),
+      kafka(traits_of(version)),
+      settings(kafka_settings(facts.config.values, kafka)),
+      id(settings.id),
+      running(is_running(facts)) {
+  const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
+  for (const auto& dir : facts.directories) {
+    if (is_kafka() && !dir.use.partitions && !opens_metadata_dir) continue;
+    dirs.push_back({dir, identity_of(dir.kafka.meta, kafka)});
+    if (!id) id = dirs.back().identity.node_id;
+    if (!stored_cluster_id) stored_cluster_id = dirs.back().identity.cluster_id;
+  }
+}
+
+bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
+
+std::string Node::name() const { return id ? std::to_string(*id) : facts.host; }
+
+std::string Node::role() const {
+  if (!is_kafka()) return facts.kind == NodeKind::zookeeper ? "ZooKeeper server" : "directories";
+  if (settings.zookeeper_mode) {
+    return settings.migration_enabled ? "migrating ZooKeeper-mode broker" : "ZooKeeper-mode broker";
+  }
+  if (settings.broker) return settings.controller ? "broker and controller" : "KRaft broker";
+  return settings.migration_enabled ? "migration controller" : "controller";
+}
+
+std::string Node::config_subject() const {
+  return facts.config.path.empty() ? "the config" : facts.config.path;
+}
+
+std::string Node::command(std::string_view subcommand, std::string_view tail) const {
+  Strings parts{"kafka-preflight", std::string(subcommand)};
+  const auto add = [&](std::string_view option, std::string_view value) {
+    parts.push_back(fmt::format("{} {}", option, shell_word(value)));
+  };
+  if (!facts.config.path.empty()) add("-c", facts.config.path);
+  for (const auto& key : facts.config.overridden) {
+    add("--override", key + "=" + setting(facts.config.values, key));
+  }
+  if (const auto& user = facts.service.user; facts.service.user_source == Source::option) {
+    auto ids = fmt::format("{}:{}", user.uid, user.gid);
+    for (const auto group : user.groups) ids += group == user.gid ? "" : fmt::format(",{}", group);
+    add("--user", parse_integer(user.name) ? ids : user.name);
+  }
+  if (facts.service.version_source == Source::option) add("--kafka-version", facts.service.version);
+  if (!tail.empty()) parts.emplace_back(tail);
+  return join(parts, " ");
+}
+
+Context::Context(const Request& asked, const Node& judged)
+    : request(asked), node(judged), phase(find_phase(asked, judged)) {}
+
+bool Context::format_does_nothing() const {
+  return gate() == Gate::format && request.ignore_formatted && node.is_kafka() &&
+         std::ranges::all_of(node.dirs, [](const Dir& dir) { return dir.identity.parsed(); });
+}
+
+}  // namespace preflight

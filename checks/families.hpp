@@ -1,0 +1,14 @@
+#pragma once
+
+#include "preflight/checks/rule.hpp"
+
+namespace preflight {
+
+[[nodiscard]] Rules config_rules();
+[[nodiscard]] Rules meta_rules();
+[[nodiscard]] Rules format_rules();
+[[nodiscard]] Rules layout_rules();
+[[nodiscard]] Rules mount_rules();
+[[nodiscard]] Rules quorum_rules();
+
+}  // namespace preflight

@@ -1,0 +1,74 @@
+#include "families.hpp"
+
+// The meta rules about kafka-storage format itself.
+namespace preflight {
+namespace {
+
+Outcome format_needs_kraft(const Context& c) {
+  Outcome out;
+  if (c.node.settings.zookeeper_mode) {
+    out.refuse(c.node.config_subject(),
+               "process.roles is not set: kafka-storage format rejects the config");
+  }
+  return out;
+}
+
+Outcome already_formatted(const Context& c) {
+  if (c.request.ignore_formatted) return not_applicable();
+  Outcome out;
+  for (const auto& dir : c.node.dirs) {
+    if (!dir.identity.parsed()) continue;
+    out.refuse(dir.facts.path,
+               "it is already formatted: kafka-storage format exits and writes nothing");
+  }
+  return out;
+}
+
+Outcome cluster_id_invalid(const Context& c) {
+  const auto& id = c.request.cluster_id;
+  if (!id) return not_examined("needs the cluster id (-t)");
+  Outcome out;
+  // A cluster that already lives under such an id has no other.
+  if (Uuid::parse(*id) || id == c.node.stored_cluster_id) return out;
+  out.refuse(*id, c.node.kafka.has_directory_ids
+                      ? "this cluster id is no Uuid: format stores it unchecked, and the node can "
+                        "join no cluster that has a real one"
+                      : "this cluster id is no Uuid: kafka-storage format exits");
+  return out;
+}
+
+}  // namespace
+
+Rules format_rules() {
+  return {
+      {.id = "meta.format-needs-kraft",
+       .check = format_needs_kraft,
+       .gates = {Gate::format},
+       .summary = "format is asked of a ZooKeeper-mode broker",
+       .why = "Only KRaft nodes are formatted. A ZooKeeper-mode broker writes its own "
+              "meta.properties, in version 0, at its first start.",
+       .remedy = "skip the format, and ask the start gate",
+       .log_lines = {"appears to be for a legacy cluster"},
+       .supersedes = {"meta.version-blocks-rollback", "meta.already-formatted"}},
+      {.id = "meta.already-formatted",
+       .check = already_formatted,
+       .gates = {Gate::format},
+       .summary = "format meets a formatted directory",
+       .why = "Without --ignore-formatted, one formatted directory makes the whole command fail.",
+       .remedy = "skip the format; to add a new directory, pass -g both here and to kafka-storage",
+       .log_lines = {"is already formatted"},
+       .supersedes = {"layout.lock-held", "meta.version-blocks-rollback"}},
+      {.id = "meta.cluster-id-invalid",
+       .check = cluster_id_invalid,
+       .gates = {Gate::format},
+       .summary = "the cluster id to format with is no Uuid",
+       .why = "From 3.7 kafka-storage format takes any text, so a cut or unexpanded id shows only "
+              "later, when the controller turns the node away.",
+       .remedy = "use the cluster's 22-character id; for a new cluster, make one with "
+                 "kafka-storage random-uuid",
+       .log_lines = {"does not appear to be a valid UUID"},
+       .supersedes = {"meta.cluster-id-mismatch"}},
+  };
+}
+
+}  // namespace preflight

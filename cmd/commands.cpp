@@ -1,0 +1,101 @@
+#include "commands.hpp"
+
+#include <stdexcept>
+
+namespace preflight {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+Names operator+(Names left, const Names& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+}  // namespace
+
+Strings Arguments::values(std::string_view name) const {
+  const auto found = options.find(name);
+  return found == options.end() ? Strings() : found->second;
+}
+
+std::optional<std::string> Arguments::value(std::string_view name) const {
+  const auto all = values(name);
+  return all.empty() ? std::nullopt : std::optional(all.back());
+}
+
+const std::vector<Option>& all_options() {
+  static const std::vector<Option> options{
+      {"config", "c", "FILE",
+       "The node's server.properties or zoo.cfg. Without it, the node is discovered."},
+      {"override", "", "KEY=VALUE",
+       "A setting as kafka-server-start takes it; works without a file too.", true},
+      {"user", "", "USER",
+       "The service's user: NAME or UID:GID[,GID...]. Default: that of the running "
+       "process, the unit, the owner of meta.properties, then the caller."},
+      {"kafka-version", "", "X.Y[.Z]", "Default: read from the installed jars, else 3.9."},
+      {"cluster-id", "t", "ID", "The cluster that this node must belong to."},
+      {"phase", "", "PHASE",
+       "Where the cluster is now: zookeeper, pre-migration, dual-write or kraft. "
+       "Evidence on disk wins over it."},
+      {"new-cluster", "", "",
+       "This blank node founds a cluster or a migration's quorum, and replaces nothing."},
+      {"ignore-formatted", "g", "",
+       "As kafka-storage format takes it: formatted directories are left alone."},
+      {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
+      {"output", "o", "FORMAT", "text (the default) or json."},
+  };
+  return options;
+}
+
+const Option& option_named(std::string_view name) {
+  const auto found = std::ranges::find(all_options(), name, &Option::name);
+  if (found == all_options().end()) throw std::logic_error("no option " + std::string(name));
+  return *found;
+}
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> commands = [] {
+    const Names node{"config", "override", "user", "kafka-version", "timeout"};
+    const Names known{"cluster-id", "phase", "new-cluster", "ignore-formatted"};
+    const Names output{"output"};
+    const Names gate = node + known + output;
+    return std::vector<Command>{
+        {"format", "Is it safe to format this node's storage?",
+         "Ask before kafka-storage format, or a new ZooKeeper server's first start. It says go "
+         "when "
+         "that will succeed, on the intended disks, orphan no data and keep a rollback possible.",
+         "", gate, "kafka-preflight format -c server.properties -t $CLUSTER_ID --phase kraft",
+         run_gate},
+        {"start", "Will this stopped node come up whole?",
+         "Ask before starting a stopped node. It says go when the node will come up with all its "
+         "directories and all its data.",
+         "", gate, "kafka-preflight start -c /etc/kafka/server.properties", run_gate},
+        {"restart", "Can this node be stopped now, and will it come back?",
+         "Ask before a restart. It says go when start would, with the node's own lock expected, "
+         "and "
+         "nothing known speaks against stop.",
+         "", gate, "kafka-preflight restart && systemctl restart kafka", run_gate},
+        {"migrate", "Will the migration to KRaft work, and the way back?",
+         "Ask before starting or advancing a ZooKeeper-to-KRaft migration, with the config of any "
+         "step. It says go when this step and every later one will work, and so will a rollback.",
+         "", gate, "kafka-preflight migrate -c /etc/kafka/server.properties", run_gate},
+        {"rollback", "Will this node survive going back to ZooKeeper?",
+         "Ask before a rollback, with the config of any step. It says go when the node will "
+         "survive "
+         "both rolling restarts.",
+         "", gate, "kafka-preflight rollback -c /etc/kafka/server.properties", run_gate},
+        {"inspect", "Show the node's facts, with no verdict",
+         "Shows each directory with what it holds. With -o json it writes the facts file, which "
+         "holds no secret.",
+         "", node + output, "kafka-preflight inspect -o json > broker-4.json", run_inspect},
+        {"explain", "List the rules, or show one rule's page",
+         "With no operand it lists every rule. With a rule's id it says why the rule matters and "
+         "what to do.",
+         "[RULE]", output, "kafka-preflight explain meta.version-blocks-rollback", run_explain},
+    };
+  }();
+  return commands;
+}
+
+}  // namespace preflight

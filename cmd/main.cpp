@@ -1,0 +1,70 @@
+#include <fcntl.h>
+
+#include <csignal>
+#include <span>
+
+#include "output.hpp"
+#include "parse.hpp"
+#include "preflight/model/error.hpp"
+#include "preflight/probes/file.hpp"
+
+namespace preflight {
+namespace {
+
+constexpr int wrong_call = 2;
+constexpr int not_established = 3;
+constexpr int command_not_run = 125;
+
+/// A closed stdout must stay unwritable, and not become the next file that is opened.
+void occupy_standard_descriptors() {
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(standard, F_GETFD) < 0) ::open("/", O_PATH);
+  }
+}
+
+Settings read_environment() {
+  Settings environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const auto [name, value] = cut(*entry, '=');
+    environment.emplace(name, value);
+  }
+  return environment;
+}
+
+int run(const Strings& words) {
+  auto parsed = parse_command_line(words);
+  if (const auto* text = std::get_if<std::string>(&parsed)) {
+    Output({}).write(*text);
+    return 0;
+  }
+  auto& arguments = std::get<Arguments>(parsed);
+  arguments.environment = read_environment();
+  return std::ranges::find(all_commands(), arguments.command, &Command::name)->run(arguments);
+}
+
+int run_reporting_errors(std::span<char*> command_line) {
+  const Strings words(command_line.begin(), command_line.end());
+  const auto fail = [&](const std::exception& error, int status) {
+    const auto line = "kafka-preflight: " + printable(error.what()) + "\n";
+    [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, line);
+    return has(words, "--") ? command_not_run : status;
+  };
+  try {
+    return run(words);
+  } catch (const UsageError& error) {
+    return fail(error, wrong_call);
+  } catch (const std::exception& error) {
+    return fail(error, not_established);
+  }
+}
+
+}  // namespace
+}  // namespace preflight
+
+int main(int argc, char** argv) {
+  preflight::occupy_standard_descriptors();
+  // A handler, unlike SIG_IGN, is not inherited by the command after `--`.
+  std::signal(SIGPIPE, [](int /*signal*/) {});
+  return preflight::run_reporting_errors(
+      std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
+}

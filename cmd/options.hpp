@@ -1,0 +1,21 @@
+#pragma once
+
+#include "commands.hpp"
+#include "preflight/model/error.hpp"
+#include "preflight/model/request.hpp"
+#include "preflight/probes/node.hpp"
+
+// From the text of options to the values that the libraries take. All throw UsageError.
+namespace preflight {
+
+template <class Enum>
+[[nodiscard]] Enum choice(std::string_view what, const std::string& text) {
+  if (const auto value = named<Enum>(text)) return *value;
+  throw UsageError(
+      fmt::format("{} is \"{}\", but must be one of {}", what, text, join(names_of(Enum{}))));
+}
+
+[[nodiscard]] NodeQuery node_query(const Arguments& arguments);
+[[nodiscard]] Request gate_request(const Arguments& arguments, Gate gate);
+
+}  // namespace preflight

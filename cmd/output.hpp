@@ -1,0 +1,31 @@
+#pragma once
+
+#include <unistd.h>
+
+#include "commands.hpp"
+#include "preflight/report/render.hpp"
+
+namespace preflight {
+
+enum class Format : std::uint8_t { text, json };
+constexpr auto names_of(Format /*tag*/) { return name_list("text", "json"); }
+
+/// Where a command's result goes, and in which form. Failing to write it throws UsageError:
+/// a report that nobody could read is no `go`.
+class Output {
+ public:
+  explicit Output(const Arguments& arguments);
+
+  [[nodiscard]] Format format() const { return format_; }
+  [[nodiscard]] const Terminal& terminal() const { return terminal_; }
+  void write(std::string_view text) const;
+  /// Renders and writes the report, and returns the exit status.
+  [[nodiscard]] int deliver(const Report& report) const;
+
+ private:
+  Format format_;
+  int descriptor_ = STDOUT_FILENO;
+  Terminal terminal_;
+};
+
+}  // namespace preflight

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/model/facts.hpp"
+#include "preflight/model/identity.hpp"
+#include "preflight/model/request.hpp"
+
+namespace preflight {
+
+struct Dir {
+  const DirFacts& facts;
+  Identity identity;
+
+  /// Seen, and with no meta.properties. An unreadable directory is neither blank nor formatted.
+  [[nodiscard]] bool unformatted() const;
+  [[nodiscard]] bool holds_data() const;
+};
+
+/// One node's facts, interpreted. It refers to the facts, which must outlive it.
+struct Node {
+  explicit Node(const Facts& node_facts);
+
+  const Facts& facts;
+  KafkaVersion version;
+  KafkaTraits kafka;
+  KafkaSettings settings;
+  /// The directories that the server opens with this config.
+  std::vector<Dir> dirs;
+  /// From the config, else from the disk.
+  std::optional<std::int32_t> id;
+  std::optional<std::string> stored_cluster_id;
+  bool running = false;
+
+  [[nodiscard]] bool is_kafka() const { return facts.kind == NodeKind::kafka; }
+  [[nodiscard]] bool is_blank() const;
+  /// How findings and waivers name the node.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string role() const;
+  /// The subject of a finding about the config.
+  [[nodiscard]] std::string config_subject() const;
+  /// A kafka-preflight command line for this node, safely quoted.
+  [[nodiscard]] std::string command(std::string_view subcommand, std::string_view tail = {}) const;
+};
+
+struct PhaseEvidence {
+  std::optional<Phase> phase;
+  /// What shows it; empty where only --phase says so.
+  std::string evidence;
+};
+
+/// All that a rule may look at.
+struct Context {
+  Context(const Request& asked, const Node& judged);
+
+  const Request& request;
+  const Node& node;
+  PhaseEvidence phase;
+
+  [[nodiscard]] Gate gate() const { return request.gate; }
+  /// `format -g` on a node whose every directory is formatted writes nothing.
+  [[nodiscard]] bool format_does_nothing() const;
+};
+
+}  // namespace preflight

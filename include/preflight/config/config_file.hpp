@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "preflight/model/facts.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+/// Everything from which a server builds its effective config.
+struct ConfigInput {
+  /// Empty where there is no file.
+  std::string path;
+  std::string text;
+  Strings overrides;
+  Settings environment;
+  /// Fetches a file that the config refers to, or throws UsageError.
+  std::function<std::string(const std::string& path)> read_file;
+};
+
+struct NodeConfig {
+  NodeKind kind = NodeKind::kafka;
+  ConfigFacts facts;
+};
+
+/// Resolves the config as the server would, and keeps the allow-listed keys.
+/// Throws UsageError for a template, a file that Java cannot load, or some other program's config.
+[[nodiscard]] NodeConfig resolve_config(const ConfigInput& input);
+
+}  // namespace preflight

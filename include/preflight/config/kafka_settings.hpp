@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/model/facts.hpp"
+#include "preflight/model/kafka_version.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+inline constexpr const char* migration_flag = "zookeeper.metadata.migration.enable";
+
+/// Whether a key of server.properties may appear in facts and reports.
+[[nodiscard]] bool is_public_kafka_key(std::string_view key);
+
+/// The values that the rules need, typed, with Kafka's defaults.
+struct KafkaSettings {
+  bool broker = true;
+  bool controller = false;
+  bool zookeeper_mode = true;
+  bool migration_enabled = false;
+  std::optional<std::int32_t> id;
+  bool ids_conflict = false;
+  /// As written, repeats included where the release keeps them.
+  Strings log_dirs;
+  std::string metadata_dir;
+  std::vector<std::int32_t> static_voters;
+  bool has_quorum_address = false;
+  std::string zookeeper_connect;
+  bool generates_ids = true;
+  std::int64_t highest_manual_id = 1000;
+  std::int64_t min_insync_replicas = 1;
+  std::int64_t segment_bytes = std::int64_t{1} << 30;
+  std::int64_t retention_bytes = -1;
+  /// Each value that makes Kafka exit while it reads the config.
+  Strings invalid;
+
+  [[nodiscard]] bool broker_only() const { return broker && !controller; }
+};
+
+[[nodiscard]] KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka);
+
+/// The value of a key, or "" where it is not set.
+[[nodiscard]] std::string setting(const Settings& values, const std::string& key);
+
+/// The node's directories with only their names and uses filled in.
+[[nodiscard]] std::vector<DirFacts> kafka_directories(const KafkaSettings& settings,
+                                                      std::string_view working_dir);
+
+}  // namespace preflight

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/model/names.hpp"
+
+namespace preflight {
+
+enum class Presence : std::uint8_t { missing, present, wrong_type, unreadable, unresponsive };
+constexpr auto names_of(Presence /*tag*/) {
+  return name_list("missing", "present", "wrong-type", "unreadable", "unresponsive");
+}
+
+enum class LockState : std::uint8_t { free, held, unsupported, unreadable };
+constexpr auto names_of(LockState /*tag*/) {
+  return name_list("free", "held", "unsupported", "unreadable");
+}
+
+struct Example {
+  std::string path;
+  std::string detail;
+};
+
+/// Any number of like things, in bounded space.
+struct Tally {
+  static constexpr std::size_t most_examples = 5;
+
+  std::int64_t count = 0;
+  std::vector<Example> examples;
+
+  void add(std::string path, std::string detail = {}) {
+    ++count;
+    if (examples.size() < most_examples) examples.push_back({std::move(path), std::move(detail)});
+  }
+};
+
+/// meta.properties as read. What the values mean depends on the release: see identity.hpp.
+struct MetaFile {
+  Presence presence = Presence::missing;
+  std::string error;
+  bool malformed = false;
+  std::string sha256;
+  std::map<std::string, std::string> values;
+};
+
+/// The current replicas of one topic in one directory. An empty id: no usable partition.metadata.
+struct TopicOnDisk {
+  std::string name;
+  std::string id;
+  std::int64_t bytes = 0;
+  std::vector<std::int32_t> partitions;
+};
+
+/// A directory that is not in the config, lies close to a blank one, and holds Kafka data.
+struct Neighbour {
+  std::string path;
+  MetaFile meta;
+  bool in_use = false;
+};
+
+/// What a Kafka log directory holds.
+struct LogDirContent {
+  MetaFile meta;
+  LockState lock = LockState::free;
+  std::int32_t lock_holder = 0;
+  bool clean_shutdown = false;
+  /// The name of the metadata log's directory, or empty.
+  std::string metadata_log;
+  bool has_remote_index_cache = false;
+  std::int64_t metadata_bytes = 0;
+  std::vector<TopicOnDisk> topics;
+  std::vector<std::string> future_replicas;
+  Tally stray_dirs;
+  Tally foreign_dirs;
+  Tally foreign_files;
+  Tally bad_checkpoints;
+  Tally discarded_checkpoints;
+  Tally bad_topic_id_files;
+  Tally records_without_topic_id;
+  std::vector<Neighbour> neighbours;
+};
+
+/// Why the node has a directory. One directory can serve several ends.
+struct DirUse {
+  bool partitions = false;
+  bool metadata_log = false;
+  bool snapshots = false;
+  bool transaction_log = false;
+};
+
+struct DirFacts {
+  std::string configured;
+  std::string path;
+  std::string real_path;
+  DirUse use;
+  Presence presence = Presence::missing;
+  std::string error;
+  /// Device and inode: the same for two names of one directory.
+  std::string file_id;
+  LogDirContent kafka;
+};
+
+[[nodiscard]] std::int64_t partition_count(const DirFacts& dir);
+
+}  // namespace preflight

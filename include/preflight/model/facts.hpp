@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/model/directory_facts.hpp"
+#include "preflight/model/names.hpp"
+
+namespace preflight {
+
+enum class NodeKind : std::uint8_t { kafka, zookeeper, directories };
+constexpr auto names_of(NodeKind /*tag*/) { return name_list("kafka", "zookeeper", "directories"); }
+
+using Settings = std::map<std::string, std::string>;
+
+/// A place where the server reads something else than the file's author meant.
+struct ConfigOddity {
+  std::string key;
+  std::int32_t line = 0;
+  /// The setting has no effect at all, as opposed to a wrong value.
+  bool ignored = false;
+  std::string detail;
+  /// The value that was probably meant, where that is plain.
+  std::string meant;
+};
+
+struct ConfigFacts {
+  std::string path;
+  std::string source;
+  std::string sha256;
+  std::string working_dir;
+  /// Effective values of the allow-listed keys, and of no others.
+  Settings values;
+  std::vector<std::string> overridden;
+  /// Keys whose value comes from a provider that only the server can ask.
+  std::vector<std::string> unresolved;
+  std::vector<ConfigOddity> oddities;
+};
+
+struct Account {
+  std::string name;
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::vector<std::uint32_t> groups;
+};
+
+/// Where a fact about the service came from.
+enum class Source : std::uint8_t { assumed, option, process, unit, files, caller };
+constexpr auto names_of(Source /*tag*/) {
+  return name_list("assumed", "option", "process", "unit", "files", "caller");
+}
+
+struct ServiceFacts {
+  Account user;
+  Source user_source = Source::caller;
+  /// The probes had the user's own rights. Otherwise access is inferred from modes and ACLs.
+  bool probed_as_user = true;
+  std::string version;
+  Source version_source = Source::assumed;
+  std::string jar_dir;
+  /// More than one entry: the jars are of several releases.
+  std::vector<std::string> jar_versions;
+};
+
+/// All that the rules know of one node. It round-trips through JSON, and holds no secret.
+struct Facts {
+  std::int32_t schema = 1;
+  std::int64_t taken_at_ms = 0;
+  std::string host;
+  NodeKind kind = NodeKind::kafka;
+  ConfigFacts config;
+  ServiceFacts service;
+  std::vector<DirFacts> directories;
+};
+
+/// Whether a server holds any of the node's directories.
+[[nodiscard]] bool is_running(const Facts& facts);
+
+}  // namespace preflight

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace preflight {
+
+struct KafkaVersion {
+  /// Stands for the newest release of a line, where the patch number is not known.
+  static constexpr int newest_patch = 999;
+
+  int major = 3;
+  int minor = 9;
+  int patch = newest_patch;
+
+  /// X.Y or X.Y.Z.
+  [[nodiscard]] static std::optional<KafkaVersion> parse(std::string_view text);
+  /// The Apache Kafka release in a `kafka_2.13-…jar` or `kafka-clients-…jar`, Confluent's too.
+  [[nodiscard]] static std::optional<KafkaVersion> of_jar(std::string_view file_name);
+  [[nodiscard]] std::string text() const;
+
+  auto operator<=>(const KafkaVersion&) const = default;
+};
+
+/// The one table of what differs between Kafka releases.
+struct KafkaTraits {
+  bool supported;
+  bool has_zookeeper_mode;
+  bool has_migration;
+  bool has_dynamic_quorum;
+  /// 3.7 rewrote the meta.properties checks, and brought directory ids.
+  bool has_directory_ids;
+  bool kraft_accepts_version_0;
+  bool migrating_broker_formats_metadata_dir;
+  bool ids_are_synonyms;
+  bool broker_id_may_not_vote;
+  bool rejects_kraft_keys_in_zookeeper_mode;
+  bool rejects_empty_list_items;
+  bool drops_repeated_list_items;
+  bool locks_metadata_dir;
+  bool knows_stray_dirs;
+  bool knows_remote_index_cache;
+  /// Earlier releases give an assigned replica its id before they look for strays.
+  bool needs_topic_ids;
+  bool strays_logs_without_topic_id;
+};
+
+[[nodiscard]] KafkaTraits traits_of(KafkaVersion version);
+
+}  // namespace preflight

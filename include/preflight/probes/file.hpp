@@ -1,0 +1,101 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "preflight/model/directory_facts.hpp"
+
+// Reading files that someone else controls: nothing here blocks on a FIFO or opens a device.
+namespace preflight {
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+/// Errors are errno values, or one of these.
+inline constexpr int not_a_regular_file = -1;
+inline constexpr int over_size_limit = -2;
+[[nodiscard]] std::string error_text(int error);
+[[nodiscard]] Presence presence_after(int error);
+
+struct OpenFile {
+  Descriptor descriptor;
+  std::int64_t size = 0;
+  int error = 0;
+};
+
+struct FileText {
+  std::string text;
+  int error = 0;
+};
+
+inline constexpr std::int64_t small_file_limit = std::int64_t{4} << 20;
+
+[[nodiscard]] OpenFile open_regular(int directory, const std::string& name);
+/// For a name that a listing has just shown to be a regular file; it saves one stat.
+[[nodiscard]] OpenFile open_listed(int directory, const std::string& name);
+/// Reads to the end, whatever size the file claims, as /proc and /sys need.
+[[nodiscard]] FileText read_all(const OpenFile& file, std::int64_t limit = small_file_limit);
+[[nodiscard]] FileText read_file(const std::string& path, std::int64_t limit = small_file_limit);
+/// The trimmed text of a small file, or "" where it cannot be read.
+[[nodiscard]] std::string read_value(const std::string& path);
+/// A file that the caller named, which may be a pipe. Throws UsageError.
+[[nodiscard]] std::string read_input(const std::string& path,
+                                     std::int64_t limit = small_file_limit);
+/// Returns 0 or the errno.
+[[nodiscard]] int write_all(int descriptor, std::string_view bytes);
+
+/// Follows links unless `flags` says otherwise.
+struct Status {
+  struct statx data{};
+  int error = 0;
+
+  [[nodiscard]] bool is_directory() const { return error == 0 && S_ISDIR(data.stx_mode); }
+  [[nodiscard]] bool is_regular() const { return error == 0 && S_ISREG(data.stx_mode); }
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(data.stx_size); }
+  [[nodiscard]] std::string file_id() const;
+};
+[[nodiscard]] Status status_at(int directory, const std::string& name, int flags = 0);
+[[nodiscard]] inline Status status_of(const std::string& path, int flags = 0) {
+  return status_at(AT_FDCWD, path, flags);
+}
+
+struct Listing {
+  Descriptor descriptor;
+  /// Sorted, without `.` and `..`.
+  std::vector<std::string> names;
+  int error = 0;
+};
+[[nodiscard]] Listing list_at(int directory, const std::string& name);
+[[nodiscard]] inline Listing list_directory(const std::string& path) {
+  return list_at(AT_FDCWD, path);
+}
+
+/// Resolves the links in as much of the path as exists.
+[[nodiscard]] std::string real_path(const std::string& path);
+[[nodiscard]] std::string link_target(const std::string& path);
+
+}  // namespace preflight

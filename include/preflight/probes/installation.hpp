@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+struct Installation {
+  std::string jar_dir;
+  /// Distinct Apache Kafka versions; empty where no jars were found.
+  Strings versions;
+};
+
+/// Looks for Kafka's jars at and around each path in turn: a script, a config, a classpath entry.
+[[nodiscard]] Installation find_installation(const Strings& hints);
+
+}  // namespace preflight

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "preflight/model/directory_facts.hpp"
+#include "preflight/model/text.hpp"
+#include "preflight/probes/worker.hpp"
+
+namespace preflight {
+
+struct DirProbeOptions {
+  /// The node's other directories, which are never a neighbour.
+  Strings configured_paths;
+  /// Paths that the config probably meant to name.
+  Strings intended_paths;
+};
+
+/// Fills in a directory whose path and use are set. Runs in a worker.
+[[nodiscard]] DirFacts probe_directory(DirFacts dir, const DirProbeOptions& options,
+                                       Heartbeat& heartbeat);
+
+[[nodiscard]] MetaFile read_meta_file(const std::string& directory);
+
+}  // namespace preflight

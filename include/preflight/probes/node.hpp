@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "preflight/model/facts.hpp"
+#include "preflight/model/kafka_version.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+/// Which node to look at, and how.
+struct NodeQuery {
+  std::string config_path;
+  Strings overrides;
+  Settings environment;
+  std::optional<Account> user;
+  std::optional<KafkaVersion> version;
+  std::chrono::milliseconds timeout{10'000};
+};
+
+/// Reads a node without changing it. Throws UsageError where its config cannot be used.
+[[nodiscard]] Facts collect_facts(const NodeQuery& query);
+
+[[nodiscard]] std::int64_t now_ms();
+
+}  // namespace preflight

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "preflight/model/facts.hpp"
+#include "preflight/model/report.hpp"
+
+namespace preflight {
+
+struct Terminal {
+  bool colour = false;
+  /// 0: do not wrap, as suits a pipe or a journal.
+  std::size_t width = 0;
+};
+
+enum class Tint : std::uint8_t { bold, dim, red, green, yellow, magenta };
+[[nodiscard]] std::string painted(std::string_view text, Tint tint, const Terminal& terminal);
+/// `lead` and the text as one line, or wrapped under the lead's end. Long paths are never broken.
+[[nodiscard]] std::string paragraph(std::string_view lead, std::string_view text,
+                                    const Terminal& terminal);
+
+/// "refuse: rollback of node 4 is not safe (1 refusal)", in plain text.
+[[nodiscard]] std::string verdict_line(const Report& report);
+
+[[nodiscard]] std::string render_text(const Report& report, const Terminal& terminal);
+[[nodiscard]] std::string render_facts(const Facts& facts, const Terminal& terminal);
+
+[[nodiscard]] std::string render_rule(const RulePage& page, const Terminal& terminal);
+[[nodiscard]] std::string render_rule_list(std::span<const RulePage> pages,
+                                           const Terminal& terminal);
+
+}  // namespace preflight

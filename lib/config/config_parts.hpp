@@ -1,0 +1,24 @@
+#pragma once
+
+#include "preflight/config/config_file.hpp"
+#include "preflight/formats/properties.hpp"
+
+// The steps of resolve_config.
+namespace preflight {
+
+using KeyFilter = bool (*)(std::string_view key);
+
+/// Throws UsageError where the file is a template that nothing has filled in.
+void reject_templates(const ConfigInput& input, const Properties& file, KeyFilter is_public);
+/// The first placeholder in a value that the server would take literally, or "".
+[[nodiscard]] std::string_view placeholder_in(std::string_view value);
+
+[[nodiscard]] std::vector<ConfigOddity> find_oddities(const Properties& file, KeyFilter is_public);
+
+/// Replaces `${alias:[path:]key}` as Kafka's config providers do; nothing where a variable belongs
+/// to a provider that only the server can ask.
+[[nodiscard]] std::optional<std::string> apply_providers(std::string_view value,
+                                                         const Settings& all,
+                                                         const ConfigInput& input);
+
+}  // namespace preflight

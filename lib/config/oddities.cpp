@@ -1,0 +1,90 @@
+#include "config_parts.hpp"
+
+namespace preflight {
+namespace {
+
+// A UTF-8 byte order mark, after Java has read it as Latin-1.
+constexpr std::string_view misread_bom = "\xc3\xaf\xc2\xbb\xc2\xbf";
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text,
+                             [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
+}
+
+/// The file's own bytes, from text that was decoded as Latin-1.
+std::string original_bytes(std::string_view text) {
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(text[at]);
+    if ((lead & 0xfeU) == 0xc2 && at + 1 < text.size()) {
+      bytes += static_cast<char>(lead << 6U | (static_cast<unsigned char>(text[++at]) & 0x3fU));
+    } else {
+      bytes += text[at];
+    }
+  }
+  return bytes;
+}
+
+std::string ascii_only(std::string text) {
+  std::erase_if(text, [](char byte) { return static_cast<unsigned char>(byte) >= 0x80; });
+  return text;
+}
+
+std::optional<ConfigOddity> ignored_key(const Property& entry, KeyFilter is_public) {
+  const auto key = ascii_only(entry.key);
+  const auto ignored = [&](std::string meant_key, std::string_view why) {
+    auto detail = fmt::format("{} is not set: {}", meant_key, why);
+    return ConfigOddity{std::move(meant_key), entry.line, true, std::move(detail),
+                        std::string(trim(entry.value))};
+  };
+  if (key != entry.key && is_public(key)) {
+    return ignored(key, entry.key.starts_with(misread_bom)
+                            ? "a byte order mark (BOM) before it is read as part of the key"
+                            : "an invisible or non-ASCII character is read as part of the key");
+  }
+  if (is_public(lower_case(key))) return ignored(lower_case(key), "keys are case-sensitive");
+  return std::nullopt;
+}
+
+std::optional<ConfigOddity> misread_value(const Property& entry) {
+  const auto value = trim(entry.value);
+  const auto misread = [&](std::string_view why, std::string_view meant = {}) {
+    return ConfigOddity{entry.key, entry.line, false,
+                        fmt::format("{} is read as \"{}\": {}", entry.key, value, why),
+                        std::string(trim(meant))};
+  };
+  if (value.size() >= 2 && contains("\"'", value.substr(0, 1)) && value.back() == value.front()) {
+    return misread("the quotes are part of the value", value.substr(1, value.size() - 2));
+  }
+  for (const std::string_view opener : {" #", "\t#", " (", " //", " ;"}) {
+    if (const auto at = value.find(opener); at != std::string_view::npos) {
+      return misread("a comment after a value is part of the value", value.substr(0, at));
+    }
+  }
+  if (entry.lost_backslash) return misread("a single backslash is an escape; write it twice");
+  if (entry.continued && contains(value, "=")) {
+    return misread("the line ends in a backslash, which swallows the next line");
+  }
+  if (!is_ascii(value) && valid_utf8(original_bytes(value)) == original_bytes(value)) {
+    return misread("the file is read as Latin-1, not as UTF-8", original_bytes(value));
+  }
+  if (value.starts_with("~/")) return misread("~ is not expanded");
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<ConfigOddity> find_oddities(const Properties& file, KeyFilter is_public) {
+  std::vector<ConfigOddity> oddities;
+  for (const auto& entry : file.entries) {
+    const bool known = is_public(entry.key);
+    // A later line for the same key replaces an earlier one, oddity and all.
+    if (known) std::erase_if(oddities, [&](const auto& old) { return old.key == entry.key; });
+    auto oddity = known ? misread_value(entry) : ignored_key(entry, is_public);
+    constexpr std::size_t most = 50;
+    if (oddity && oddities.size() < most) oddities.push_back(std::move(*oddity));
+  }
+  return oddities;
+}
+
+}  // namespace preflight

@@ -1,0 +1,72 @@
+#include "json_codec.hpp"
+
+namespace preflight::codec {
+namespace {
+
+constexpr int deepest_nesting = 32;
+
+// The library copies and frees values by recursion, so depth is bounded before it sees them.
+bool nests_too_deeply(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size() && depth <= deepest_nesting; ++at) {
+    const char letter = text[at];
+    if (letter == '"') in_string = !in_string;
+    if (in_string) {
+      if (letter == '\\') ++at;
+    } else if (letter == '[' || letter == '{') {
+      ++depth;
+    } else if (letter == ']' || letter == '}') {
+      --depth;
+    }
+  }
+  return depth > deepest_nesting;
+}
+
+// Objects get a line per field. Lists of numbers and of rows stay on one line, which keeps the
+// facts of a large node small.
+void write_indented(const Json& json, std::size_t depth, std::string& out) {
+  const bool spread =
+      json.is_structured() && !json.empty() && (json.is_object() || json.front().is_object());
+  if (!spread) {
+    out += json.dump();
+    return;
+  }
+  out += json.is_object() ? '{' : '[';
+  std::string_view separator = "\n";
+  for (const auto& item : json.items()) {
+    out.append(separator).append(2 * (depth + 1), ' ');
+    if (json.is_object()) out += Json(item.key()).dump() + ": ";
+    write_indented(item.value(), depth + 1, out);
+    separator = ",\n";
+  }
+  out.append("\n").append(2 * depth, ' ') += json.is_object() ? '}' : ']';
+}
+
+}  // namespace
+
+Json parse(std::string_view text, std::string_view origin) {
+  if (nests_too_deeply(text)) {
+    throw UsageError(fmt::format("{}: nested more than {} levels deep", origin, deepest_nesting));
+  }
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    // The library goes on to quote the input, which may be some other, secret file.
+    const auto cause = cut(cut(error.what(), ' ').second, ';').first;
+    throw UsageError(fmt::format("{}: not JSON: {}", origin, cause));
+  }
+}
+
+std::string dump(const Json& json, JsonStyle style) {
+  if (style == JsonStyle::one_line) return json.dump();
+  std::string out;
+  write_indented(json, 0, out);
+  return out + "\n";
+}
+
+void expect(bool holds, std::string_view what) {
+  if (!holds) throw UsageError(fmt::format(" is not {}", what));
+}
+
+}  // namespace preflight::codec

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "preflight/model/error.hpp"
+#include "preflight/model/json.hpp"
+#include "preflight/model/names.hpp"
+#include "preflight/model/text.hpp"
+
+// One list of fields drives writing, reading and the schema. The structured binding stops the
+// build when a struct gains a member that its list lacks.
+#define PREFLIGHT_JSON_MEMBER(member) visit(#member, value.member);
+#define PREFLIGHT_JSON_FIELDS(Type, as_row, ...)                                    \
+  template <>                                                                       \
+  struct Fields<Type> {                                                             \
+    static constexpr bool row = as_row;                                             \
+    static void each(auto& value, auto&& visit) {                                   \
+      [[maybe_unused]] const auto& [__VA_ARGS__] = value;                           \
+      NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(PREFLIGHT_JSON_MEMBER, __VA_ARGS__)) \
+    }                                                                               \
+  }
+#define PREFLIGHT_JSON_OBJECT(Type, ...) PREFLIGHT_JSON_FIELDS(Type, false, __VA_ARGS__)
+// A row is an array of the values alone, for what a node has thousands of. It only grows at the
+// end.
+#define PREFLIGHT_JSON_ROW(Type, ...) PREFLIGHT_JSON_FIELDS(Type, true, __VA_ARGS__)
+
+namespace preflight::codec {
+
+using Json = nlohmann::ordered_json;
+
+template <class Type>
+struct Fields;
+
+template <class Type, template <class...> class Template>
+inline constexpr bool is_a = false;
+template <template <class...> class Template, class... Arguments>
+inline constexpr bool is_a<Template<Arguments...>, Template> = true;
+
+[[nodiscard]] Json parse(std::string_view text, std::string_view origin);
+[[nodiscard]] std::string dump(const Json& json, JsonStyle style);
+/// Throws UsageError saying that the value is not `what`.
+void expect(bool holds, std::string_view what);
+
+template <class Type>
+Json write(const Type& value) {
+  if constexpr (std::is_enum_v<Type>) {
+    return name_of(value);
+  } else if constexpr (std::is_arithmetic_v<Type>) {
+    return value;
+  } else if constexpr (std::is_same_v<Type, std::string>) {
+    return valid_utf8(value);
+  } else if constexpr (is_a<Type, std::optional>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (is_a<Type, std::vector>) {
+    auto items = Json::array();
+    for (const auto& item : value) items.push_back(write(item));
+    return items;
+  } else if constexpr (is_a<Type, std::map>) {
+    auto items = Json::object();
+    for (const auto& [key, item] : value) items[valid_utf8(key)] = write(item);
+    return items;
+  } else {
+    Json json;
+    Fields<Type>::each(value, [&](const char* name, const auto& member) {
+      (Fields<Type>::row ? json[json.size()] : json[name]) = write(member);
+    });
+    return json;
+  }
+}
+
+template <class Type>
+void read(const Json& json, Type& value);
+
+template <class Type>
+void read_fields(const Json& json, Type& value) {
+  constexpr bool row = Fields<Type>::row;
+  expect(row ? json.is_array() : json.is_object(), row ? "a list" : "an object");
+  std::size_t index = 0;
+  Fields<Type>::each(value, [&](const char* name, auto& member) {
+    try {
+      if (row ? index < json.size() : json.contains(name))
+        read(row ? json[index] : json[name], member);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("/{}{}", name, error.what()));
+    }
+    ++index;
+  });
+}
+
+template <class Type>
+void read(const Json& json, Type& value) {
+  if constexpr (std::is_enum_v<Type>) {
+    const auto found = json.is_string() ? named<Type>(json.get<std::string>()) : std::nullopt;
+    if (!found) expect(false, "one of " + join(names_of(Type{})));
+    value = found.value_or(Type{});
+  } else if constexpr (std::is_same_v<Type, bool>) {
+    expect(json.is_boolean(), "true or false");
+    value = json.get<bool>();
+  } else if constexpr (std::is_integral_v<Type>) {
+    expect(json.is_number_integer() && std::in_range<Type>(json.get<std::int64_t>()),
+           "a whole number in range");
+    value = json.get<Type>();
+  } else if constexpr (std::is_same_v<Type, std::string>) {
+    expect(json.is_string(), "a string");
+    value = json.get<std::string>();
+  } else if constexpr (is_a<Type, std::optional>) {
+    if (!json.is_null()) read(json, value.emplace());
+  } else if constexpr (is_a<Type, std::vector>) {
+    expect(json.is_array(), "a list");
+    value.reserve(json.size());
+    for (const auto& item : json) read(item, value.emplace_back());
+  } else if constexpr (is_a<Type, std::map>) {
+    expect(json.is_object(), "an object");
+    for (const auto& item : json.items()) read(item.value(), value[item.key()]);
+  } else {
+    read_fields(json, value);
+  }
+}
+
+template <class Type>
+Json describe() {
+  Json schema;
+  if constexpr (std::is_enum_v<Type>) {
+    for (const auto name : names_of(Type{})) schema["enum"].push_back(name);
+  } else if constexpr (std::is_arithmetic_v<Type>) {
+    schema["type"] = std::is_same_v<Type, bool> ? "boolean" : "integer";
+  } else if constexpr (std::is_same_v<Type, std::string>) {
+    schema["type"] = "string";
+  } else if constexpr (is_a<Type, std::optional>) {
+    schema["anyOf"][0] = describe<typename Type::value_type>();
+    schema["anyOf"][1]["type"] = "null";
+  } else if constexpr (is_a<Type, std::vector>) {
+    schema["type"] = "array";
+    schema["items"] = describe<typename Type::value_type>();
+  } else if constexpr (is_a<Type, std::map>) {
+    schema["type"] = "object";
+    schema["additionalProperties"] = describe<typename Type::mapped_type>();
+  } else {
+    schema["type"] = Fields<Type>::row ? "array" : "object";
+    const Type sample{};
+    Fields<Type>::each(sample, [&]<class Member>(const char* name, const Member& /*member*/) {
+      if (Fields<Type>::row) {
+        schema["prefixItems"].emplace_back(describe<Member>())["title"] = name;
+      } else {
+        schema["properties"][name] = describe<Member>();
+      }
+    });
+  }
+  return schema;
+}
+
+}  // namespace preflight::codec
+
+namespace preflight {
+
+template <class Value>
+std::string to_json(const Value& value, JsonStyle style) {
+  return codec::dump(codec::write(value), style);
+}
+
+template <class Value>
+Value from_json(std::string_view text, std::string_view origin) {
+  const auto json = codec::parse(text, origin);
+  try {
+    Value value{};
+    codec::read(json, value);
+    return value;
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", origin, trim(error.what())));
+  }
+}
+
+template <class Value>
+std::string json_schema(std::string_view title) {
+  codec::Json schema;
+  schema["$schema"] = "https://json-schema.org/draft/2020-12/schema";
+  schema["title"] = title;
+  schema.update(codec::describe<Value>());
+  return codec::dump(schema, JsonStyle::indented);
+}
+
+}  // namespace preflight

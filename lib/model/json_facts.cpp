@@ -1,0 +1,36 @@
+#include "json_codec.hpp"
+#include "preflight/model/facts.hpp"
+
+namespace preflight {
+namespace codec {
+
+PREFLIGHT_JSON_OBJECT(Example, path, detail);
+PREFLIGHT_JSON_OBJECT(Tally, count, examples);
+PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values);
+PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions);
+PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use);
+PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, metadata_log,
+                      has_remote_index_cache, metadata_bytes, topics, future_replicas, stray_dirs,
+                      foreign_dirs, foreign_files, bad_checkpoints, discarded_checkpoints,
+                      bad_topic_id_files, records_without_topic_id, neighbours);
+PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
+PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, kafka);
+PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant);
+PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
+                      unresolved, oddities);
+PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
+PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, version, version_source,
+                      jar_dir, jar_versions);
+PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, directories);
+
+}  // namespace codec
+
+template std::string to_json(const Facts&, JsonStyle);
+template Facts from_json(std::string_view, std::string_view);
+template std::string json_schema<Facts>(std::string_view);
+
+// What workers send back.
+template std::string to_json(const DirFacts&, JsonStyle);
+template DirFacts from_json(std::string_view, std::string_view);
+
+}  // namespace preflight

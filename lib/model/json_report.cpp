@@ -1,0 +1,23 @@
+#include "json_codec.hpp"
+#include "preflight/model/report.hpp"
+
+namespace preflight {
+namespace codec {
+
+PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy, command,
+                      irreversible, retryable, waived, waiver_reason);
+PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason);
+PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, version, user, phase);
+PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, verdict, judged_at_ms, nodes, findings, passed,
+                      not_examined);
+PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines);
+
+}  // namespace codec
+
+template std::string to_json(const Report&, JsonStyle);
+template std::string json_schema<Report>(std::string_view);
+
+template std::string to_json(const RulePage&, JsonStyle);
+template std::string to_json(const std::vector<RulePage>&, JsonStyle);
+
+}  // namespace preflight

@@ -1,0 +1,65 @@
+#include "preflight/model/kafka_version.hpp"
+
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+std::optional<KafkaVersion> KafkaVersion::parse(std::string_view text) {
+  std::vector<int> numbers;
+  for (const auto part : split(text, '.')) {
+    const auto number = parse_integer(part);
+    if (!number || *number < 0 || *number >= newest_patch) return std::nullopt;
+    numbers.push_back(static_cast<int>(*number));
+  }
+  if (numbers.size() == 2) numbers.push_back(newest_patch);
+  if (numbers.size() != 3) return std::nullopt;
+  return KafkaVersion{numbers[0], numbers[1], numbers[2]};
+}
+
+std::optional<KafkaVersion> KafkaVersion::of_jar(std::string_view file_name) {
+  constexpr std::string_view clients = "kafka-clients-";
+  const bool core = file_name.starts_with("kafka_2.");
+  if (!file_name.ends_with(".jar") || (!core && !file_name.starts_with(clients))) {
+    return std::nullopt;
+  }
+  const auto rest = core ? cut(file_name, '-').second : file_name.substr(clients.size());
+  const auto parts = split(cut(rest.substr(0, rest.rfind('.')), '-').first, '.');
+  if (parts.size() < 3) return std::nullopt;
+  const auto version = parse(fmt::format("{}.{}.{}", parts[0], parts[1], parts[2]));
+  if (!version || (!contains(rest, "-ccs") && !contains(rest, "-ce"))) return version;
+  // Confluent's jars carry the platform's version, whose patch numbers are not Kafka's.
+  if (version->major >= 7) return KafkaVersion{version->major - 4, version->minor};
+  return KafkaVersion{2, version->minor + (version->major == 6 ? 6 : 0)};
+}
+
+std::string KafkaVersion::text() const {
+  if (patch == newest_patch) return fmt::format("{}.{}", major, minor);
+  return fmt::format("{}.{}.{}", major, minor, patch);
+}
+
+KafkaTraits traits_of(KafkaVersion version) {
+  const auto since = [&](int major, int minor, int patch = 0) {
+    return version >= KafkaVersion{major, minor, patch};
+  };
+  return {
+      .supported = since(2, 8) && !since(5, 0),
+      .has_zookeeper_mode = !since(4, 0),
+      .has_migration = since(3, 4) && !since(4, 0),
+      .has_dynamic_quorum = since(3, 9),
+      .has_directory_ids = since(3, 7),
+      .kraft_accepts_version_0 = since(3, 4),
+      .migrating_broker_formats_metadata_dir = since(3, 8),
+      .ids_are_synonyms = since(3, 1),
+      .broker_id_may_not_vote = since(3, 0),
+      .rejects_kraft_keys_in_zookeeper_mode = since(3, 1),
+      .rejects_empty_list_items = since(4, 2),
+      .drops_repeated_list_items = since(4, 2),
+      .locks_metadata_dir = since(3, 4),
+      .knows_stray_dirs = since(3, 6, 1),
+      .knows_remote_index_cache = since(3, 5),
+      .needs_topic_ids = since(3, 7),
+      .strays_logs_without_topic_id = since(3, 7, 1),
+  };
+}
+
+}  // namespace preflight

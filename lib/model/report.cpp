@@ -1,0 +1,18 @@
+#include "preflight/model/report.hpp"
+
+#include <algorithm>
+
+namespace preflight {
+
+std::int64_t count_at(const Report& report, Level level) {
+  return std::ranges::count_if(report.findings, [&](const Finding& finding) {
+    return finding.level == level && !finding.waived;
+  });
+}
+
+int exit_status(Verdict verdict) {
+  if (verdict == Verdict::go) return 0;
+  return verdict == Verdict::refuse ? 1 : 3;
+}
+
+}  // namespace preflight

@@ -1,0 +1,151 @@
+#include "preflight/probes/account.hpp"
+
+#include <grp.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "preflight/model/error.hpp"
+#include "preflight/model/text.hpp"
+#include "preflight/probes/file.hpp"
+
+// A static glibc crashes in getpwnam when it loads NSS modules. So the local files are read
+// directly, and directory services are asked through the host's own getent and id.
+namespace preflight {
+namespace {
+
+std::optional<std::uint32_t> parse_id(std::string_view text) {
+  const auto number = parse_integer(text);
+  if (!number || *number < 0 || *number >= UINT32_MAX) return std::nullopt;
+  return static_cast<std::uint32_t>(*number);
+}
+
+std::string output_of(Strings command) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+  const OpenFile output{Descriptor(ends[0])};
+  std::vector<char*> arguments;
+  for (auto& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  std::array<char*, 1> no_environment{};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_addclose(&actions, STDERR_FILENO);
+  pid_t child = 0;
+  const int failed = ::posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
+                                   no_environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  ::close(ends[1]);
+  if (failed != 0) return {};
+  auto text = read_all(output).text;
+  ::waitpid(child, nullptr, 0);
+  return text;
+}
+
+/// The fields of the passwd or group line whose name, or else whose number, is `key`.
+std::optional<Strings> find_entry(std::string_view table, std::string_view key) {
+  for (const std::size_t column : {0U, 2U}) {
+    for (const auto line : split(table, '\n')) {
+      const auto fields = split(line, ':');
+      if (fields.size() >= 4 && fields[column] == key) return Strings(fields.begin(), fields.end());
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Strings> ask_directory(const char* database, const std::string& key) {
+  return find_entry(output_of({"/usr/bin/getent", database, "--", key}), key);
+}
+
+std::vector<std::uint32_t> local_groups(std::string_view user) {
+  std::vector<std::uint32_t> groups;
+  const auto table = read_file("/etc/group").text;
+  for (const auto line : split(table, '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() < 4 || !has(split(fields[3], ','), user)) continue;
+    if (const auto gid = parse_id(fields[2])) groups.push_back(*gid);
+  }
+  return groups;
+}
+
+std::vector<std::uint32_t> directory_groups(const std::string& user) {
+  std::vector<std::uint32_t> groups;
+  const auto listed = output_of({"/usr/bin/id", "-G", "--", user});
+  for (const auto word : words(listed)) {
+    if (const auto gid = parse_id(word)) groups.push_back(*gid);
+  }
+  return groups;
+}
+
+}  // namespace
+
+std::optional<Account> find_account(const std::string& name_or_uid) {
+  auto entry = find_entry(read_file("/etc/passwd").text, name_or_uid);
+  const bool local = entry.has_value();
+  if (!local) entry = ask_directory("passwd", name_or_uid);
+  if (!entry) return std::nullopt;
+  const auto& name = entry->at(0);
+  const auto uid = parse_id(entry->at(2));
+  const auto gid = parse_id(entry->at(3));
+  if (!uid || !gid) return std::nullopt;
+  return Account{name, *uid, *gid, local ? local_groups(name) : directory_groups(name)};
+}
+
+std::optional<std::uint32_t> find_group(const std::string& name_or_gid) {
+  if (const auto gid = parse_id(name_or_gid)) return gid;
+  auto entry = find_entry(read_file("/etc/group").text, name_or_gid);
+  if (!entry) entry = ask_directory("group", name_or_gid);
+  return entry ? parse_id(entry->at(2)) : std::nullopt;
+}
+
+std::string user_name(std::uint32_t uid) {
+  const auto entry = find_entry(read_file("/etc/passwd").text, std::to_string(uid));
+  return entry ? entry->at(0) : std::to_string(uid);
+}
+
+Account parse_account(const std::string& text) {
+  const auto [user, groups] = cut(text, ':');
+  const auto uid = parse_id(user);
+  auto account =
+      uid && !groups.empty() ? Account{user_name(*uid), *uid} : find_account(std::string(user));
+  if (!account) {
+    throw UsageError(fmt::format(
+        "--user {}: no such user here; for one without an account, give UID:GID[,GID...]", text));
+  }
+  const auto names = list_items(groups);
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const auto gid = find_group(names[index]);
+    if (!gid) throw UsageError(fmt::format("--user {}: no such group, {}", text, names[index]));
+    (index == 0 ? account->gid : account->groups.emplace_back()) = *gid;
+  }
+  return *account;
+}
+
+Account account_of(std::uint32_t uid, std::uint32_t gid) {
+  if (uid == ::geteuid()) return calling_account();
+  return find_account(std::to_string(uid)).value_or(Account{std::to_string(uid), uid, gid});
+}
+
+Account calling_account() {
+  Account account{user_name(::geteuid()), ::geteuid(), ::getegid()};
+  account.groups.resize(static_cast<std::size_t>(std::max(::getgroups(0, nullptr), 0)));
+  if (::getgroups(static_cast<int>(account.groups.size()), account.groups.data()) < 0) {
+    account.groups.clear();
+  }
+  return account;
+}
+
+void become(const Account& user) {
+  if (::geteuid() != 0 || user.uid == 0) return;
+  if (::setgroups(user.groups.size(), user.groups.data()) != 0 ||
+      ::setresgid(user.gid, user.gid, user.gid) != 0 ||
+      ::setresuid(user.uid, user.uid, user.uid) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot become " + user.name);
+  }
+}
+
+}  // namespace preflight

@@ -1,0 +1,137 @@
+#include "preflight/probes/file.hpp"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstddef>
+#include <cstring>
+#include <system_error>
+
+#include "preflight/model/error.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+std::string error_text(int error) {
+  if (error == not_a_regular_file) return "not a regular file";
+  if (error == over_size_limit) return "far larger than such a file can be";
+  return std::generic_category().message(error);
+}
+
+Presence presence_after(int error) {
+  if (error == 0) return Presence::present;
+  if (error == ENOENT) return Presence::missing;
+  if (error == ENOTDIR || error == not_a_regular_file) return Presence::wrong_type;
+  return Presence::unreadable;
+}
+
+std::string Status::file_id() const {
+  return fmt::format("{}:{}:{}", data.stx_dev_major, data.stx_dev_minor, data.stx_ino);
+}
+
+Status status_at(int directory, const std::string& name, int flags) {
+  Status status;
+  if (::statx(directory, name.c_str(), flags, STATX_BASIC_STATS, &status.data) != 0) {
+    status.error = errno;
+  }
+  return status;
+}
+
+OpenFile open_listed(int directory, const std::string& name) {
+  constexpr int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
+  int number = ::openat(directory, name.c_str(), flags | O_NOATIME);
+  if (number < 0 && errno == EPERM) number = ::openat(directory, name.c_str(), flags);
+  if (number < 0) return {.error = errno};
+  Descriptor descriptor(number);
+  const auto status = status_at(number, "", AT_EMPTY_PATH);
+  if (!status.is_regular()) return {.error = status.error != 0 ? status.error : not_a_regular_file};
+  return {std::move(descriptor), status.size()};
+}
+
+OpenFile open_regular(int directory, const std::string& name) {
+  const auto status = status_at(directory, name);
+  if (!status.is_regular()) return {.error = status.error != 0 ? status.error : not_a_regular_file};
+  return open_listed(directory, name);
+}
+
+FileText read_all(const OpenFile& file, std::int64_t limit) {
+  if (file.error != 0) return {.error = file.error};
+  if (file.size > limit) return {.error = over_size_limit};
+  FileText result;
+  auto& text = result.text;
+  // One byte more than the size shows, in the same call, that the file ends there.
+  for (auto room = file.size > 0 ? static_cast<std::size_t>(file.size) + 1 : 4096;;
+       room = text.size() + 4096) {
+    const auto filled = text.size();
+    text.resize(filled + room);
+    const auto got = ::read(file.descriptor.get(), &text[filled], room);
+    if (got < 0) return {.error = errno};
+    text.resize(filled + static_cast<std::size_t>(got));
+    if (std::ssize(text) > limit) return {.error = over_size_limit};
+    if (got == 0 || std::ssize(text) == file.size) return result;
+  }
+}
+
+FileText read_file(const std::string& path, std::int64_t limit) {
+  return read_all(open_regular(AT_FDCWD, path), limit);
+}
+
+std::string read_value(const std::string& path) { return std::string(trim(read_file(path).text)); }
+
+std::string read_input(const std::string& path, std::int64_t limit) {
+  auto file = open_regular(AT_FDCWD, path);
+  if (file.error == not_a_regular_file && (path.starts_with("/dev/fd/") || path == "/dev/stdin")) {
+    file = {Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC))};
+  }
+  auto content = read_all(file, limit);
+  if (content.error == over_size_limit) {
+    throw UsageError(fmt::format("{}: larger than the limit of {}", path, byte_size(limit)));
+  }
+  if (content.error != 0) throw UsageError(path + ": " + error_text(content.error));
+  return std::move(content.text);
+}
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
+
+Listing list_at(int directory, const std::string& name) {
+  Listing listing{
+      Descriptor(::openat(directory, name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))};
+  if (!listing.descriptor) return {.error = errno};
+  alignas(dirent64) std::array<char, 32768> buffer;  // NOLINT(*-member-init): the kernel fills it
+  while (true) {
+    const auto filled = ::getdents64(listing.descriptor.get(), buffer.data(), buffer.size());
+    if (filled < 0) listing.error = errno;
+    if (filled <= 0) break;
+    for (std::size_t at = 0; at < static_cast<std::size_t>(filled);) {
+      const std::string_view entry(&buffer.at(at + offsetof(dirent64, d_name)));
+      if (entry != "." && entry != "..") listing.names.emplace_back(entry);
+      unsigned short length = 0;
+      std::memcpy(&length, &buffer.at(at + offsetof(dirent64, d_reclen)), sizeof length);
+      at += length;
+    }
+  }
+  std::ranges::sort(listing.names);
+  return listing;
+}
+
+std::string link_target(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  const auto length = ::readlink(path.c_str(), target.data(), target.size());
+  return target.substr(0, length < 0 ? 0 : static_cast<std::size_t>(length));
+}
+
+}  // namespace preflight

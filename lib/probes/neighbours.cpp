@@ -1,0 +1,56 @@
+#include "log_dir_parts.hpp"
+#include "preflight/formats/log_dir_files.hpp"
+
+namespace preflight {
+namespace {
+
+constexpr std::size_t most_candidates = 2000;
+
+/// The directories in `parent` on its own filesystem. Another mount might be hung, and is not ours.
+Strings subdirectories(const std::string& parent, Heartbeat& heartbeat) {
+  Strings found;
+  const auto listing = list_directory(parent);
+  const auto here = status_of(parent);
+  if (listing.names.size() > most_candidates) return found;
+  for (const auto& name : listing.names) {
+    const auto status = status_at(listing.descriptor.get(), name,
+                                  AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT);
+    heartbeat.beat();
+    if (status.is_directory() && status.data.stx_dev_major == here.data.stx_dev_major &&
+        status.data.stx_dev_minor == here.data.stx_dev_minor) {
+      found.push_back(path_join(parent, name));
+    }
+  }
+  return found;
+}
+
+bool holds_partitions(const std::string& path) {
+  return std::ranges::any_of(list_directory(path).names, [](const auto& name) {
+    return parse_partition_name(name).has_value();
+  });
+}
+
+}  // namespace
+
+std::vector<Neighbour> find_neighbours(const DirFacts& dir, const DirProbeOptions& options,
+                                       Heartbeat& heartbeat) {
+  auto candidates = options.intended_paths;
+  candidates.push_back(parent_path(dir.path));
+  for (const auto& place : {parent_path(dir.path), dir.path}) {
+    std::ranges::move(subdirectories(place, heartbeat), std::back_inserter(candidates));
+  }
+  std::vector<Neighbour> neighbours;
+  for (const auto& path : candidates) {
+    const bool seen = std::ranges::find(neighbours, path, &Neighbour::path) != neighbours.end();
+    if (seen || has(options.configured_paths, path)) continue;
+    auto meta = read_meta_file(path);
+    heartbeat.beat();
+    if (meta.presence != Presence::present || !holds_partitions(path)) continue;
+    neighbours.push_back({path, std::move(meta), query_lock(path).state == LockState::held});
+    constexpr std::size_t most_neighbours = 64;
+    if (neighbours.size() == most_neighbours) break;
+  }
+  return neighbours;
+}
+
+}  // namespace preflight

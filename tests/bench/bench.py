@@ -1,0 +1,26 @@
+"""Speed and memory, each as a ratio to a baseline measured in the same run."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import gates
+
+BENCHMARKS = {
+    "small-node": gates.small_node,
+}
+
+
+def main(names):
+    met = True
+    for name in names or BENCHMARKS:
+        print(f"== {name}", flush=True)
+        with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="kafka-bench-") as scratch:
+            for figure in BENCHMARKS[name](Path(scratch)):
+                print(figure, flush=True)
+                met &= figure.met
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,32 @@
+import pytest
+from kafkalab.images import Image
+from kafkalab.releases import K39
+
+
+@pytest.fixture
+def stage(tmp_path_factory):
+    """Unpacks a cluster that real Kafka wrote."""
+    worlds = []
+
+    def unpack(cluster, dirs=1, variant="", release=K39):
+        root = tmp_path_factory.mktemp(cluster)
+        worlds.append(Image(cluster, dirs, variant).unpack(root, release))
+        for node in worlds[-1].nodes:
+            node.write_config()
+        return worlds[-1]
+
+    yield unpack
+    for world in worlds:
+        world.close()
+
+
+@pytest.fixture
+def node(stage):
+    """A healthy, stopped node that is broker and controller."""
+    return stage("combined").brokers[0]
+
+
+@pytest.fixture
+def migrated(stage):
+    """A KRaft broker in dual-write, with version 0 metadata."""
+    return stage("migrated").brokers[0]

@@ -1,0 +1,24 @@
+"""The lab's scenarios again, against what real Kafka did when it was last asked."""
+
+import pytest
+from kafkalab import outcomes
+from kafkalab.compare import ask_gate, assert_agreement
+from kafkalab.scenario import cases
+from kafkalab.scenarios import SCENARIOS
+
+REPLAYABLE = [
+    pytest.param(s, r, id=f"{s.name}@{r}") for s, r in cases(SCENARIOS) if not s.needs_root
+]
+
+
+@pytest.mark.parametrize(("scenario", "release"), REPLAYABLE)
+def test_gate_agrees_with_the_record(scenario, release):
+    with scenario.stage(release) as world:
+        outcome = outcomes.lookup(scenario, release, scenario.fingerprint(world))
+        assert outcome, "real Kafka has not judged this state yet: run ./dev lab"
+        assert_agreement(scenario, release, ask_gate(scenario, world), outcome)
+
+
+def test_names_are_unique():
+    names = [f"{scenario.name}@{release}" for scenario, release in cases(SCENARIOS)]
+    assert len(names) == len(set(names))

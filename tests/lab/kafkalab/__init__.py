@@ -1,0 +1,1 @@
+"""Stages nodes, asks the gate, and lets real Kafka and ZooKeeper decide."""

@@ -1,0 +1,124 @@
+"""Real Kafka releases, fetched with Maven and laid out like an installation."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+CACHE = Path(os.environ.get("KAFKA_PREFLIGHT_LAB_CACHE", "/var/cache/kafka-preflight-lab"))
+
+POM = """<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lab</groupId><artifactId>kafka</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId>
+      <version>{version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId>
+      <version>{version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.kafka</groupId><artifactId>connect-runtime</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    {extra}
+  </dependencies>
+</project>
+"""
+
+# The 4.x distribution ships this binding, but no 4.x artifact depends on it.
+LOG4J2_BINDING = """<dependency>
+  <groupId>org.apache.logging.log4j</groupId><artifactId>log4j-slf4j-impl</artifactId>
+  <version>2.25.5</version>
+</dependency>"""
+
+LAUNCHER = """#!/bin/sh
+home=$(dirname "$0")/..
+exec java ${{KAFKA_HEAP_OPTS:--Xmx512M}} $KAFKA_JVM_PERFORMANCE_OPTS \\
+  -Dlog4j.configuration="file:$home/config/{logging}-log4j.properties" \\
+  -Dlog4j2.configurationFile="$home/config/{logging}-log4j2.properties" \\
+  $KAFKA_OPTS -cp "{libs}/*" {main} "$@"
+"""
+
+LOG4J = """log4j.rootLogger={level}, out
+log4j.appender.out=org.apache.log4j.ConsoleAppender
+log4j.appender.out.layout=org.apache.log4j.PatternLayout
+log4j.appender.out.layout.ConversionPattern=[%d] %p %m (%c)%n
+"""
+
+LOG4J2 = """rootLogger.level={level}
+rootLogger.appenderRef.out.ref=out
+appender.out.type=Console
+appender.out.name=out
+appender.out.layout.type=PatternLayout
+appender.out.layout.pattern=[%d] %p %m (%c)%n
+"""
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+
+    def __str__(self):
+        return self.version
+
+    @property
+    def line(self):
+        return tuple(int(part) for part in self.version.split(".")[:2])
+
+    @property
+    def home(self):
+        return CACHE / f"kafka-{self.version}"
+
+    @property
+    def class_archive(self):
+        return self.home / "classes.jsa"
+
+    def script(self, name):
+        return self.home / "bin" / f"{name}.sh"
+
+    def main_classes(self):
+        tools = "org.apache.kafka.tools"
+        return {
+            "kafka-server-start": "kafka.Kafka",
+            "kafka-storage": "kafka.tools.StorageTool",
+            "kafka-dump-log": f"{tools if self.line >= (4, 4) else 'kafka.tools'}.DumpLogSegments",
+            "kafka-topics": f"{tools if self.line >= (3, 7) else 'kafka.admin'}.TopicCommand",
+            "zookeeper-server-start": "org.apache.zookeeper.server.quorum.QuorumPeerMain",
+        }
+
+    def install(self):
+        if not (self.home / "libs").is_dir():
+            self._fetch_jars()
+        for folder in ("bin", "config"):
+            (self.home / folder).mkdir(exist_ok=True)
+        for logging, level in (("server", "INFO"), ("tools", "WARN")):
+            config = self.home / "config"
+            (config / f"{logging}-log4j.properties").write_text(LOG4J.format(level=level))
+            (config / f"{logging}-log4j2.properties").write_text(LOG4J2.format(level=level))
+        for name, main in self.main_classes().items():
+            logging = "server" if name.endswith("server-start") else "tools"
+            text = LAUNCHER.format(main=main, logging=logging, libs=self.home / "libs")
+            self.script(name).write_text(text)
+            self.script(name).chmod(0o755)
+
+    def _fetch_jars(self):
+        self.home.mkdir(parents=True, exist_ok=True)
+        partial = self.home / "libs.partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        extra = LOG4J2_BINDING if self.line >= (4, 0) else ""
+        (self.home / "pom.xml").write_text(POM.format(version=self.version, extra=extra))
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+        command = ["mvn", "-q", "-B", goal, f"-DoutputDirectory={partial}"]
+        subprocess.run(command, cwd=self.home, check=True)
+        partial.rename(self.home / "libs")
+
+
+# Not 2.8.2: its KRaft preview cannot decode its own broker registrations, so it never restarts.
+K28, K36, K39, K44 = (Release(v) for v in ("2.8.1", "3.6.2", "3.9.2", "4.4.0"))
+RELEASES = (K28, K36, K39, K44)
+ZOOKEEPER_HOST = K39

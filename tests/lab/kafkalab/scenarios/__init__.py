@@ -1,0 +1,10 @@
+"""Every scenario, by the area that it tests."""
+
+from . import config, formatting, layout, meta
+
+SCENARIOS = [
+    *meta.SCENARIOS,
+    *formatting.SCENARIOS,
+    *layout.SCENARIOS,
+    *config.SCENARIOS,
+]

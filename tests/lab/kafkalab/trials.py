@@ -1,0 +1,121 @@
+"""Real Kafka and ZooKeeper try an operation. A trial returns, or raises Harm or ServerFailed."""
+
+import shutil
+
+from .client import ClientError, ask
+from .images import ZNODES
+from .nodes import FLAG, ZooKeeperNode
+from .servers import ServerFailed, format_storage
+
+
+class Harm(Exception):
+    def __init__(self, what, missing=0):
+        super().__init__(what)
+        self.missing = missing
+
+
+def require_whole(world):
+    """Serving, every directory online, every seeded record read back, and a new one too."""
+    if isinstance(world.subject, ZooKeeperNode):
+        missing = ZNODES - int(ask("zk-count", world.subject.address, "/lab"))
+    else:
+        broker = world.brokers[0]
+        online = int(ask("online-dirs", broker.address, broker.id))
+        if online < len({each.resolve() for each in broker.dirs}):
+            raise Harm("a directory is offline")
+        missing = world.missing_records(append=True)
+        world.records += bool(world.records)
+    if not all(server.alive() for server in world.running.values()):
+        raise Harm("a server halts")
+    if missing:
+        raise Harm("records are missing", missing)
+
+
+def start(world, _scenario):
+    world.start(*world.nodes)
+    require_whole(world)
+
+
+def format_and_start(world, scenario):
+    flags = list(scenario.format_flags) + ["-g"] * ("-g" in scenario.options)
+    result = format_storage(world.subject, scenario.cluster_id, *flags)
+    (world.root / f"{world.subject.name}.log").write_text(result.stdout)
+    if result.returncode != 0:
+        raise Harm("format fails")
+    start(world, scenario)
+    if world.zookeeper and world.controllers:
+        rollback(world, scenario)
+
+
+def roll(world, node, become):
+    if node.name in world.running:
+        world.stop(node)
+    become()
+    world.start(
+        node,
+        *(other for other in world.nodes if other.name not in world.running and other is not node),
+    )
+
+
+def back_to_zookeeper(broker, migrating):
+    protocol = broker.settings.get("inter.broker.protocol.version")
+    return broker.as_zookeeper_broker(migrating).set({"inter.broker.protocol.version": protocol})
+
+
+def rollback(world, _scenario):
+    broker = world.brokers[0]
+    if world.zookeeper is None:
+        world.add_zookeeper()
+    if world.controllers:
+        keep = FLAG in broker.settings and not broker.roles
+        roll(world, broker, lambda: keep or back_to_zookeeper(broker, migrating=True))
+        require_whole(world)
+        world.stop(broker, *world.controllers)
+        for controller in world.controllers:
+            shutil.rmtree(controller.home)
+        world.controllers = []
+        world.remove_migration_znodes()
+    roll(world, broker, lambda: back_to_zookeeper(broker, migrating=False))
+    require_whole(world)
+
+
+def migrate(world, scenario):
+    """Every step ahead of the node, as the 3.9 manual gives them, and then the way back."""
+    broker = world.brokers[0]
+    if not world.controllers:
+        world.add_controllers(migrating=True)
+    for controller in world.controllers:
+        if not controller.meta().exists():
+            world.format(controller)
+    if not broker.roles:
+        if FLAG not in broker.settings:
+            broker.set({FLAG: "true", **broker.quorum_settings()})
+        world.start(*world.nodes)
+        if scenario.image.cluster == "zk":
+            world.await_copy(25)
+        require_whole(world)
+    roll(world, broker, lambda: broker.roles or broker.as_kraft_broker())
+    require_whole(world)
+    rollback(world, scenario)
+
+
+TRIALS = {
+    "start": start,
+    "restart": start,
+    "format": format_and_start,
+    "migrate": migrate,
+    "rollback": rollback,
+}
+
+
+def run_trial(world, scenario):
+    """What went wrong and how many records that cost; (None, 0) where nothing did."""
+    try:
+        TRIALS[scenario.trial or scenario.gate](world, scenario)
+    except Harm as harm:
+        return str(harm), harm.missing
+    except ServerFailed as failure:
+        return str(failure).partition(":")[0], 0
+    except ClientError:
+        return "it does not serve", 0
+    return None, 0

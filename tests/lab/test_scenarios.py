@@ -1,0 +1,31 @@
+"""Each scenario: ask the gate, let real Kafka try, compare."""
+
+import pytest
+from kafkalab import outcomes
+from kafkalab.compare import ask_gate, assert_agreement
+from kafkalab.scenario import cases
+from kafkalab.scenarios import SCENARIOS
+
+# A prime, so that CI's sample falls on every release and area.
+SHORT_EVERY = 29
+
+
+@pytest.mark.parametrize(
+    ("scenario", "release"),
+    [
+        pytest.param(s, r, id=f"{s.name}@{r}", marks=[pytest.mark.short] * (n % SHORT_EVERY == 0))
+        for n, (s, r) in enumerate(cases(SCENARIOS))
+    ],
+)
+def test_gate_agrees_with_kafka(scenario, release, tmp_path, pytestconfig):
+    if not scenario.image.archive(release).exists():
+        scenario.image.seed(tmp_path, release)
+    with scenario.stage(release) as world:
+        fingerprint = scenario.fingerprint(world)
+        answer = ask_gate(scenario, world)
+        outcome = outcomes.lookup(scenario, release, fingerprint)
+        if outcome is None or pytestconfig.getoption("--again"):
+            earlier, outcome = outcome, outcomes.try_for_real(world, scenario, fingerprint)
+            if earlier is None or earlier["harm"] != outcome["harm"]:
+                outcomes.record(release, outcome)
+    assert_agreement(scenario, release, answer, outcome)

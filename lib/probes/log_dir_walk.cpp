@@ -32,7 +32,7 @@ class LogDirWalk {
       if (name == ".kafka_cleanshutdown") content_.clean_shutdown = true;
       if (has(offset_checkpoints, name)) {
         check_checkpoint(open_regular(root, name), name, CheckpointKind::offsets);
-      } else if (status.is_directory()) {
+      } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
         visit_subdirectory(name);
       }
     }

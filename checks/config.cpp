@@ -54,7 +54,8 @@ Outcome unknown_version(const Context& c) {
 
 Outcome invalid_value(const Context& c) {
   Outcome out;
-  for (const auto& problem : c.node.settings.invalid) {
+  for (const auto& problem :
+       c.node.is_kafka() ? c.node.settings.invalid : c.node.zookeeper.invalid) {
     out.refuse(c.node.config_subject(), problem + ": the server exits as it reads the config");
   }
   return out;

@@ -31,6 +31,7 @@ Node::Node(const Facts& node_facts)
       version(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{})),
       kafka(traits_of(version)),
       settings(kafka_settings(facts.config.values, kafka)),
+      zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
       id(settings.id),
       running(is_running(facts)) {
   const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
@@ -43,6 +44,14 @@ Node::Node(const Facts& node_facts)
 }
 
 bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
+
+bool Node::uses(const Dir& dir) const {
+  return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
+}
+
+bool Node::answers_to(std::string_view node) const {
+  return node.empty() || node == name() || node == facts.host;
+}
 
 std::string Node::name() const { return id ? std::to_string(*id) : facts.host; }
 
@@ -65,7 +74,9 @@ std::string Node::command(std::string_view subcommand, std::string_view tail) co
     parts.push_back(fmt::format("{} {}", option, shell_word(value)));
   };
   if (!facts.config.path.empty()) add("-c", facts.config.path);
-  for (const auto& key : facts.config.overridden) {
+  const bool from_environment = facts.config.source.starts_with("from the environment");
+  if (from_environment) parts.emplace_back("--from-env");
+  for (const auto& key : from_environment ? Strings() : facts.config.overridden) {
     add("--override", key + "=" + setting(facts.config.values, key));
   }
   if (const auto& user = facts.service.user; facts.service.user_source == Source::option) {

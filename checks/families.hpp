@@ -9,6 +9,11 @@ namespace preflight {
 [[nodiscard]] Rules format_rules();
 [[nodiscard]] Rules layout_rules();
 [[nodiscard]] Rules mount_rules();
+[[nodiscard]] Rules access_rules();
+[[nodiscard]] Rules disk_rules();
+[[nodiscard]] Rules space_rules();
+[[nodiscard]] Rules limits_rules();
+[[nodiscard]] Rules policy_rules();
 [[nodiscard]] Rules quorum_rules();
 
 }  // namespace preflight

@@ -37,7 +37,8 @@ const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
     for (const auto family :
-         {config_rules, meta_rules, format_rules, layout_rules, mount_rules, quorum_rules}) {
+         {config_rules, meta_rules, format_rules, layout_rules, access_rules, mount_rules,
+          disk_rules, space_rules, limits_rules, quorum_rules, policy_rules}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

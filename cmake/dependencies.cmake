@@ -5,7 +5,7 @@ find_package(Boost REQUIRED COMPONENTS filesystem)
 find_package(OpenSSL REQUIRED)
 
 # These are used as headers alone: their CMake targets would bring shared libraries.
-foreach(header CLI/App.hpp fmt/core.h nlohmann/json.hpp)
+foreach(header CLI/App.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h)
   string(MAKE_C_IDENTIFIER "${header}_DIR" variable)
   find_path(${variable} ${header} REQUIRED)
   include_directories(SYSTEM ${${variable}})

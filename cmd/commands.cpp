@@ -30,6 +30,11 @@ const std::vector<Option>& all_options() {
        "The node's server.properties or zoo.cfg. Without it, the node is discovered."},
       {"override", "", "KEY=VALUE",
        "A setting as kafka-server-start takes it; works without a file too.", true},
+      {"from-env", "", "",
+       "Build the config from the environment, as the Apache, Confluent and Bitnami images do."},
+      {"dir", "", "PATH", "With no config yet, judge this directory on the machine's rules alone.",
+       true},
+      {"sysroot", "", "DIR", "Read the host's /etc, /proc and /sys under this directory."},
       {"user", "", "USER",
        "The service's user: NAME or UID:GID[,GID...]. Default: that of the running "
        "process, the unit, the owner of meta.properties, then the caller."},
@@ -42,6 +47,13 @@ const std::vector<Option>& all_options() {
        "This blank node founds a cluster or a migration's quorum, and replaces nothing."},
       {"ignore-formatted", "g", "",
        "As kafka-storage format takes it: formatted directories are left alone."},
+      {"policy", "", "FILE",
+       "A TOML file of option defaults, thresholds, expected mounts, levels and waivers."},
+      {"waive", "", "RULE[:PATH]",
+       "Accept a finding; it is still printed. Also from KAFKA_PREFLIGHT_WAIVE.", true},
+      {"only", "", "FAMILY,...", "Run just these rule families.", true},
+      {"strict", "", "", "A warning refuses, and what was not examined is unknown."},
+      {"probe", "", "", "Also write and fsync an unnamed file as the service's user, and time it."},
       {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
       {"output", "o", "FORMAT", "text (the default) or json."},
   };
@@ -56,10 +68,13 @@ const Option& option_named(std::string_view name) {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
-    const Names node{"config", "override", "user", "kafka-version", "timeout"};
+    const Names node{"config",        "override", "from-env", "user",
+                     "kafka-version", "sysroot",  "timeout",  "policy"};
+    const Names looking{"dir", "probe"};
+    const Names judging{"waive", "only", "strict"};
     const Names known{"cluster-id", "phase", "new-cluster", "ignore-formatted"};
     const Names output{"output"};
-    const Names gate = node + known + output;
+    const Names gate = node + looking + known + judging + output;
     return std::vector<Command>{
         {"format", "Is it safe to format this node's storage?",
          "Ask before kafka-storage format, or a new ZooKeeper server's first start. It says go "
@@ -88,7 +103,8 @@ const std::vector<Command>& all_commands() {
         {"inspect", "Show the node's facts, with no verdict",
          "Shows each directory with what it holds. With -o json it writes the facts file, which "
          "holds no secret.",
-         "", node + output, "kafka-preflight inspect -o json > broker-4.json", run_inspect},
+         "", node + looking + output, "kafka-preflight inspect -o json > broker-4.json",
+         run_inspect},
         {"explain", "List the rules, or show one rule's page",
          "With no operand it lists every rule. With a rule's id it says why the rule matters and "
          "what to do.",

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "preflight/model/facts.hpp"
+#include "preflight/model/policy.hpp"
 #include "preflight/model/text.hpp"
 
 namespace preflight {
@@ -21,6 +22,8 @@ struct Arguments {
   /// What follows `--`.
   Strings wrapped;
   Settings environment;
+  /// What --policy names; its option defaults are already in `options`.
+  Policy policy;
 
   [[nodiscard]] bool flag(std::string_view name) const { return options.contains(name); }
   [[nodiscard]] Strings values(std::string_view name) const;

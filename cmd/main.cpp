@@ -3,6 +3,7 @@
 #include <csignal>
 #include <span>
 
+#include "options.hpp"
 #include "output.hpp"
 #include "parse.hpp"
 #include "preflight/model/error.hpp"
@@ -39,7 +40,9 @@ int run(const Strings& words) {
   }
   auto& arguments = std::get<Arguments>(parsed);
   arguments.environment = read_environment();
-  return std::ranges::find(all_commands(), arguments.command, &Command::name)->run(arguments);
+  const auto& command = *std::ranges::find(all_commands(), arguments.command, &Command::name);
+  load_policy(command, arguments);
+  return command.run(arguments);
 }
 
 int run_reporting_errors(std::span<char*> command_line) {
@@ -65,6 +68,7 @@ int main(int argc, char** argv) {
   preflight::occupy_standard_descriptors();
   // A handler, unlike SIG_IGN, is not inherited by the command after `--`.
   std::signal(SIGPIPE, [](int /*signal*/) {});
+  std::signal(SIGCHLD, SIG_DFL);
   return preflight::run_reporting_errors(
       std::span(argv, static_cast<std::size_t>(argc)).subspan(1));
 }

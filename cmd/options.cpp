@@ -2,7 +2,11 @@
 
 #include <charconv>
 
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/policy.hpp"
+#include "preflight/gate/gate.hpp"
 #include "preflight/probes/account.hpp"
+#include "preflight/probes/file.hpp"
 
 namespace preflight {
 namespace {
@@ -18,12 +22,66 @@ std::chrono::milliseconds parse_timeout(std::string_view text) {
   return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
 }
 
+void apply_default(const OptionDefault& given, const Command& command, Arguments& arguments) {
+  std::vector<std::string_view> names;
+  std::ranges::transform(all_options(), std::back_inserter(names), &Option::name);
+  if (!has(names, given.name)) {
+    throw UsageError(fmt::format("{}: unknown option {}{}", given.origin, given.name,
+                                 suggestion(given.name, names)));
+  }
+  const auto& option = option_named(given.name);
+  const auto reject = [&](std::string_view cause) {
+    throw UsageError(fmt::format("{}: {} {}", given.origin, given.name, cause));
+  };
+  if (has(name_list("policy", "apply", "waive"), given.name))
+    reject("cannot be set under [options]");
+  if (given.values.size() != 1 && !option.repeatable) reject("takes one value");
+  if (option.value.empty() && given.values.front() != "true" && given.values.front() != "false")
+    reject("must be true or false");
+  if (has(command.options, given.name) &&
+      (!option.value.empty() || given.values.front() == "true")) {
+    arguments.options.emplace(given.name, given.values);
+  }
+}
+
+Policy policy_with_options(const Arguments& arguments) {
+  auto policy = arguments.policy;
+  policy.strict = arguments.flag("strict");
+  policy.families = list_items(join(arguments.values("only"), ","));
+  for (const auto& text : arguments.values("waive"))
+    policy.waivers.push_back(parse_waiver(text, "--waive"));
+  constexpr const char* variable = "KAFKA_PREFLIGHT_WAIVE";
+  const auto listed = replace_all(setting(arguments.environment, variable), ",", " ");
+  for (const auto text : words(listed)) policy.waivers.push_back(parse_waiver(text, variable));
+  validate(policy);
+  return policy;
+}
+
 }  // namespace
+
+void load_policy(const Command& command, Arguments& arguments) {
+  const auto path = arguments.value("policy");
+  if (!path) return;
+  auto file = parse_policy(read_input(*path), *path);
+  for (const auto& given : file.options) apply_default(given, command, arguments);
+  arguments.policy = std::move(file.policy);
+  validate(arguments.policy);
+}
 
 NodeQuery node_query(const Arguments& arguments) {
   NodeQuery query{.config_path = arguments.value("config").value_or(""),
                   .overrides = arguments.values("override"),
-                  .environment = arguments.environment};
+                  .from_environment = arguments.flag("from-env"),
+                  .directories = arguments.values("dir"),
+                  .environment = arguments.environment,
+                  .sysroot = arguments.value("sysroot").value_or(""),
+                  .time_fsync = arguments.flag("probe")};
+  if (!query.directories.empty() &&
+      (arguments.flag("config") || arguments.flag("override") || query.from_environment)) {
+    throw UsageError(
+        "--dir is for a node with no config yet; leave out -c, --override and --from-env");
+  }
+  if (has(query.directories, "")) throw UsageError("--dir is empty");
   if (arguments.value("config") == "") throw UsageError("--config is empty");
   if (const auto user = arguments.value("user")) query.user = parse_account(*user);
   if (const auto timeout = arguments.value("timeout")) query.timeout = parse_timeout(*timeout);
@@ -40,7 +98,12 @@ Request gate_request(const Arguments& arguments, Gate gate) {
                   .cluster_id = arguments.value("cluster-id"),
                   .new_cluster = arguments.flag("new-cluster"),
                   .ignore_formatted = arguments.flag("ignore-formatted"),
-                  .now_ms = now_ms()};
+                  .now_ms = now_ms(),
+                  .policy = policy_with_options(arguments)};
+  for (const char* variable : {"CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}) {
+    const auto id = setting(arguments.environment, variable);
+    if (arguments.flag("from-env") && !request.cluster_id && !id.empty()) request.cluster_id = id;
+  }
   if (const auto phase = arguments.value("phase")) request.phase = choice<Phase>("--phase", *phase);
   return request;
 }

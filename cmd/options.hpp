@@ -15,6 +15,8 @@ template <class Enum>
       fmt::format("{} is \"{}\", but must be one of {}", what, text, join(names_of(Enum{}))));
 }
 
+/// Reads --policy, and fills in the options that the command line left out.
+void load_policy(const Command& command, Arguments& arguments);
 [[nodiscard]] NodeQuery node_query(const Arguments& arguments);
 [[nodiscard]] Request gate_request(const Arguments& arguments, Gate gate);
 

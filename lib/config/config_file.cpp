@@ -1,5 +1,6 @@
 #include "config_parts.hpp"
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/model/error.hpp"
 
@@ -27,16 +28,38 @@ Properties load(const ConfigInput& input) {
   return file;
 }
 
-NodeKind kind_of(const Settings& all, const ConfigInput& input) {
+std::optional<NodeKind> kind_of(const Settings& all) {
   constexpr auto kafka_keys =
       name_list("process.roles", "node.id", "broker.id", "log.dirs", "log.dir", "metadata.log.dir",
                 "controller.quorum.voters", "zookeeper.connect");
-  for (const auto& [key, value] : all) {
-    if (has(kafka_keys, key)) return NodeKind::kafka;
+  const auto is_set = [&](std::string_view key) { return all.contains(std::string(key)); };
+  if (std::ranges::any_of(name_list("dataDir", "dataLogDir", "tickTime", "clientPort"), is_set) &&
+      std::ranges::none_of(kafka_keys, is_set)) {
+    return NodeKind::zookeeper;
   }
-  throw UsageError(origin_of(input) +
-                   ": not a Kafka or ZooKeeper server config: it sets none of log.dirs, node.id, "
-                   "broker.id, process.roles, zookeeper.connect or dataDir");
+  return std::ranges::any_of(kafka_keys, is_set) ? std::optional(NodeKind::kafka) : std::nullopt;
+}
+
+/// An ensemble that can be reconfigured keeps its members in a second file.
+void add_dynamic_members(const ConfigInput& input, Settings& all) {
+  const std::string path(trim(setting(all, "dynamicConfigFile")));
+  if (path.empty()) return;
+  for (const auto& entry : parse_properties(input.read_file(path)).entries) {
+    if (entry.key.starts_with("server.")) all[entry.key] = entry.value;
+  }
+}
+
+void note_mistyped_zookeeper_keys(const Properties& file, ConfigFacts& facts) {
+  for (const auto& entry : file.entries) {
+    const bool noted =
+        std::ranges::find(facts.oddities, entry.line, &ConfigOddity::line) != facts.oddities.end();
+    if (noted || is_public_zookeeper_key(entry.key) || facts.oddities.size() >= most_oddities)
+      continue;
+    const auto meant = meant_zookeeper_key(entry.key);
+    if (meant.empty()) continue;
+    facts.oddities.push_back({meant, entry.line, true,
+                              fmt::format("{} has no effect; did you mean {}?", entry.key, meant)});
+  }
 }
 
 std::int32_t line_of(const Properties& file, std::string_view key) {
@@ -70,14 +93,23 @@ NodeConfig resolve_config(const ConfigInput& input) {
 
   Settings all;
   for (const auto& entry : file.entries) all[entry.key] = entry.value;
-  for (const auto& pair : input.overrides) {
-    const auto [key, value] = cut(pair, '=');
-    all[std::string(key)] = value;
-    if (is_public_kafka_key(key) && !has(facts.overridden, key)) facts.overridden.emplace_back(key);
-  }
-  const KeyFilter is_public = is_public_kafka_key;
+  for (const auto& pair : input.overrides)
+    all[std::string(cut(pair, '=').first)] = cut(pair, '=').second;
+  const auto kind = kind_of(all);
+  const KeyFilter is_public =
+      kind == NodeKind::zookeeper ? is_public_zookeeper_key : is_public_kafka_key;
   reject_templates(input, file, is_public);
-  config.kind = kind_of(all, input);
+  if (!kind) {
+    throw UsageError(origin_of(input) +
+                     ": not a Kafka or ZooKeeper server config: it sets none of log.dirs, node.id, "
+                     "broker.id, process.roles, zookeeper.connect or dataDir");
+  }
+  config.kind = *kind;
+  for (const auto& pair : input.overrides) {
+    const auto key = cut(pair, '=').first;
+    if (is_public(key) && !has(facts.overridden, key)) facts.overridden.emplace_back(key);
+  }
+  if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);
 
   for (const auto& [key, written] : all) {
     if (!is_public(key)) continue;
@@ -99,6 +131,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
   std::erase_if(facts.oddities,
                 [&](const auto& oddity) { return has(facts.overridden, oddity.key); });
   note_ignored_log_dir(file, facts);
+  if (kind == NodeKind::zookeeper) note_mistyped_zookeeper_keys(file, facts);
   return config;
 }
 

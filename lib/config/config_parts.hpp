@@ -6,6 +6,8 @@
 // The steps of resolve_config.
 namespace preflight {
 
+inline constexpr std::size_t most_oddities = 50;
+
 using KeyFilter = bool (*)(std::string_view key);
 
 /// Throws UsageError where the file is a template that nothing has filled in.

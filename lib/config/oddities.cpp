@@ -81,8 +81,7 @@ std::vector<ConfigOddity> find_oddities(const Properties& file, KeyFilter is_pub
     // A later line for the same key replaces an earlier one, oddity and all.
     if (known) std::erase_if(oddities, [&](const auto& old) { return old.key == entry.key; });
     auto oddity = known ? misread_value(entry) : ignored_key(entry, is_public);
-    constexpr std::size_t most = 50;
-    if (oddity && oddities.size() < most) oddities.push_back(std::move(*oddity));
+    if (oddity && oddities.size() < most_oddities) oddities.push_back(std::move(*oddity));
   }
   return oddities;
 }

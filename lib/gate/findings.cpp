@@ -67,7 +67,7 @@ void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts>
   findings = std::move(kept);
 }
 
-void conclude(Report& report) {
+void order_and_decide(Report& report) {
   report.findings = merge_alike(std::move(report.findings));
   std::ranges::stable_sort(report.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(!finding.waived, finding.level, finding.irreversible);

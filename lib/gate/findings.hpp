@@ -10,6 +10,8 @@ namespace preflight {
 void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts> dirs);
 
 /// Merges findings that differ only in their subject, puts the worst first, and sets the verdict.
-void conclude(Report& report);
+void order_and_decide(Report& report);
+
+[[nodiscard]] NodeSummary summarise(const Context& context);
 
 }  // namespace preflight

@@ -10,18 +10,31 @@ PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values);
 PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions);
 PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use);
 PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, metadata_log,
-                      has_remote_index_cache, metadata_bytes, topics, future_replicas, stray_dirs,
-                      foreign_dirs, foreign_files, bad_checkpoints, discarded_checkpoints,
-                      bad_topic_id_files, records_without_topic_id, neighbours);
+                      has_remote_index_cache, metadata_bytes, segments, topics, future_replicas,
+                      stray_dirs, foreign_dirs, foreign_files, bad_checkpoints,
+                      discarded_checkpoints, bad_topic_id_files, records_without_topic_id,
+                      neighbours);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
-PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, kafka);
+PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
+PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
+PREFLIGHT_JSON_OBJECT(MountFacts, id, point, volume_point, type, source, device, options, read_only,
+                      io_error, recorded_errors, kernel_errors, declared);
+PREFLIGHT_JSON_OBJECT(DiskFacts, layers, physical, degraded);
+PREFLIGHT_JSON_OBJECT(SpaceFacts, filesystem_id, total_bytes, used_bytes, available_bytes,
+                      total_inodes, available_inodes);
+PREFLIGHT_JSON_OBJECT(FsyncProbe, error, supported, slowest_us);
+PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
+                      mount, disks, space, fsync, file_count, kafka);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
+PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
+PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, version, version_source,
-                      jar_dir, jar_versions);
-PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, directories);
+                      jar_dir, jar_versions, pid, limits);
+PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine,
+                      directories);
 
 }  // namespace codec
 

@@ -222,19 +222,25 @@ std::string duration_text(std::int64_t milliseconds) {
   return fmt::format("{} days", seconds / 86400);
 }
 
-std::string suggestion(std::string_view word, std::span<const std::string_view> candidates) {
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates,
+                         std::size_t most_edits) {
   constexpr std::size_t longest_word = 100;
-  std::size_t best = std::max<std::size_t>(3, word.size() / 3 + 1);
-  std::string nearest;
+  std::string_view best;
+  std::size_t best_distance = most_edits + 1;
   for (const auto candidate : candidates) {
     const auto distance =
         edit_distance(lower_case(word.substr(0, longest_word)), lower_case(candidate));
-    if (distance < best) {
-      best = distance;
-      nearest = fmt::format("; did you mean {}?", candidate);
+    if (distance < best_distance) {
+      best_distance = distance;
+      best = candidate;
     }
   }
-  return nearest;
+  return best;
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> candidates) {
+  const auto meant = nearest(word, candidates, std::max<std::size_t>(2, word.size() / 3));
+  return meant.empty() ? "" : fmt::format("; did you mean {}?", meant);
 }
 
 bool is_within(std::string_view path, std::string_view directory) {

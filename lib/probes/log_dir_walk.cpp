@@ -1,7 +1,7 @@
 #include <cerrno>
 #include <map>
 
-#include "log_dir_parts.hpp"
+#include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 
 namespace preflight {
@@ -19,16 +19,23 @@ bool must_start_with_offset(std::string_view name) {
   return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
 }
 
+/// Kafka ignores other files at the top of a log dir, such as application logs.
+Need need_at_top(std::string_view name, const Status& status) {
+  if (status.is_directory()) return parse_partition_name(name) ? Need::manage : Need::nothing;
+  return name.ends_with(".log") ? Need::nothing : need_for_data_file(name);
+}
+
 class LogDirWalk {
  public:
-  LogDirWalk(DirFacts& dir, const Listing& listing, Heartbeat& heartbeat)
-      : dir_(dir), content_(dir.kafka), listing_(listing), heartbeat_(heartbeat) {}
+  LogDirWalk(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat)
+      : dir_(dir), content_(dir.kafka), listing_(listing), audit_(audit), heartbeat_(heartbeat) {}
 
   void run() {
     const int root = listing_.descriptor.get();
     for (const auto& name : listing_.names) {
       const auto status = status_at(root, name);
       heartbeat_.beat();
+      audit_.examine(root, dir_.path, name, status, need_at_top(name, status));
       if (name == ".kafka_cleanshutdown") content_.clean_shutdown = true;
       if (has(offset_checkpoints, name)) {
         check_checkpoint(open_regular(root, name), name, CheckpointKind::offsets);
@@ -85,13 +92,16 @@ class LogDirWalk {
 
   /// Looks at each file of a log, and returns the bytes in its segments.
   std::int64_t visit_files(const std::string& directory, const Listing& files) {
+    const auto path = path_of(directory);
     std::int64_t bytes = 0;
     for (const auto& name : files.names) {
       const auto status = status_at(files.descriptor.get(), name);
       heartbeat_.beat();
+      audit_.examine(files.descriptor.get(), path, name, status, need_for_data_file(name));
       if (!status.is_regular()) continue;
+      if (name.ends_with(".log") || name.ends_with(".txnindex")) ++content_.segments;
       if (must_start_with_offset(name) && !parse_java_long(cut(name, '.').first)) {
-        content_.foreign_files.add(path_of(path_join(directory, name)));
+        content_.foreign_files.add(path_join(path, name));
       } else if (name.ends_with(".log")) {
         bytes += status.size();
       } else if (name == "leader-epoch-checkpoint") {
@@ -135,14 +145,15 @@ class LogDirWalk {
   DirFacts& dir_;
   LogDirContent& content_;
   const Listing& listing_;
+  AccessAudit& audit_;
   Heartbeat& heartbeat_;
   std::map<std::pair<std::string, std::string>, TopicOnDisk> topics_;
 };
 
 }  // namespace
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, Heartbeat& heartbeat) {
-  LogDirWalk(dir, listing, heartbeat).run();
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat) {
+  LogDirWalk(dir, listing, audit, heartbeat).run();
 }
 
 }  // namespace preflight

@@ -1,4 +1,4 @@
-#include "log_dir_parts.hpp"
+#include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 
 namespace preflight {

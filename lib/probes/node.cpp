@@ -5,59 +5,20 @@
 #include <array>
 #include <climits>
 
-#include "preflight/config/config_file.hpp"
-#include "preflight/config/kafka_settings.hpp"
-#include "preflight/model/error.hpp"
+#include "node_config.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/probes/account.hpp"
+#include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
-#include "preflight/probes/installation.hpp"
-#include "preflight/probes/log_dir.hpp"
+#include "preflight/probes/host.hpp"
 
 namespace preflight {
 namespace {
-
-constexpr std::size_t most_directories = 256;
 
 std::string host_name() {
   std::array<char, HOST_NAME_MAX + 1> name{};
   ::gethostname(name.data(), name.size() - 1);
   return name.data();
-}
-
-std::string current_directory() {
-  std::array<char, PATH_MAX> path{};
-  return ::getcwd(path.data(), path.size()) != nullptr ? path.data() : "/";
-}
-
-void read_config(const NodeQuery& query, Facts& facts) {
-  const auto working_dir = current_directory();
-  ConfigInput input{.overrides = query.overrides, .environment = query.environment};
-  if (!query.config_path.empty()) {
-    input.text = read_input(query.config_path);
-    input.path = absolute_path(query.config_path, working_dir);
-  }
-  input.read_file = [](const std::string& path) { return read_input(path); };
-  auto config = resolve_config(input);
-  facts.kind = config.kind;
-  facts.config = std::move(config.facts);
-  facts.config.working_dir = working_dir;
-}
-
-KafkaVersion find_version(const NodeQuery& query, Facts& facts) {
-  auto& service = facts.service;
-  auto version = query.version;
-  service.version_source = Source::option;
-  if (!version) {
-    const auto home = setting(query.environment, "KAFKA_HOME");
-    auto found = find_installation({facts.config.path, home.empty() ? "" : home + "/libs/*"});
-    service.version_source = found.versions.empty() ? Source::assumed : Source::files;
-    if (!found.versions.empty()) version = KafkaVersion::parse(found.versions.back());
-    service.jar_dir = std::move(found.jar_dir);
-    service.jar_versions = std::move(found.versions);
-  }
-  service.version = version.value_or(KafkaVersion{}).text();
-  return version.value_or(KafkaVersion{});
 }
 
 void mark_failed(DirFacts& dir, const JobResult& result) {
@@ -66,13 +27,15 @@ void mark_failed(DirFacts& dir, const JobResult& result) {
 }
 
 /// Even one stat can hang on a dead disk, so the owner too is asked through workers.
-std::optional<Account> owner_of_data(std::vector<DirFacts>& dirs,
-                                     std::chrono::milliseconds timeout) {
+std::optional<Account> owner_of_data(Facts& facts, std::chrono::milliseconds timeout) {
+  constexpr auto owned_files = name_list("meta.properties", "version-2", "meta.properties");
+  const auto owned_file = owned_files.at(static_cast<std::size_t>(facts.kind));
+  auto& dirs = facts.directories;
   std::vector<Job> jobs;
   jobs.reserve(dirs.size());
   for (const auto& dir : dirs) {
     jobs.push_back({.work = [&](Heartbeat& /*heartbeat*/) {
-      const auto file = status_of(path_join(dir.path, "meta.properties"), AT_SYMLINK_NOFOLLOW);
+      const auto file = status_of(path_join(dir.path, owned_file), AT_SYMLINK_NOFOLLOW);
       return file.error != 0 ? "" : fmt::format("{}:{}", file.data.stx_uid, file.data.stx_gid);
     }});
   }
@@ -90,20 +53,38 @@ std::optional<Account> owner_of_data(std::vector<DirFacts>& dirs,
   return owner;
 }
 
-void choose_user(const NodeQuery& query, Facts& facts) {
+/// Even the service's own user sees otherwise than the service if their groups differ.
+bool can_act_as(const Account& user) {
+  const auto caller = calling_account();
+  const auto within = [](const Account& some, const Account& all) {
+    const auto in_all = [&](std::uint32_t group) {
+      return group == all.gid || has(all.groups, group);
+    };
+    return in_all(some.gid) && std::ranges::all_of(some.groups, in_all);
+  };
+  return caller.uid == 0 ||
+         (caller.uid == user.uid && within(caller, user) && within(user, caller));
+}
+
+void describe_service(const NodeQuery& query, const Service& found, Facts& facts) {
   auto& service = facts.service;
-  auto user = query.user;
-  service.user_source = Source::option;
+  auto user = query.user ? query.user : found.user;
+  service.user_source = query.user ? Source::option : found.source;
   if (!user) {
-    user = owner_of_data(facts.directories, query.timeout);
+    user = owner_of_data(facts, query.timeout);
     service.user_source = user ? Source::files : Source::caller;
   }
   service.user = user ? *user : calling_account();
-  service.probed_as_user = ::geteuid() == 0 || ::geteuid() == service.user.uid;
+  service.probed_as_user = can_act_as(service.user);
+  service.pid = found.pid;
+  service.limits = found.limits;
 }
 
-DirProbeOptions probe_options(const Facts& facts) {
-  DirProbeOptions options;
+DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
+  DirProbeOptions options{.kind = facts.kind,
+                          .user = facts.service.user,
+                          .as_user = facts.service.probed_as_user,
+                          .time_fsync = query.time_fsync};
   for (const auto& dir : facts.directories) options.configured_paths.push_back(dir.path);
   for (const auto& oddity : facts.config.oddities) {
     if (!contains(oddity.key, "log.dir")) continue;
@@ -115,7 +96,7 @@ DirProbeOptions probe_options(const Facts& facts) {
 }
 
 void probe_directories(const NodeQuery& query, Facts& facts) {
-  const auto options = probe_options(facts);
+  const auto options = probe_options(query, facts);
   std::vector<Job> jobs;
   std::vector<std::reference_wrapper<DirFacts>> asked;
   for (auto& dir : facts.directories) {
@@ -145,15 +126,11 @@ std::int64_t now_ms() {
 
 Facts collect_facts(const NodeQuery& query) {
   Facts facts{.taken_at_ms = now_ms(), .host = host_name()};
-  read_config(query, facts);
-  const auto settings = kafka_settings(facts.config.values, traits_of(find_version(query, facts)));
-  facts.directories = kafka_directories(settings, facts.config.working_dir);
-  if (facts.directories.size() > most_directories) {
-    throw UsageError(
-        fmt::format("{}: more than {} directories", facts.config.path, most_directories));
-  }
-  choose_user(query, facts);
+  const auto host = read_host(query.sysroot);
+  facts.machine = host.facts;
+  describe_service(query, read_node_config(query, facts), facts);
   probe_directories(query, facts);
+  for (auto& dir : facts.directories) place_directory(dir, host);
   return facts;
 }
 

@@ -15,7 +15,7 @@
 namespace preflight {
 namespace {
 
-// A worker writes lines: any number of "+<bytes read>", then "=<result>" or "!<error>".
+// A worker writes any number of lines "+<bytes read>", then "=<result>" or "!<error>", and exits.
 constexpr int channel = 3;
 constexpr std::int64_t beat_interval_ms = 50;
 
@@ -43,9 +43,9 @@ void keep_only_channel(int pipe) {
     Heartbeat heartbeat(channel);
     line = "=" + job.work(heartbeat);
   } catch (const std::exception& error) {
-    line = "!" + printable(error.what());
+    line = fmt::format("!{}", error.what());
   }
-  ::_exit(write_all(channel, line + "\n") == 0 ? 0 : 1);
+  ::_exit(write_all(channel, line) == 0 ? 0 : 1);
 }
 
 class Worker {
@@ -72,19 +72,20 @@ class Worker {
     const auto got = ::read(pipe(), &pending_[filled], chunk);
     pending_.resize(filled + static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
     heard_at_ms_ = steady_ms();
-    for (auto end = pending_.find('\n', filled); end != std::string::npos;
-         end = pending_.find('\n')) {
-      const auto body = std::string_view(pending_).substr(1, end - 1);
-      if (pending_[0] == '+') bytes_read_ = parse_integer(body).value_or(0);
-      if (pending_[0] == '=') result_.text = body;
-      if (pending_[0] == '!') result_.failure = body;
-      pending_.erase(0, end + 1);
+    while (pending_.starts_with('+') && contains(pending_, "\n")) {
+      const auto line = cut(pending_, '\n').first;
+      bytes_read_ = parse_integer(line.substr(1)).value_or(0);
+      pending_.erase(0, line.size() + 1);
     }
     if (got > 0) return;
     int status = 0;
     ::waitpid(pid_, &status, 0);
     pipe_ = Descriptor();
-    if (!result_.text && result_.failure.empty()) {
+    if (status == 0 && pending_.starts_with('=')) {
+      result_.text = pending_.substr(1);
+    } else if (status == 0 && pending_.starts_with('!')) {
+      result_.failure = pending_.substr(1);
+    } else {
       result_.failure = fmt::format("the process that examined it died (wait status {})", status);
     }
   }
@@ -94,7 +95,7 @@ class Worker {
     if (!pipe_ || steady_ms() - heard_at_ms_ < timeout.count()) return;
     ::kill(pid_, SIGKILL);
     pipe_ = Descriptor();
-    result_ = {.failure = "no answer for " + duration_text(timeout.count()), .timed_out = true};
+    result_ = {.failure = "no answer for " + duration_text(timeout.count())};
   }
 
  private:

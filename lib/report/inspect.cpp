@@ -6,7 +6,7 @@ namespace preflight {
 namespace {
 
 std::string describe_meta(const Identity& identity) {
-  if (identity.state == Identity::State::absent) return "none";
+  if (identity.state == Identity::State::absent) return "no meta.properties";
   if (!identity.parsed()) return identity.problem;
   return fmt::format("version {}, node {}, cluster {}{}", identity.version,
                      identity.node_id ? std::to_string(*identity.node_id) : "unset",
@@ -14,18 +14,96 @@ std::string describe_meta(const Identity& identity) {
                      identity.directory_id ? ", directory " + identity.directory_id->text() : "");
 }
 
+std::string describe_use(const DirUse& use) {
+  Strings uses;
+  for (const auto& [used, name] : {std::pair(use.partitions, "partitions"),
+                                   {use.metadata_log, "metadata log"},
+                                   {use.snapshots, "snapshots"},
+                                   {use.transaction_log, "transaction log"}}) {
+    if (used) uses.emplace_back(name);
+  }
+  return uses.empty() ? "" : " (" + join(uses) + ")";
+}
+
+std::string describe_space(const SpaceFacts& space) {
+  constexpr std::size_t cells = 20;
+  const auto percent = used_percent(space);
+  const auto filled = static_cast<std::size_t>(percent) * cells / 100;
+  return fmt::format("[{}{}] {}% of {}, {} left", std::string(filled, '#'),
+                     std::string(cells - filled, '.'), percent, byte_size(space.total_bytes),
+                     byte_size(space.available_bytes));
+}
+
+std::string describe_partitions(const DirFacts& dir) {
+  std::int64_t bytes = dir.kafka.metadata_bytes;
+  for (const auto& topic : dir.kafka.topics) bytes += topic.bytes;
+  std::string_view state = dir.kafka.clean_shutdown ? ", shut down cleanly" : "";
+  if (dir.kafka.lock == LockState::held) state = ", in use";
+  return fmt::format("{} in {}, {}{}", counted(partition_count(dir), "partition"),
+                     counted(dir.kafka.segments, "segment"), byte_size(bytes), state);
+}
+
+class Sheet {
+ public:
+  explicit Sheet(const Terminal& terminal) : terminal_(terminal) {}
+
+  void heading(std::string_view title, std::string_view rest = {}) {
+    text_ += fmt::format("{}{}{}\n", text_.empty() ? "" : "\n",
+                         painted(printable(title), Tint::bold, terminal_), rest);
+  }
+  void row(std::string_view label, std::string_view value) {
+    if (!value.empty()) text_ += paragraph(fmt::format("  {:8}", label), value, terminal_);
+  }
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  Terminal terminal_;
+  std::string text_;
+};
+
+void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
+  sheet.heading(dir.path, describe_use(dir.use));
+  if (dir.presence != Presence::present)
+    sheet.row("state", fmt::format("{}: {}", name_of(dir.presence), dir.error));
+  if (!dir.real_path.empty() && dir.real_path != dir.path) sheet.row("really", dir.real_path);
+  if (const auto& mount = dir.mount; !mount.point.empty()) {
+    sheet.row("mount", fmt::format("{} ({} from {}; {})", mount.point, mount.type, mount.source,
+                                   join(mount.options, ",")));
+  }
+  sheet.row("disks",
+            dir.disks.layers.empty() ? join(dir.disks.physical) : join(dir.disks.layers, " > "));
+  if (dir.space) sheet.row("space", describe_space(*dir.space));
+  if (dir.fsync)
+    sheet.row("fsync", dir.fsync->error.empty()
+                           ? fmt::format("{} us at the slowest", dir.fsync->slowest_us)
+                           : dir.fsync->error);
+  if (dir.presence != Presence::present) return;
+  sheet.row("owner", fmt::format("{}, mode {:04o}", dir.access.owner, dir.access.mode));
+  if (facts.kind != NodeKind::kafka) {
+    sheet.row("holds", counted(dir.file_count, "file"));
+    return;
+  }
+  const auto kafka = traits_of(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{}));
+  sheet.row("meta", describe_meta(identity_of(dir.kafka.meta, kafka)));
+  sheet.row("holds", describe_partitions(dir));
+}
+
 }  // namespace
 
 std::string render_facts(const Facts& facts, const Terminal& terminal) {
-  const auto kafka = traits_of(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{}));
-  auto out = paragraph("config  ", facts.config.path, terminal);
-  for (const auto& dir : facts.directories) {
-    out += "\n" + painted(printable(dir.path), Tint::bold, terminal) + "\n";
-    out += paragraph("  state  ", name_of(dir.presence), terminal);
-    out += paragraph("  meta   ", describe_meta(identity_of(dir.kafka.meta, kafka)), terminal);
-    out += paragraph("  holds  ", counted(partition_count(dir), "partition"), terminal);
+  constexpr auto kinds = name_list("Kafka node", "ZooKeeper server", "Directories");
+  Sheet sheet(terminal);
+  sheet.heading(fmt::format("{} on {}", kinds.at(static_cast<std::size_t>(facts.kind)), facts.host),
+                is_running(facts) ? ", running" : "");
+  if (facts.kind != NodeKind::directories)
+    sheet.row("config", trim(fmt::format("{} ({})", facts.config.path, facts.config.source)));
+  sheet.row("kafka", describe_version(facts.service));
+  sheet.row("user", describe_user(facts.service));
+  if (const auto& limits = facts.service.limits; limits.open_files) {
+    sheet.row("limits", fmt::format("{} open files (from {})", *limits.open_files, limits.origin));
   }
-  return out;
+  for (const auto& dir : facts.directories) draw_directory(facts, dir, sheet);
+  return sheet.text();
 }
 
 }  // namespace preflight

@@ -23,9 +23,15 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
                                            node.running ? "running" : "not running")),
                      Tint::bold, terminal) +
              "\n";
-  for (const auto& [label, value] : {std::pair("config", node.config),
+  const auto config =
+      node.config_source == "given" || node.config_source.empty()
+          ? node.config
+          : std::string(trim(fmt::format("{} ({})", node.config, node.config_source)));
+  const auto limits = node.limits_source.empty() ? "" : "from " + node.limits_source;
+  for (const auto& [label, value] : {std::pair("config", config),
                                      {"kafka", node.version},
                                      {"user", node.user},
+                                     {"limits", limits},
                                      {"phase", node.phase}}) {
     if (!value.empty()) out += paragraph(fmt::format("{}{:7}", indent, label), value, terminal);
   }

@@ -8,6 +8,7 @@ import gates
 
 BENCHMARKS = {
     "small-node": gates.small_node,
+    "large-node": gates.large_node,
 }
 
 

@@ -1,6 +1,7 @@
 import pytest
 from kafkalab.images import Image
 from kafkalab.releases import K39
+from made_up_host import Host
 
 
 @pytest.fixture
@@ -30,3 +31,8 @@ def node(stage):
 def migrated(stage):
     """A KRaft broker in dual-write, with version 0 metadata."""
     return stage("migrated").brokers[0]
+
+
+@pytest.fixture
+def host(tmp_path):
+    return Host(tmp_path / "host")

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/identity.hpp"
 #include "preflight/model/request.hpp"
@@ -28,6 +29,7 @@ struct Node {
   KafkaVersion version;
   KafkaTraits kafka;
   KafkaSettings settings;
+  ZooKeeperSettings zookeeper;
   /// The directories that the server opens with this config.
   std::vector<Dir> dirs;
   /// From the config, else from the disk.
@@ -36,7 +38,12 @@ struct Node {
   bool running = false;
 
   [[nodiscard]] bool is_kafka() const { return facts.kind == NodeKind::kafka; }
+  [[nodiscard]] bool is_zookeeper() const { return facts.kind == NodeKind::zookeeper; }
   [[nodiscard]] bool is_blank() const;
+  /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
+  [[nodiscard]] bool uses(const Dir& dir) const;
+  /// Whether a waiver's `node` (empty, an id or a host name) means this one.
+  [[nodiscard]] bool answers_to(std::string_view node) const;
   /// How findings and waivers name the node.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string role() const;
@@ -61,6 +68,7 @@ struct Context {
   PhaseEvidence phase;
 
   [[nodiscard]] Gate gate() const { return request.gate; }
+  [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }
   /// `format -g` on a node whose every directory is formatted writes nothing.
   [[nodiscard]] bool format_does_nothing() const;
 };

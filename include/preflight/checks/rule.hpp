@@ -61,6 +61,7 @@ inline constexpr Set<NodeKind> every_node{NodeKind::kafka, NodeKind::zookeeper,
 struct Rule {
   /// family.bad-condition; permanent.
   std::string_view id;
+  /// Null only for the one rule that the gate raises itself.
   Outcome (*check)(const Context&);
   Set<Gate> gates = before_a_start;
   Set<NodeKind> nodes = kafka_nodes;
@@ -72,11 +73,13 @@ struct Rule {
   /// Rules whose findings in the same directory are mere consequences of this rule's.
   /// An entry that ends in a dot stands for a family.
   std::vector<std::string_view> supersedes;
-  /// It reports that facts are missing, so no choice of families leaves it out.
+  /// No choice of families or levels leaves it out: only a waiver accepts its findings.
   bool always = false;
 
   [[nodiscard]] std::string_view family() const { return cut(id, '.').first; }
 };
+
+inline constexpr std::string_view unused_waiver_rule = "policy.unused-waiver";
 
 using Rules = std::vector<Rule>;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "preflight/model/names.hpp"
+#include "preflight/model/storage_facts.hpp"
 
 namespace preflight {
 
@@ -19,24 +20,6 @@ enum class LockState : std::uint8_t { free, held, unsupported, unreadable };
 constexpr auto names_of(LockState /*tag*/) {
   return name_list("free", "held", "unsupported", "unreadable");
 }
-
-struct Example {
-  std::string path;
-  std::string detail;
-};
-
-/// Any number of like things, in bounded space.
-struct Tally {
-  static constexpr std::size_t most_examples = 5;
-
-  std::int64_t count = 0;
-  std::vector<Example> examples;
-
-  void add(std::string path, std::string detail = {}) {
-    ++count;
-    if (examples.size() < most_examples) examples.push_back({std::move(path), std::move(detail)});
-  }
-};
 
 /// meta.properties as read. What the values mean depends on the release: see identity.hpp.
 struct MetaFile {
@@ -72,6 +55,8 @@ struct LogDirContent {
   std::string metadata_log;
   bool has_remote_index_cache = false;
   std::int64_t metadata_bytes = 0;
+  /// Segments and transaction indexes: the files that a broker keeps open.
+  std::int64_t segments = 0;
   std::vector<TopicOnDisk> topics;
   std::vector<std::string> future_replicas;
   Tally stray_dirs;
@@ -101,9 +86,18 @@ struct DirFacts {
   std::string error;
   /// Device and inode: the same for two names of one directory.
   std::string file_id;
+  AccessFacts access;
+  MountFacts mount;
+  DiskFacts disks;
+  std::optional<SpaceFacts> space;
+  std::optional<FsyncProbe> fsync;
+  /// Of a ZooKeeper server: in version-2. Of a plain directory: at its top.
+  std::int64_t file_count = 0;
   LogDirContent kafka;
 };
 
 [[nodiscard]] std::int64_t partition_count(const DirFacts& dir);
+
+[[nodiscard]] std::vector<std::string> shared_disks(const DirFacts& left, const DirFacts& right);
 
 }  // namespace preflight

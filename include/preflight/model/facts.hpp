@@ -53,6 +53,13 @@ constexpr auto names_of(Source /*tag*/) {
   return name_list("assumed", "option", "process", "unit", "files", "caller");
 }
 
+struct ServiceLimits {
+  std::optional<std::int64_t> open_files;
+  std::string origin;
+  /// Negative for no limit.
+  std::optional<std::int64_t> stop_timeout_s;
+};
+
 struct ServiceFacts {
   Account user;
   Source user_source = Source::caller;
@@ -63,6 +70,18 @@ struct ServiceFacts {
   std::string jar_dir;
   /// More than one entry: the jars are of several releases.
   std::vector<std::string> jar_versions;
+  /// Of the running server, or 0.
+  std::int32_t pid = 0;
+  ServiceLimits limits;
+};
+
+struct HostFacts {
+  /// The same for all nodes on one running kernel.
+  std::string boot_id;
+  /// The host mounts its own volumes, as a container does not.
+  bool mounts_at_boot = false;
+  bool kernel_log_read = false;
+  std::optional<std::int64_t> max_map_count;
 };
 
 /// All that the rules know of one node. It round-trips through JSON, and holds no secret.
@@ -73,10 +92,15 @@ struct Facts {
   NodeKind kind = NodeKind::kafka;
   ConfigFacts config;
   ServiceFacts service;
+  HostFacts machine;
   std::vector<DirFacts> directories;
 };
 
-/// Whether a server holds any of the node's directories.
+/// Whether its process was found, or a server holds any of its directories.
 [[nodiscard]] bool is_running(const Facts& facts);
+
+/// The value, and where it came from.
+[[nodiscard]] std::string describe_user(const ServiceFacts& service);
+[[nodiscard]] std::string describe_version(const ServiceFacts& service);
 
 }  // namespace preflight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,13 @@ struct NotExamined {
   std::string reason;
 };
 
+struct DirSummary {
+  std::string path;
+  std::string mount;
+  std::vector<std::string> disks;
+  std::optional<std::int64_t> used_percent;
+};
+
 /// Who was judged, and on what assumptions.
 struct NodeSummary {
   std::string node;
@@ -43,9 +51,12 @@ struct NodeSummary {
   std::string role;
   bool running = false;
   std::string config;
+  std::string config_source;
   std::string version;
   std::string user;
+  std::string limits_source;
   std::string phase;
+  std::vector<DirSummary> directories;
 };
 
 struct Report {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "preflight/model/names.hpp"
+#include "preflight/model/policy.hpp"
 
 namespace preflight {
 
@@ -27,6 +28,7 @@ struct Request {
   bool new_cluster = false;
   bool ignore_formatted = false;
   std::int64_t now_ms = 0;
+  Policy policy;
 };
 
 }  // namespace preflight

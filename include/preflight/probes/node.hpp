@@ -14,9 +14,14 @@ namespace preflight {
 struct NodeQuery {
   std::string config_path;
   Strings overrides;
+  bool from_environment = false;
+  /// With these, there is no config.
+  Strings directories;
   Settings environment;
   std::optional<Account> user;
   std::optional<KafkaVersion> version;
+  std::string sysroot;
+  bool time_fsync = false;
   std::chrono::milliseconds timeout{10'000};
 };
 

@@ -30,7 +30,6 @@ class Heartbeat {
 struct Job {
   /// The worker becomes this user first, where the caller is root.
   std::optional<Account> user;
-  /// Returns one line of text.
   std::function<std::string(Heartbeat&)> work;
 };
 
@@ -38,7 +37,6 @@ struct JobResult {
   std::optional<std::string> text;
   /// Why there is no text.
   std::string failure;
-  bool timed_out = false;
 };
 
 /// Told, now and then, how many bytes all workers have read.

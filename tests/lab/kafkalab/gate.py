@@ -50,7 +50,7 @@ def ask(*arguments, **options):
 
 def about(node):
     """The options that name a lab node."""
-    options = ["-c", node.write_config(), "--kafka-version", node.release]
+    options = ["-c", node.write_config(), "--kafka-version", node.release, *node.gate_options]
     options += [word for pair in node.overrides for word in ("--override", pair)]
     return options + (["--user", node.user] if node.user else [])
 

@@ -47,6 +47,7 @@ class Node:
         self.settings = {}
         self.edit_text = lambda text: text
         self.overrides = []
+        self.gate_options = []
         self.environment = {}
         self.user = None
         self.release = world.release

@@ -79,14 +79,17 @@ class Scenario:
                     change(world.subject)
                 for node in world.nodes:
                     node.write_config()
+                # Servers end before the volumes under them go.
+                world.callback(world.kill_all)
                 yield world
-                world.kill_all()
 
     def fingerprint(self, world):
         """Ties a recorded outcome to the very bytes and operation that produced it."""
         operation = (self.trial or self.gate, self.cluster_id, self.format_flags)
-        digest = hashlib.sha256(repr((operation, world.subject.overrides)).encode())
         root = bytes(world.root)
+        digest = hashlib.sha256(
+            repr((operation, world.subject.overrides)).encode().replace(root, b"")
+        )
         for path in [] if self.needs_root else sorted(world.root.rglob("*")):
             digest.update(bytes(path).replace(root, b"").replace(world.root.name.encode(), b""))
             if path.is_file():

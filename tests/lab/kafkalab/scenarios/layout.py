@@ -75,8 +75,8 @@ SCENARIOS = [
     *each(BOTH, "topic-id-file-of-nuls", f.write(TOPIC_ID_FILE, bytes(43)),
           refuses="layout.malformed-partition-metadata"),
     *each(BOTH, "zero-length-topic-id-file", f.write(TOPIC_ID_FILE), refuses="layout.malformed-partition-metadata"),
-    *each("zk-broker", "no-topic-id-file", f.remove(TOPIC_ID_FILE)),
-    *each("combined", "no-topic-id-file", f.remove(TOPIC_ID_FILE), refuses={NEW: "layout.missing-topic-id"}),
+    *each("zk-broker", "no-topic-id-file", f.remove(TOPIC_ID_FILE), only=(K36, K39)),
+    *each("combined", "no-topic-id-file", f.remove(TOPIC_ID_FILE), only=(K36, *NEW), refuses={NEW: "layout.missing-topic-id"}),
 
     *each(BOTH, "lock-held", f.hold_lock, refuses="layout.lock-held"),
     *each("controller", "lock-held", f.hold_lock, refuses={(K36, *NEW): "layout.lock-held"}),

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "access_audit.hpp"
+#include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
-#include "preflight/probes/log_dir.hpp"
 
 // The steps of probe_directory.
 namespace preflight {
@@ -14,7 +15,12 @@ struct Lock {
 /// Only asks. Taking the lock, even briefly, could fail a broker that is starting.
 [[nodiscard]] Lock query_lock(const std::string& directory);
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, Heartbeat& heartbeat);
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat);
+
+/// `existing` is the directory, or its nearest ancestor that exists.
+void probe_volume(DirFacts& dir, const std::string& existing, const Account& user);
+/// Writes to a file that has no name, and so leaves nothing behind.
+[[nodiscard]] FsyncProbe time_fsync(const std::string& directory, Heartbeat& heartbeat);
 
 [[nodiscard]] std::vector<Neighbour> find_neighbours(const DirFacts& dir,
                                                      const DirProbeOptions& options,

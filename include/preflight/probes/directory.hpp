@@ -2,13 +2,18 @@
 
 #include <string>
 
-#include "preflight/model/directory_facts.hpp"
+#include "preflight/model/facts.hpp"
 #include "preflight/model/text.hpp"
 #include "preflight/probes/worker.hpp"
 
 namespace preflight {
 
 struct DirProbeOptions {
+  NodeKind kind = NodeKind::kafka;
+  Account user;
+  /// This process has the user's rights, so the kernel can be asked.
+  bool as_user = true;
+  bool time_fsync = false;
   /// The node's other directories, which are never a neighbour.
   Strings configured_paths;
   /// Paths that the config probably meant to name.

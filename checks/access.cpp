@@ -1,0 +1,146 @@
+#include "families.hpp"
+
+namespace preflight {
+namespace {
+
+std::string user_and_group(const Account& user) {
+  return fmt::format("{}:{}", shell_word(user.name), user.gid);
+}
+
+Outcome not_writable(const Context& c) {
+  const auto& service = c.node.facts.service;
+  Outcome out;
+  for (const auto& dir : c.node.dirs) {
+    const auto& denied = dir.facts.access.denied;
+    if (denied.count == 0) continue;
+    auto& finding =
+        out.add(refuse_if(c.node.uses(dir)), denied,
+                fmt::format("the server cannot use {}{}", dir.facts.path,
+                            service.probed_as_user ? "" : " (inferred from modes and ACLs)"));
+    const auto path = shell_word(dir.facts.path);
+    if (dir.facts.presence == Presence::missing) {
+      finding.remedy =
+          "check that the volume is mounted, then create the directory for the service's user";
+      finding.command = fmt::format("install -d -o {} -g {} -m 750 {}",
+                                    shell_word(service.user.name), service.user.gid, path);
+    } else if (is_within(finding.subject, dir.facts.path)) {
+      finding.command = fmt::format("chown -R {} {} && chmod -R u+rwX {}",
+                                    user_and_group(service.user), path, path);
+    } else {
+      finding.remedy = "let the service's user pass through that directory";
+      finding.command =
+          fmt::format("setfacl -m u:{}:x {}", service.user.uid, shell_word(finding.subject));
+    }
+  }
+  return out;
+}
+
+Outcome not_visible(const Context& c) {
+  Outcome out;
+  for (const auto& dir : c.node.dirs) {
+    if (dir.facts.access.hidden.count == 0) continue;
+    out.unknown(dir.facts.path, fmt::format("the caller is not {} and may not look at {}",
+                                            c.node.facts.service.user.name,
+                                            dir.facts.access.hidden.examples.at(0).path));
+  }
+  return out;
+}
+
+Outcome immutable(const Context& c) {
+  Outcome out;
+  for (const auto& dir : c.node.dirs) {
+    if (dir.facts.access.immutable.count == 0) continue;
+    auto& finding = out.add(refuse_if(c.node.uses(dir)), dir.facts.access.immutable,
+                            "not even root can change or remove it, and the server must");
+    if (dir.facts.presence == Presence::present)
+      finding.command = "chattr -R -ia " + shell_word(dir.facts.path);
+  }
+  return out;
+}
+
+Outcome world_writable(const Context& c) {
+  Outcome out;
+  for (const auto& dir : c.node.dirs) {
+    if (dir.facts.access.world_writable.count == 0) continue;
+    out.add(Level::warn, dir.facts.access.world_writable, "any local user can change it").command =
+        "chmod -R o-w " + shell_word(dir.facts.path);
+  }
+  return out;
+}
+
+Outcome judged_as_root(const Context& c) {
+  const auto& service = c.node.facts.service;
+  if (service.user.uid != 0) return not_applicable();
+  const bool another_owner = std::ranges::any_of(c.node.dirs, [](const Dir& dir) {
+    return !dir.facts.access.owner.empty() && dir.facts.access.owner != "root" &&
+           dir.facts.access.owner != "0";
+  });
+  Outcome out;
+  if (service.user_source == Source::caller) {
+    out.warn(
+        c.node.config_subject(),
+        "nothing shows the service's user, so access was judged for root, who may do anything");
+  } else if (service.user_source == Source::files && another_owner) {
+    out.warn(c.node.config_subject(),
+             "root owns the node's identity file, but not its directory: access was "
+             "judged for root, and the service's user may be locked out");
+  }
+  return out;
+}
+
+}  // namespace
+
+Rules access_rules() {
+  return {
+      {.id = "access.not-writable",
+       .check = not_writable,
+       .nodes = every_node,
+       .summary = "the service's user may not do all that the server needs",
+       .why = "One root-owned file after a restore takes a whole directory offline. The whole tree "
+              "and "
+              "every ancestor are tried as the service's user, with its groups and ACLs.",
+       .remedy = "stop the server, then give the files back to its user; do not run it as root or "
+                 "use chmod 777",
+       .log_lines = {"AccessDeniedException", "Permission denied", "Cannot write to data directory",
+                     "Cannot write to snap directory", "Failed to create data directory",
+                     "Unable to create data directory", "Unable to create snap directory"},
+       .supersedes = {"meta.unreadable", "layout.lock-unsupported", "disk.probe-failed", "log.",
+                      "replica.", "zookeeper."}},
+      {.id = "access.not-visible",
+       .check = not_visible,
+       .gates = every_gate,
+       .nodes = every_node,
+       .summary = "the caller may not look into a directory",
+       .why = "What cannot be read cannot be judged. Only root and the service's own user see "
+              "everything.",
+       .remedy = "run it as root or as the service's user",
+       .supersedes = {"meta.unreadable", "layout.lock-unsupported", "log.", "replica.",
+                      "zookeeper."},
+       .always = true},
+      {.id = "access.immutable",
+       .check = immutable,
+       .nodes = every_node,
+       .summary = "a file or directory is immutable or append-only",
+       .why = "The flag overrides every permission. The server renames and deletes files from its "
+              "first second.",
+       .remedy = "clear the flag; on a bare mount point it is a guard, and means that the volume "
+                 "is not mounted",
+       .log_lines = {"Operation not permitted"},
+       .supersedes = {"disk.probe-failed"}},
+      {.id = "access.world-writable",
+       .check = world_writable,
+       .nodes = every_node,
+       .summary = "anyone may write to the data",
+       .why = "Any local process can then change or remove records.",
+       .remedy = "take the write permission away from others"},
+      {.id = "access.judged-as-root",
+       .check = judged_as_root,
+       .nodes = every_node,
+       .summary = "access was judged for root, for want of a better answer",
+       .why =
+           "Root passes every permission check, so the verdict says nothing about the real user.",
+       .remedy = "name the service's user with --user (--user root, if that is true)"},
+  };
+}
+
+}  // namespace preflight

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "preflight/model/storage_facts.hpp"
+#include "preflight/model/text.hpp"
+
+// The kernel's and the host's tables about storage.
+namespace preflight {
+
+struct Mount {
+  std::int64_t id = 0;
+  std::string device;
+  /// The part of the filesystem that is mounted: "/" but for bind mounts and subvolumes.
+  std::string root;
+  std::string point;
+  std::string type;
+  std::string source;
+  /// The mount's, then the superblock's.
+  Strings options;
+};
+
+[[nodiscard]] std::vector<Mount> parse_mountinfo(std::string_view text);
+/// The visible mount that covers a path with no links in it, or null.
+[[nodiscard]] const Mount* mount_covering(std::span<const Mount> mounts, std::string_view path);
+[[nodiscard]] std::vector<DeclaredMount> parse_fstab(std::string_view text);
+
+/// The kernel's complaints about these devices since they were last attached or mounted.
+[[nodiscard]] Tally kernel_errors(const Strings& log, const Strings& devices);
+
+struct FileRights {
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::uint32_t mode = 0;
+  /// The attribute system.posix_acl_access, or empty.
+  std::string acl;
+};
+
+/// Linux's decision on `wanted` (r=4, w=2, x=1) for a user who is not root.
+[[nodiscard]] bool permits(const FileRights& file, std::uint32_t uid,
+                           std::span<const std::uint32_t> groups, unsigned wanted);
+
+}  // namespace preflight

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/model/tally.hpp"
+
+// What lies under a directory: rights, mount, disks and room.
+namespace preflight {
+
+struct AccessFacts {
+  std::string owner;
+  std::uint32_t mode = 0;
+  /// What the service's user needs and may not do.
+  Tally denied;
+  /// What the caller, a third user, could not look into.
+  Tally hidden;
+  Tally immutable;
+  Tally world_writable;
+};
+
+/// A mount that fstab or a mount unit puts at or above the directory.
+struct DeclaredMount {
+  std::string point;
+  std::string origin;
+  bool at_boot = true;
+};
+
+struct MountFacts {
+  std::int64_t id = -1;
+  /// Empty where the mount table could not be read.
+  std::string point;
+  /// The same, unless the mount only binds a part of a volume onto itself.
+  std::string volume_point;
+  std::string type;
+  std::string source;
+  /// major:minor, the same for every mount of one filesystem.
+  std::string device;
+  /// Those of the mount, the superblock and ext4's own list that bear on safety or speed.
+  std::vector<std::string> options;
+  /// As statvfs or a real fsync showed it.
+  bool read_only = false;
+  bool io_error = false;
+  std::int64_t recorded_errors = 0;
+  Tally kernel_errors;
+  std::vector<DeclaredMount> declared;
+};
+
+struct DiskFacts {
+  /// From the filesystem's device down, for people.
+  std::vector<std::string> layers;
+  /// The physical disks, as far as this host can see.
+  std::vector<std::string> physical;
+  std::vector<std::string> degraded;
+};
+
+struct SpaceFacts {
+  /// The filesystem's own id, which outlives a change of device names.
+  std::string filesystem_id;
+  std::int64_t total_bytes = 0;
+  std::int64_t used_bytes = 0;
+  /// As the service's user has them: without the blocks reserved for root.
+  std::int64_t available_bytes = 0;
+  /// 0 where the filesystem has no fixed number.
+  std::int64_t total_inodes = 0;
+  std::int64_t available_inodes = 0;
+};
+
+struct FsyncProbe {
+  std::string error;
+  bool supported = true;
+  std::int64_t slowest_us = 0;
+};
+
+/// Rounded up, as df counts.
+[[nodiscard]] std::int64_t used_percent(const SpaceFacts& space);
+
+}  // namespace preflight

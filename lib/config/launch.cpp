@@ -1,0 +1,203 @@
+#include "preflight/config/launch.hpp"
+
+#include <array>
+#include <span>
+
+namespace preflight {
+namespace {
+
+using Words = std::span<const std::string>;
+using Program = Launch::Program;
+
+struct FormatFlag {
+  std::string_view name;
+  char letter;
+  bool takes_value;
+};
+
+constexpr std::array<FormatFlag, 9> format_flags{{{"config", 'c', true},
+                                                  {"cluster-id", 't', true},
+                                                  {"ignore-formatted", 'g', false},
+                                                  {"release-version", 'r', true},
+                                                  {"add-scram", 'S', true},
+                                                  {"feature", 'f', true},
+                                                  {"standalone", 's', false},
+                                                  {"no-initial-controllers", 'N', false},
+                                                  {"initial-controllers", 'I', true}}};
+
+std::string take(Words& words) {
+  if (words.empty()) return {};
+  auto word = words.front();
+  words = words.subspan(1);
+  return word;
+}
+
+/// argparse4j's forms: --name V, --name=V, any prefix of the name, -xV, -x V, -x=V, and -gs.
+void read_format_word(std::string_view word, Words& rest, Settings& found) {
+  const bool is_long = word.starts_with("--");
+  word.remove_prefix(is_long ? 2 : 1);
+  while (!word.empty()) {
+    const auto name = is_long ? cut(word, '=').first : word.substr(0, 1);
+    const auto* flag = std::ranges::find_if(format_flags, [&](const FormatFlag& each) {
+      return is_long ? each.name.starts_with(name) : each.letter == name.front();
+    });
+    if (flag == format_flags.end()) return;
+    word.remove_prefix(name.size());
+    auto& value = found[std::string(flag->name)];
+    if (flag->takes_value)
+      value = word.empty() ? take(rest) : std::string(word.substr(word[0] == '=' ? 1 : 0));
+    if (flag->takes_value || is_long) return;
+  }
+}
+
+void read_storage_tool(Words words, Launch& launch) {
+  if (take(words) != "format") return;
+  launch.program = Program::storage_format;
+  auto& flags = launch.format_flags;
+  while (!words.empty()) {
+    if (const auto word = take(words); word.starts_with('-')) read_format_word(word, words, flags);
+  }
+  flags.erase("add-scram");  // It holds a password.
+  if (const auto config = flags.extract("config")) launch.config = config.mapped();
+  if (const auto id = flags.extract("cluster-id")) launch.cluster_id = id.mapped();
+}
+
+void read_server(Words words, Program program, Launch& launch) {
+  launch.program = program;
+  while (!words.empty()) {
+    const auto word = take(words);
+    if (word == "--override") {
+      launch.overrides.push_back(take(words));
+    } else if (word.starts_with("--override=")) {
+      launch.overrides.emplace_back(cut(word, '=').second);
+    } else if (word.starts_with('>') || word.starts_with("2>") || word == "&&" || word == "|" ||
+               word == "&") {
+      return;
+    } else if (!word.starts_with('-') && launch.config.empty()) {
+      launch.config = word;
+    }
+  }
+}
+
+void read_zookeeper_script(Words words, Launch& launch) {
+  std::string folder;
+  if (!words.empty() && words.front() == "--config") {
+    words = words.subspan(1);
+    folder = take(words);
+  }
+  if (!take(words).starts_with("start")) return;
+  read_server(words, Program::zookeeper, launch);
+  if (!folder.empty() && !contains(launch.config, "/")) {
+    launch.config = path_join(folder, launch.config.empty() ? "zoo.cfg" : launch.config);
+  }
+}
+
+/// Consumes the options of sudo or runuser, up to the command.
+void read_user_switch(Words& words, Launch& launch) {
+  constexpr auto with_value =
+      name_list("-g", "-G", "-C", "-D", "-R", "-T", "-w", "--group", "--chdir");
+  launch.user = "root";
+  while (!words.empty() && words.front().starts_with('-')) {
+    const auto word = take(words);
+    const bool cluster_ends_in_u = !word.starts_with("--") && word.find('u') == word.size() - 1;
+    if (word == "--") return;
+    if (word == "--user" || cluster_ends_in_u) {
+      launch.user = take(words);
+    } else if (word.starts_with("--user=") || word.starts_with("-u")) {
+      launch.user = word.starts_with("-u") ? word.substr(2) : cut(word, '=').second;
+    } else if (has(with_value, word)) {
+      take(words);
+    }
+  }
+}
+
+bool read_program(const std::string& word, Words rest, Launch& launch) {
+  auto name = file_name(word);
+  if (name.ends_with(".sh")) name.remove_suffix(3);
+  if (name == "kafka-server-start" || name == "kafka.Kafka") {
+    read_server(rest, Program::kafka, launch);
+  } else if (name == "zookeeper-server-start" || name.ends_with(".QuorumPeerMain") ||
+             name.ends_with(".ZooKeeperServerMain")) {
+    read_server(rest, Program::zookeeper, launch);
+  } else if (name == "zkServer") {
+    read_zookeeper_script(rest, launch);
+  } else if (name == "kafka-storage" || name == "kafka.tools.StorageTool") {
+    read_storage_tool(rest, launch);
+  } else {
+    return false;
+  }
+  if (contains(word, "/")) launch.jar_hints.push_back(word);
+  return true;
+}
+
+void read_java(Words words, Launch& launch) {
+  while (!words.empty()) {
+    const auto word = take(words);
+    if (word == "-cp" || word == "-classpath") {
+      const auto class_path = take(words);
+      for (const auto entry : split(class_path, ':')) {
+        const bool of_kafka = entry.ends_with('*') || file_name(entry).starts_with("kafka");
+        if (of_kafka && launch.jar_hints.size() < 8) launch.jar_hints.emplace_back(entry);
+      }
+    } else if (!word.starts_with('-') && read_program(word, words, launch)) {
+      return;
+    }
+  }
+}
+
+void read_command(Words words, Launch& launch, int depth) {
+  constexpr int deepest = 3;
+  while (!words.empty() && depth <= deepest) {
+    const auto word = take(words);
+    const auto name = file_name(word);
+    if (name == "sudo" || name == "runuser") {
+      read_user_switch(words, launch);
+    } else if ((name == "sh" || name == "bash") && words.size() > 1 && words.front() == "-c") {
+      read_command(split_command(words[1]), launch, depth + 1);
+      return;
+    } else if (name == "java" || name == "kafka-run-class.sh" || name == "kafka-run-class") {
+      read_java(words, launch);
+      return;
+    } else if (const bool prefix = has(name_list("env", "exec", "nohup", "sh", "bash"), name) ||
+                                   contains(word, "=");
+               !prefix) {
+      read_program(word, words, launch);
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+Launch parse_launch(const Strings& command) {
+  Launch launch;
+  read_command(command, launch, 0);
+  return launch;
+}
+
+Strings split_command(std::string_view text) {
+  Strings found;
+  bool in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (quote == 0 && static_cast<unsigned char>(letter) <= ' ') {
+      in_word = false;
+      continue;
+    }
+    if (!in_word) found.emplace_back();
+    in_word = true;
+    if (letter == '\\' && quote != '\'' && at + 1 < text.size()) {
+      found.back() += text[++at];
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else if (letter == quote) {
+      quote = 0;
+    } else {
+      found.back() += letter;
+    }
+  }
+  return found;
+}
+
+}  // namespace preflight

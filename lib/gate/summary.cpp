@@ -1,0 +1,28 @@
+#include "findings.hpp"
+
+namespace preflight {
+
+NodeSummary summarise(const Context& context) {
+  const auto& facts = context.node.facts;
+  NodeSummary summary{.node = context.node.name(),
+                      .host = facts.host,
+                      .role = context.node.role(),
+                      .running = context.node.running,
+                      .config = facts.config.path,
+                      .config_source = facts.config.source,
+                      .version = describe_version(facts.service),
+                      .user = describe_user(facts.service),
+                      .limits_source = facts.service.limits.origin};
+  if (const auto& [phase, evidence] = context.phase; phase) {
+    summary.phase =
+        fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);
+  }
+  for (const auto& dir : facts.directories) {
+    summary.directories.push_back(
+        {dir.path, dir.mount.point, dir.disks.physical,
+         dir.space ? std::optional(used_percent(*dir.space)) : std::nullopt});
+  }
+  return summary;
+}
+
+}  // namespace preflight

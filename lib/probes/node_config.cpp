@@ -1,0 +1,155 @@
+#include "node_config.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "preflight/config/config_file.hpp"
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
+#include "preflight/model/error.hpp"
+#include "preflight/probes/account.hpp"
+#include "preflight/probes/file.hpp"
+#include "preflight/probes/installation.hpp"
+#include "preflight/probes/worker.hpp"
+
+namespace preflight {
+namespace {
+
+constexpr std::size_t most_directories = 256;
+
+std::string current_directory() {
+  std::array<char, PATH_MAX> path{};
+  return ::getcwd(path.data(), path.size()) != nullptr ? path.data() : "/";
+}
+
+std::optional<Account> unprivileged_owner(const Status& status) {
+  if (status.error != 0 || status.data.stx_uid == 0) return std::nullopt;
+  return account_of(status.data.stx_uid, status.data.stx_gid);
+}
+
+/// The owner of the first link on the way that is not root's.
+std::optional<Account> planter_of(const std::string& path) {
+  std::string way;
+  for (const auto part : split(std::string_view(path).substr(1), '/')) {
+    way.append("/").append(part);
+    const auto status = status_of(way, AT_SYMLINK_NOFOLLOW);
+    if (!S_ISLNK(status.data.stx_mode)) continue;
+    if (auto owner = unprivileged_owner(status)) return owner;
+  }
+  return std::nullopt;
+}
+
+/// Root reads a file that another user chose, by a link or in a config, with that user's rights.
+std::string read_chosen_file(const std::string& path, std::optional<Account> chooser,
+                             const NodeQuery& query) {
+  if (::geteuid() != 0) return read_input(path);
+  if (auto planter = planter_of(path)) chooser = std::move(planter);
+  if (!chooser || chooser->uid == 0) return read_input(path);
+  const std::array job{Job{chooser, [&](Heartbeat& /*heartbeat*/) { return read_input(path); }}};
+  auto result = run_jobs(job, query.timeout).front();
+  if (!result.text) throw UsageError(fmt::format("{} (read as {})", result.failure, chooser->name));
+  return std::move(*result.text);
+}
+
+/// Returns the name of the image whose rules were followed.
+std::string_view follow_image(const NodeQuery& query, ConfigInput& input) {
+  auto image = image_of(query.environment);
+  if (image == ContainerImage::apache &&
+      status_of(query.sysroot + "/etc/confluent/docker").error == 0) {
+    image = ContainerImage::confluent;
+  }
+  auto config = image_config(image, query.environment);
+  const auto exists = [&](const std::string& path) {
+    return !path.empty() && status_of(query.sysroot + path).is_regular();
+  };
+  if (input.path.empty() && exists(config.mounted_file))
+    input.path = query.sysroot + config.mounted_file;
+  if (input.path.empty() && config.settings.empty() && exists(config.default_file))
+    input.path = query.sysroot + config.default_file;
+  if (!config.mounted_file_wins || input.path.empty()) input.overrides = std::move(config.settings);
+  return config.image;
+}
+
+KafkaVersion find_version(const NodeQuery& query, const Service& service, Facts& facts) {
+  auto version = query.version;
+  facts.service.version_source = Source::option;
+  if (!version) {
+    Strings hints;
+    for (const auto& hint : service.launch.jar_hints)
+      hints.push_back(absolute_path(hint, facts.config.working_dir));
+    hints.push_back(facts.config.path);
+    if (const auto home = setting(query.environment, "KAFKA_HOME"); !home.empty())
+      hints.push_back(home + "/libs/*");
+    for (const char* usual :
+         {"/opt/kafka/libs/*", "/usr/share/java/kafka/*", "/opt/bitnami/kafka/libs/*"}) {
+      hints.push_back(query.sysroot + usual);
+    }
+    auto found = find_installation(hints);
+    facts.service.version_source = found.versions.empty() ? Source::assumed : Source::files;
+    if (!found.versions.empty()) version = KafkaVersion::parse(found.versions.back());
+    facts.service.jar_dir = std::move(found.jar_dir);
+    facts.service.jar_versions = std::move(found.versions);
+  }
+  facts.service.version = version.value_or(KafkaVersion{}).text();
+  return version.value_or(KafkaVersion{});
+}
+
+void resolve(const NodeQuery& query, const Service& service, Facts& facts) {
+  const auto working_dir = service.working_dir.empty() ? current_directory() : service.working_dir;
+  const bool named = !query.config_path.empty();
+  ConfigInput input{
+      .path = named ? absolute_path(query.config_path, current_directory()) : service.launch.config,
+      .overrides = service.launch.overrides,
+      .environment = service.environment};
+  input.environment.insert(query.environment.begin(), query.environment.end());
+  auto source = named || service.origin.empty() ? "given" : "from " + service.origin;
+  if (query.from_environment)
+    source =
+        fmt::format("from the environment, as the {} image reads it", follow_image(query, input));
+  input.overrides.insert(input.overrides.end(), query.overrides.begin(), query.overrides.end());
+  // Anyone can start a process that names any file.
+  const auto chooser = !named && service.source == Source::process ? service.user : std::nullopt;
+  if (!input.path.empty()) input.text = read_chosen_file(input.path, chooser, query);
+  input.read_file = [&](const std::string& path) {
+    auto reader = query.user ? query.user : service.user;
+    if (!reader) reader = unprivileged_owner(status_of(input.path));
+    return read_chosen_file(absolute_path(path, working_dir), reader, query);
+  };
+  auto config = resolve_config(input);
+  facts.kind = config.kind;
+  facts.config = std::move(config.facts);
+  facts.config.source = std::move(source);
+  facts.config.working_dir = working_dir;
+}
+
+}  // namespace
+
+Service read_node_config(const NodeQuery& query, Facts& facts) {
+  if (!query.directories.empty()) {
+    facts.kind = NodeKind::directories;
+    for (const auto& path : query.directories) {
+      facts.directories.push_back(
+          {.configured = path, .path = absolute_path(path, current_directory())});
+    }
+    return {};
+  }
+  const bool needs_no_file =
+      query.config_path.empty() && (query.from_environment || !query.overrides.empty());
+  auto service = needs_no_file ? Service{} : discover_service(query.sysroot, query.config_path);
+  resolve(query, service, facts);
+  const auto& config = facts.config;
+  facts.directories =
+      facts.kind == NodeKind::zookeeper
+          ? zookeeper_directories(zookeeper_settings(config.values), config.working_dir)
+          : kafka_directories(
+                kafka_settings(config.values, traits_of(find_version(query, service, facts))),
+                config.working_dir);
+  if (facts.directories.size() > most_directories) {
+    throw UsageError(fmt::format("{}: more than {} directories", config.path, most_directories));
+  }
+  return service;
+}
+
+}  // namespace preflight

@@ -1,0 +1,76 @@
+#include "preflight/probes/account.hpp"
+#include "preflight/probes/discovery.hpp"
+#include "preflight/probes/file.hpp"
+
+namespace preflight {
+namespace {
+
+/// The numbers on the line of /proc/PID/status or limits that starts with `label`.
+std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view label) {
+  std::vector<std::int64_t> numbers;
+  for (const auto line : split(text, '\n')) {
+    if (!line.starts_with(label)) continue;
+    for (const auto word : words(line.substr(label.size()))) {
+      if (const auto number = parse_integer(word)) numbers.push_back(*number);
+    }
+  }
+  return numbers;
+}
+
+std::optional<Account> user_of(const std::string& process) {
+  const auto status = read_file(process + "/status").text;
+  const auto uids = numbers_after(status, "Uid:");
+  const auto gids = numbers_after(status, "Gid:");
+  if (uids.size() < 2 || gids.size() < 2) return std::nullopt;
+  const auto uid = static_cast<std::uint32_t>(uids[1]);
+  Account user{user_name(uid), uid, static_cast<std::uint32_t>(gids[1])};
+  for (const auto group : numbers_after(status, "Groups:"))
+    user.groups.push_back(static_cast<std::uint32_t>(group));
+  return user;
+}
+
+Strings nul_separated(const std::string& path) {
+  auto text = read_file(path).text;
+  if (text.ends_with('\0')) text.pop_back();
+  const auto pieces = split(text, '\0');
+  return {pieces.begin(), pieces.end()};
+}
+
+/// A container's paths mean nothing here.
+bool has_another_root(const std::string& process) {
+  const auto root = status_of(process + "/root", AT_STATX_DONT_SYNC);
+  return root.error == 0 && root.file_id() != status_of("/").file_id();
+}
+
+}  // namespace
+
+std::optional<std::int64_t> open_files_limit(const std::string& process_dir) {
+  const auto limits = numbers_after(read_file(process_dir + "/limits").text, "Max open files");
+  return limits.size() == 2 ? std::optional(limits[1]) : std::nullopt;
+}
+
+std::vector<Service> running_services(const std::string& sysroot) {
+  std::vector<Service> services;
+  for (const auto& name : list_directory(sysroot + "/proc").names) {
+    const auto pid = parse_java_int(name);
+    const auto process = fmt::format("{}/proc/{}", sysroot, name);
+    if (!pid || read_value(process + "/comm") != "java" || has_another_root(process)) continue;
+    Service service{.source = Source::process,
+                    .origin = "process " + name,
+                    .launch = parse_launch(nul_separated(process + "/cmdline")),
+                    .working_dir = link_target(process + "/cwd"),
+                    .pid = *pid};
+    const auto program = service.launch.program;
+    if (program != Launch::Program::kafka && program != Launch::Program::zookeeper) continue;
+    if (service.working_dir.empty() && !service.launch.config.starts_with('/')) continue;
+    service.launch.config = absolute_path(service.launch.config, service.working_dir);
+    for (const auto& entry : nul_separated(process + "/environ"))
+      service.environment.emplace(cut(entry, '='));
+    service.user = user_of(process);
+    service.limits = {.open_files = open_files_limit(process), .origin = service.origin};
+    services.push_back(std::move(service));
+  }
+  return services;
+}
+
+}  // namespace preflight

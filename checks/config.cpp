@@ -3,8 +3,6 @@
 namespace preflight {
 namespace {
 
-constexpr Set<NodeKind> servers{NodeKind::kafka, NodeKind::zookeeper};
-
 Outcome oddities(const Node& node, bool ignored) {
   Outcome out;
   for (const auto& oddity : node.facts.config.oddities) {
@@ -155,21 +153,21 @@ Rules config_rules() {
   return {
       {.id = "config.ignored-key",
        .check = ignored_key,
-       .nodes = servers,
+       .nodes = server_nodes,
        .summary = "a setting in the config has no effect",
        .why = "The server skips keys that it does not know without a word, and log.dirs beats "
               "log.dir even where log.dir is an override. The default applies, often under /tmp.",
        .remedy = "correct or remove the line; if data went to the wrong place, move it first"},
       {.id = "config.misread-value",
        .check = misread_value,
-       .nodes = servers,
+       .nodes = server_nodes,
        .summary = "the server reads a value differently than it was meant",
        .why = "A properties file has no quotes and no trailing comments, treats a backslash as an "
               "escape, and is read as Latin-1. A misread path is simply another directory.",
        .remedy = "write the bare value, with comments on lines of their own"},
       {.id = "config.relative-path",
        .check = relative_path,
-       .nodes = servers,
+       .nodes = server_nodes,
        .summary = "a directory is given as a relative path",
        .why = "It is resolved against the server's working directory, not the config's. A start "
               "from elsewhere finds no data.",
@@ -195,7 +193,7 @@ Rules config_rules() {
        .always = true},
       {.id = "config.invalid-value",
        .check = invalid_value,
-       .nodes = servers,
+       .nodes = server_nodes,
        .summary = "the server rejects a value",
        .why = "Numbers, booleans, roles and lists are checked before any storage is opened.",
        .remedy = "correct the value",

@@ -1,10 +1,19 @@
 #include "preflight/checks/context.hpp"
 
+#include "preflight/formats/log_dir_files.hpp"
+
 namespace preflight {
 namespace {
 
+Phase phase_of(MigrationState state) {
+  if (state == MigrationState::dual_write) return Phase::dual_write;
+  return state == MigrationState::pre_migration ? Phase::pre_migration : Phase::kraft;
+}
+
 PhaseEvidence find_phase(const Request& request, const Node& node) {
   if (!node.is_kafka()) return {request.phase};
+  if (const auto state = node.migration_state())
+    return {phase_of(*state), "the metadata log", state};
   if (!node.kafka.has_zookeeper_mode) return {Phase::kraft, "Kafka " + node.version.text()};
   const auto& settings = node.settings;
   if (!settings.zookeeper_mode && !settings.migration_enabled) return {request.phase};
@@ -34,6 +43,8 @@ Node::Node(const Facts& node_facts)
       zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
       id(settings.id),
       running(is_running(facts)) {
+  if (facts.zookeeper && facts.zookeeper->myid.value)
+    id = static_cast<std::int32_t>(*facts.zookeeper->myid.value);
   const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
   for (const auto& dir : facts.directories) {
     if (is_kafka() && !dir.use.partitions && !opens_metadata_dir) continue;
@@ -45,6 +56,67 @@ Node::Node(const Facts& node_facts)
 
 bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
 
+const MetadataFacts* Node::metadata() const {
+  const auto& stored = facts.metadata;
+  const bool usable =
+      stored && stored->problem.empty() && stored->metadata_level() > 0 && stored->end_offset > 0;
+  return usable && kafka.metadata_is_replayable && !settings.zookeeper_mode ? &*stored : nullptr;
+}
+
+std::string Node::metadata_path() const {
+  const auto home = std::ranges::find_if(facts.directories,
+                                         [](const DirFacts& dir) { return dir.use.metadata_log; });
+  return home == facts.directories.end() ? config_subject()
+                                         : path_join(home->path, metadata_log_name);
+}
+
+std::optional<MigrationState> Node::migration_state() const {
+  if (!facts.metadata) return std::nullopt;
+  const auto recorded = facts.metadata->migration;
+  if (settings.zookeeper_mode)
+    return settings.migration_enabled && recorded != MigrationState::none ? recorded : std::nullopt;
+  const auto* replayed = metadata();
+  if (replayed == nullptr) return std::nullopt;
+  // A cluster that runs a 4.x metadata.version has left ZooKeeper, whatever an old record says.
+  if (replayed->metadata_level() > traits_of({3, 9}).newest_metadata_level)
+    return MigrationState::none;
+  // No record means born in KRaft, but only in a copy that is known to be whole.
+  if (!recorded && (settings.controller || has(replayed->brokers, id))) return MigrationState::none;
+  return recorded;
+}
+
+std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
+    std::string_view topic, std::int32_t partition) const {
+  const auto* replayed = metadata();
+  if (replayed == nullptr) return {};
+  const auto named_topic =
+      std::ranges::lower_bound(replayed->topics, topic, {}, &AssignedTopic::name);
+  if (named_topic == replayed->topics.end() || named_topic->name != topic) return {};
+  const auto found =
+      std::ranges::lower_bound(named_topic->partitions, partition, {}, &AssignedPartition::index);
+  if (found == named_topic->partitions.end() || found->index != partition) return {};
+  return {&*named_topic, &*found};
+}
+
+Ids Node::voters() const {
+  Ids ids;
+  if (is_zookeeper()) {
+    for (const auto voter :
+         zookeeper.standalone ? std::vector<std::int64_t>{id.value_or(0)} : zookeeper.voters)
+      ids.push_back(static_cast<std::int32_t>(voter));
+  } else if (facts.metadata) {
+    for (const auto& voter : facts.metadata->voters) ids.push_back(voter.id);
+  }
+  std::ranges::sort(ids);
+  return ids.empty() ? settings.static_voters : ids;
+}
+
+bool Node::is_voter() const {
+  if (is_zookeeper()) return zookeeper.standalone || has(voters(), id);
+  // A blank controller of a dynamic quorum cannot tell yet.
+  return settings.controller && (voters().empty() || has(voters(), id));
+}
+
 bool Node::uses(const Dir& dir) const {
   return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
 }
@@ -53,7 +125,11 @@ bool Node::answers_to(std::string_view node) const {
   return node.empty() || node == name() || node == facts.host;
 }
 
-std::string Node::name() const { return id ? std::to_string(*id) : facts.host; }
+std::string Node::name() const {
+  // ZooKeeper's ids overlap with the brokers'.
+  if (is_zookeeper()) return id ? fmt::format("zk{}", *id) : "zk@" + facts.host;
+  return id ? std::to_string(*id) : facts.host;
+}
 
 std::string Node::role() const {
   if (!is_kafka()) return facts.kind == NodeKind::zookeeper ? "ZooKeeper server" : "directories";

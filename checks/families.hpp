@@ -15,5 +15,8 @@ namespace preflight {
 [[nodiscard]] Rules limits_rules();
 [[nodiscard]] Rules policy_rules();
 [[nodiscard]] Rules quorum_rules();
+[[nodiscard]] Rules log_rules();
+[[nodiscard]] Rules replica_rules();
+[[nodiscard]] Rules zookeeper_rules();
 
 }  // namespace preflight

@@ -148,7 +148,10 @@ Outcome malformed_checkpoint(const Context& c) {
       out.add(Level::refuse, files, "Kafka takes the whole directory offline");
     }
     if (const auto& files = dir.facts.kafka.discarded_checkpoints; files.count > 0) {
-      out.add(Level::warn, files, "Kafka starts, and takes every offset in the file for 0");
+      const bool survives = c.node.kafka.survives_bad_checkpoint_numbers;
+      out.add(refuse_if(!survives), files,
+              survives ? "Kafka starts, and takes every offset in the file for 0"
+                       : "Kafka takes the whole directory offline");
     }
   }
   return out;
@@ -254,7 +257,8 @@ Rules layout_rules() {
               "list moves it.",
        .remedy = "set metadata.log.dir to the directory that holds the current log, and move any "
                  "other copy out",
-       .log_lines = {"Found unexpected metadata location in data directory"}},
+       .log_lines = {"Found unexpected metadata location in data directory"},
+       .supersedes = {"replica."}},
       {.id = "layout.malformed-checkpoint",
        .check = malformed_checkpoint,
        .summary = "a checkpoint file is malformed",

@@ -42,7 +42,7 @@ std::string_view fate_of_version_1(const Context& c) {
 }
 
 void judge_planned_version_1(const Context& c, Outcome& out) {
-  const auto& [phase, evidence] = c.phase;
+  const auto phase = c.phase.phase;
   if (!c.node.kafka.has_migration || phase == Phase::kraft) return;
   if (!phase && c.request.new_cluster) return;
   for (const auto& dir : c.node.dirs) {

@@ -54,6 +54,9 @@ const std::vector<Option>& all_options() {
       {"only", "", "FAMILY,...", "Run just these rule families.", true},
       {"strict", "", "", "A warning refuses, and what was not examined is unknown."},
       {"probe", "", "", "Also write and fsync an unnamed file as the service's user, and time it."},
+      {"deep", "", "", "Also check every data segment, as verify does."},
+      {"rate-limit", "", "BYTES", "Read at most this much a second, such as 50M."},
+      {"threads", "", "N", "Threads for each directory. Default: one a core, up to 8."},
       {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
       {"output", "o", "FORMAT", "text (the default) or json."},
   };
@@ -70,7 +73,7 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
     const Names node{"config",        "override", "from-env", "user",
                      "kafka-version", "sysroot",  "timeout",  "policy"};
-    const Names looking{"dir", "probe"};
+    const Names looking{"dir", "probe", "deep"};
     const Names judging{"waive", "only", "strict"};
     const Names known{"cluster-id", "phase", "new-cluster", "ignore-formatted"};
     const Names output{"output"};
@@ -86,6 +89,11 @@ const std::vector<Command>& all_commands() {
          "Ask before starting a stopped node. It says go when the node will come up with all its "
          "directories and all its data.",
          "", gate, "kafka-preflight start -c /etc/kafka/server.properties", run_gate},
+        {"stop", "Can the cluster spare this node now?",
+         "Ask before stopping a node, say to repair it. It says go when no partition would go "
+         "offline or below "
+         "min.insync.replicas, and the other voters form a majority.",
+         "", gate, "kafka-preflight stop && systemctl stop kafka", run_gate},
         {"restart", "Can this node be stopped now, and will it come back?",
          "Ask before a restart. It says go when start would, with the node's own lock expected, "
          "and "
@@ -105,6 +113,13 @@ const std::vector<Command>& all_commands() {
          "holds no secret.",
          "", node + looking + output, "kafka-preflight inspect -o json > broker-4.json",
          run_inspect},
+        {"verify", "Check every checksum",
+         "Reads every batch, index, snapshot and transaction log under the paths (a file, a "
+         "partition, a log dir), or in the "
+         "config's directories. It says what the next start will do about any damage, and is safe "
+         "beside a running server.",
+         "[PATH...]", node + Names{"rate-limit", "threads"} + output,
+         "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
         {"explain", "List the rules, or show one rule's page",
          "With no operand it lists every rule. With a rule's id it says why the rule matters and "
          "what to do.",

@@ -22,6 +22,35 @@ std::chrono::milliseconds parse_timeout(std::string_view text) {
   return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
 }
 
+std::int64_t parse_rate(const std::string& text) {
+  constexpr std::int64_t slowest = 64 << 10;
+  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const auto unit = lower_case(text.substr(digits.size()));
+  const auto power = unit.empty() ? 0 : std::string_view(" kmg").find(unit.front());
+  const auto number = parse_java_int(digits);
+  const bool known_unit =
+      power <= 3 && (unit.empty() || has(name_list("", "b", "ib"), unit.substr(1)));
+  if (!number || !known_unit || std::int64_t{*number} << (10 * power) < slowest) {
+    throw UsageError(fmt::format(
+        "--rate-limit is \"{}\", but must be bytes a second, from 64K, such as 50M", text));
+  }
+  return std::int64_t{*number} << (10 * power);
+}
+
+ScanOptions scan_options(const Arguments& arguments) {
+  constexpr int most_threads = 256;
+  ScanOptions options{.deep = arguments.flag("deep"),
+                      .recovery_limit_bytes = arguments.policy.thresholds.recovery_limit_bytes};
+  if (const auto rate = arguments.value("rate-limit")) options.bytes_per_second = parse_rate(*rate);
+  if (const auto text = arguments.value("threads")) {
+    const auto threads = parse_java_int(*text).value_or(0);
+    if (threads < 1 || threads > most_threads)
+      throw UsageError(fmt::format("--threads must be from 1 to {}", most_threads));
+    options.threads = static_cast<unsigned>(threads);
+  }
+  return options;
+}
+
 void apply_default(const OptionDefault& given, const Command& command, Arguments& arguments) {
   std::vector<std::string_view> names;
   std::ranges::transform(all_options(), std::back_inserter(names), &Option::name);
@@ -75,7 +104,8 @@ NodeQuery node_query(const Arguments& arguments) {
                   .directories = arguments.values("dir"),
                   .environment = arguments.environment,
                   .sysroot = arguments.value("sysroot").value_or(""),
-                  .time_fsync = arguments.flag("probe")};
+                  .time_fsync = arguments.flag("probe"),
+                  .scan = scan_options(arguments)};
   if (!query.directories.empty() &&
       (arguments.flag("config") || arguments.flag("override") || query.from_environment)) {
     throw UsageError(

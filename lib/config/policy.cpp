@@ -30,6 +30,11 @@ constexpr auto thresholds = std::to_array<ThresholdInfo>({
     {"stop_seconds", &T::stop_seconds, "The time that any clean shutdown should be given."},
     {"stop_seconds_per_1000_partitions", &T::stop_seconds_per_1000_partitions,
      "And this much more for its partitions."},
+    {"recovery_limit_bytes", &T::recovery_limit_bytes,
+     "After a crash, a gate reads at most this much of a directory; beyond it the answer is "
+     "unknown."},
+    {"metadata_stale_seconds", &T::metadata_stale_seconds,
+     "A running node's metadata that is older than this is stale."},
 });
 
 class PolicyReader {

@@ -13,7 +13,7 @@ NodeSummary summarise(const Context& context) {
                       .version = describe_version(facts.service),
                       .user = describe_user(facts.service),
                       .limits_source = facts.service.limits.origin};
-  if (const auto& [phase, evidence] = context.phase; phase) {
+  if (const auto& [phase, evidence, recorded] = context.phase; phase) {
     summary.phase =
         fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);
   }

@@ -14,13 +14,13 @@
 
 // One list of fields drives writing, reading and the schema. The structured binding stops the
 // build when a struct gains a member that its list lacks.
-#define PREFLIGHT_JSON_MEMBER(member) visit(#member, value.member);
+#define PREFLIGHT_JSON_MEMBER(member) visit(#member, whole.member);
 #define PREFLIGHT_JSON_FIELDS(Type, as_row, ...)                                    \
   template <>                                                                       \
   struct Fields<Type> {                                                             \
     static constexpr bool row = as_row;                                             \
-    static void each(auto& value, auto&& visit) {                                   \
-      [[maybe_unused]] const auto& [__VA_ARGS__] = value;                           \
+    static void each(auto& whole, auto&& visit) {                                   \
+      [[maybe_unused]] const auto& [__VA_ARGS__] = whole;                           \
       NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(PREFLIGHT_JSON_MEMBER, __VA_ARGS__)) \
     }                                                                               \
   }

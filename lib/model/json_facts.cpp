@@ -1,4 +1,4 @@
-#include "json_codec.hpp"
+#include "json_damage.hpp"
 #include "preflight/model/facts.hpp"
 
 namespace preflight {
@@ -23,8 +23,9 @@ PREFLIGHT_JSON_OBJECT(DiskFacts, layers, physical, degraded);
 PREFLIGHT_JSON_OBJECT(SpaceFacts, filesystem_id, total_bytes, used_bytes, available_bytes,
                       total_inodes, available_inodes);
 PREFLIGHT_JSON_OBJECT(FsyncProbe, error, supported, slowest_us);
+PREFLIGHT_JSON_OBJECT(ScanFacts, files, bytes, unchecked_bytes, damage, unlisted, barred);
 PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
-                      mount, disks, space, fsync, file_count, kafka);
+                      mount, disks, space, fsync, file_count, kafka, scan);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities);
@@ -33,8 +34,23 @@ PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, version, version_source,
                       jar_dir, jar_versions, pid, limits);
-PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine,
-                      directories);
+PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible);
+PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions);
+PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);
+PREFLIGHT_JSON_OBJECT(Voter, id, directory_id);
+PREFLIGHT_JSON_OBJECT(QuorumState, problem, leader, epoch, voters);
+PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_record_at_ms, migration,
+                      features, bootstrap_level, voters, quorum_state, brokers, fenced_brokers,
+                      zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
+                      directories, topics);
+PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is_persistent,
+                      controller_epoch, partition_controller_epoch, has_migration, migration_offset,
+                      live_brokers, assigned_brokers, topics_without_id, exposures);
+PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
+PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
+                      accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters);
+PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine, directories,
+                      metadata, zookeeper);
 
 }  // namespace codec
 

@@ -1,17 +1,18 @@
-#include "json_codec.hpp"
+#include "json_damage.hpp"
 #include "preflight/model/report.hpp"
 
 namespace preflight {
 namespace codec {
 
 PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy, command,
-                      irreversible, retryable, waived, waiver_reason);
+                      irreversible, retryable, waived, waiver_reason, damage);
 PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
                       limits_source, phase, directories);
+PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, verdict, judged_at_ms, nodes, findings, passed,
-                      not_examined);
+                      not_examined, scanned);
 PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines);
 
 }  // namespace codec

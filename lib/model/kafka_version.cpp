@@ -1,8 +1,26 @@
 #include "preflight/model/kafka_version.hpp"
 
+#include "preflight/model/names.hpp"
 #include "preflight/model/text.hpp"
 
 namespace preflight {
+namespace {
+
+// Level 1 is first.
+constexpr auto metadata_levels =
+    name_list("3.0-IV1", "3.1-IV0", "3.2-IV0", "3.3-IV0", "3.3-IV1", "3.3-IV2", "3.3-IV3",
+              "3.4-IV0", "3.5-IV0", "3.5-IV1", "3.5-IV2", "3.6-IV0", "3.6-IV1", "3.6-IV2",
+              "3.7-IV0", "3.7-IV1", "3.7-IV2", "3.7-IV3", "3.7-IV4", "3.8-IV0", "3.9-IV0",
+              "4.0-IV0", "4.0-IV1", "4.0-IV2", "4.0-IV3", "4.1-IV0", "4.1-IV1", "4.2-IV0",
+              "4.2-IV1", "4.3-IV0", "4.4-IV0", "4.4-IV1", "4.4-IV2");
+
+int newest_level_starting_with(std::string_view prefix) {
+  const auto found = std::find_if(metadata_levels.rbegin(), metadata_levels.rend(),
+                                  [&](auto name) { return name.starts_with(prefix); });
+  return static_cast<int>(metadata_levels.rend() - found);
+}
+
+}  // namespace
 
 std::optional<KafkaVersion> KafkaVersion::parse(std::string_view text) {
   std::vector<int> numbers;
@@ -56,10 +74,34 @@ KafkaTraits traits_of(KafkaVersion version) {
       .drops_repeated_list_items = since(4, 2),
       .locks_metadata_dir = since(3, 4),
       .knows_stray_dirs = since(3, 6, 1),
+      .survives_bad_checkpoint_numbers = since(3, 1),
       .knows_remote_index_cache = since(3, 5),
       .needs_topic_ids = since(3, 7),
       .strays_logs_without_topic_id = since(3, 7, 1),
+      .metadata_is_replayable = since(3, 3),
+      .compares_stored_voters = !since(3, 8),
+      .rejects_damaged_quorum_state = since(3, 8),
+      .oldest_metadata_level = since(4, 0) ? newest_level_starting_with("3.3-") : 1,
+      .newest_metadata_level =
+          newest_level_starting_with(fmt::format("{}.{}-", version.major, version.minor)),
   };
+}
+
+std::string metadata_level_name(int level) {
+  return level >= 1 && level <= std::ssize(metadata_levels)
+             ? std::string(metadata_levels.at(level - 1))
+             : fmt::format("level {}", level);
+}
+
+std::optional<int> metadata_level_of(std::string_view text) {
+  const auto [release, step] = cut(text, '-');
+  const auto parts = split(release, '.');
+  const auto version = parts.size() >= 2
+                           ? KafkaVersion::parse(fmt::format("{}.{}", parts[0], parts[1]))
+                           : std::nullopt;
+  if (!version) return std::nullopt;
+  const int level = newest_level_starting_with(fmt::format("{}-{}", version->text(), step));
+  return level > 0 || version->major < 3 || text == "3.0-IV0" ? std::optional(level) : std::nullopt;
 }
 
 }  // namespace preflight

@@ -148,4 +148,20 @@ void become(const Account& user) {
   }
 }
 
+std::optional<Account> unprivileged_owner(const Status& status) {
+  if (status.error != 0 || status.data.stx_uid == 0) return std::nullopt;
+  return account_of(status.data.stx_uid, status.data.stx_gid);
+}
+
+std::optional<Account> planter_of(const std::string& path) {
+  std::string way;
+  for (const auto part : split(std::string_view(path).substr(1), '/')) {
+    way.append("/").append(part);
+    const auto status = status_of(way, AT_SYMLINK_NOFOLLOW);
+    if (!S_ISLNK(status.data.stx_mode)) continue;
+    if (auto owner = unprivileged_owner(status)) return owner;
+  }
+  return std::nullopt;
+}
+
 }  // namespace preflight

@@ -25,14 +25,13 @@ Lock query_lock(const std::string& directory) {
 
 namespace {
 
-void probe_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit,
-                   Heartbeat& heartbeat) {
+void probe_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading) {
   audit.examine(dir.path, Need::manage);
   dir.kafka.meta = read_meta_file(dir.path);
   const auto lock = query_lock(dir.path);
   dir.kafka.lock = lock.state;
   dir.kafka.lock_holder = lock.holder;
-  walk_log_dir(dir, listing, audit, heartbeat);
+  walk_log_dir(dir, listing, audit, reading);
 }
 
 void probe_zookeeper_dir(DirFacts& dir, AccessAudit& audit, Heartbeat& heartbeat) {
@@ -48,7 +47,8 @@ void probe_zookeeper_dir(DirFacts& dir, AccessAudit& audit, Heartbeat& heartbeat
 void probe_content(DirFacts& dir, const Listing& listing, const DirProbeOptions& options,
                    AccessAudit& audit, Heartbeat& heartbeat) {
   if (options.kind == NodeKind::kafka) {
-    probe_log_dir(dir, listing, audit, heartbeat);
+    Reading reading(options.scan, heartbeat);
+    probe_log_dir(dir, listing, audit, reading);
   } else if (options.kind == NodeKind::zookeeper) {
     probe_zookeeper_dir(dir, audit, heartbeat);
   } else {

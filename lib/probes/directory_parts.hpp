@@ -1,6 +1,7 @@
 #pragma once
 
 #include "access_audit.hpp"
+#include "file_source.hpp"
 #include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
 
@@ -15,7 +16,7 @@ struct Lock {
 /// Only asks. Taking the lock, even briefly, could fail a broker that is starting.
 [[nodiscard]] Lock query_lock(const std::string& directory);
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat);
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading);
 
 /// `existing` is the directory, or its nearest ancestor that exists.
 void probe_volume(DirFacts& dir, const std::string& existing, const Account& user);

@@ -134,4 +134,9 @@ std::string link_target(const std::string& path) {
   return target.substr(0, length < 0 ? 0 : static_cast<std::size_t>(length));
 }
 
+std::string current_directory() {
+  std::array<char, PATH_MAX> path{};
+  return ::getcwd(path.data(), path.size()) != nullptr ? path.data() : "/";
+}
+
 }  // namespace preflight

@@ -1,13 +1,13 @@
 #include <cerrno>
 #include <map>
 
+#include "data_logs.hpp"
 #include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 
 namespace preflight {
 namespace {
 
-constexpr std::int64_t checkpoint_limit = std::int64_t{64} << 20;
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
 constexpr auto offset_checkpoints = name_list(
@@ -27,8 +27,13 @@ Need need_at_top(std::string_view name, const Status& status) {
 
 class LogDirWalk {
  public:
-  LogDirWalk(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat)
-      : dir_(dir), content_(dir.kafka), listing_(listing), audit_(audit), heartbeat_(heartbeat) {}
+  LogDirWalk(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading)
+      : dir_(dir),
+        content_(dir.kafka),
+        listing_(listing),
+        audit_(audit),
+        heartbeat_(reading.heartbeat()),
+        logs_(dir.path, reading, dir.scan) {}
 
   void run() {
     const int root = listing_.descriptor.get();
@@ -43,6 +48,7 @@ class LogDirWalk {
         visit_subdirectory(name);
       }
     }
+    logs_.finish();
     for (auto& [key, topic] : topics_) {
       std::ranges::sort(topic.partitions);
       content_.topics.push_back(std::move(topic));
@@ -77,9 +83,8 @@ class LogDirWalk {
       content_.has_remote_index_cache = true;
     } else if (!partition) {
       content_.foreign_dirs.add(path_of(name));
-    } else if (partition->topic == "__cluster_metadata" || partition->topic == "@metadata") {
-      // The second is its name in Kafka 2.8.
-      if (partition->partition == 0) visit_metadata_log(name);
+    } else if (is_metadata_log(name)) {
+      visit_metadata_log(name);
     } else if (partition->state == State::stray) {
       content_.stray_dirs.add(path_of(name));
     } else if (partition->state == State::future) {
@@ -135,6 +140,7 @@ class LogDirWalk {
     const auto files = list_at(listing_.descriptor.get(), name);
     if (files.error == ENOENT) return;
     const auto bytes = visit_files(name, files);
+    if (dir_.use.partitions) logs_.add(path_of(name), files);
     const auto id = files.error == 0 ? read_topic_id(name, files, bytes) : "";
     auto& topic =
         topics_.try_emplace({partition.topic, id}, TopicOnDisk{partition.topic, id}).first->second;
@@ -147,13 +153,14 @@ class LogDirWalk {
   const Listing& listing_;
   AccessAudit& audit_;
   Heartbeat& heartbeat_;
+  DataLogs logs_;
   std::map<std::pair<std::string, std::string>, TopicOnDisk> topics_;
 };
 
 }  // namespace
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Heartbeat& heartbeat) {
-  LogDirWalk(dir, listing, audit, heartbeat).run();
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading) {
+  LogDirWalk(dir, listing, audit, reading).run();
 }
 
 }  // namespace preflight

@@ -6,11 +6,15 @@
 #include <climits>
 
 #include "node_config.hpp"
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
+#include "preflight/formats/log_dir_files.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/host.hpp"
+#include "stores.hpp"
 
 namespace preflight {
 namespace {
@@ -84,7 +88,9 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   DirProbeOptions options{.kind = facts.kind,
                           .user = facts.service.user,
                           .as_user = facts.service.probed_as_user,
-                          .time_fsync = query.time_fsync};
+                          .time_fsync = query.time_fsync,
+                          .scan = query.scan};
+  options.scan.bytes_per_second /= std::max<std::int64_t>(std::ssize(facts.directories), 1);
   for (const auto& dir : facts.directories) options.configured_paths.push_back(dir.path);
   for (const auto& oddity : facts.config.oddities) {
     if (!contains(oddity.key, "log.dir")) continue;
@@ -106,7 +112,7 @@ void probe_directories(const NodeQuery& query, Facts& facts) {
                       return to_json(probe_directory(dir, options, heartbeat), JsonStyle::one_line);
                     }});
   }
-  const auto results = run_jobs(jobs, query.timeout);
+  const auto results = run_jobs(jobs, query.timeout, query.scan.progress);
   for (std::size_t index = 0; index < results.size(); ++index) {
     DirFacts& dir = asked[index];
     if (const auto& text = results[index].text) {
@@ -115,6 +121,55 @@ void probe_directories(const NodeQuery& query, Facts& facts) {
       mark_failed(dir, results[index]);
     }
   }
+}
+
+/// Reads the metadata log or the ZooKeeper database into a copy of the facts. Runs in a worker.
+Facts read_store(Facts facts, std::size_t place, const ScanOptions& options, Heartbeat& heartbeat) {
+  Reading reading(options, heartbeat);
+  auto& dir = facts.directories[place];
+  if (facts.kind == NodeKind::zookeeper) {
+    const bool trusts_empty = zookeeper_settings(facts.config.values).trusts_empty_snapshot;
+    facts.zookeeper = read_zookeeper_database(
+        {dir.path, facts.directories.back().path, is_running(facts), trusts_empty}, reading,
+        dir.scan);
+  } else {
+    const auto kafka =
+        traits_of(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{}));
+    const auto id = kafka_settings(facts.config.values, kafka).id;
+    const auto name = dir.kafka.metadata_log.empty() ? metadata_log_name : dir.kafka.metadata_log;
+    facts.metadata = read_metadata_log(
+        {path_join(dir.path, name), is_running(facts), id.value_or(-1)}, reading, dir.scan);
+  }
+  dir.scan.bytes += reading.bytes();
+  // The parent has the rest.
+  return {.directories = {{.scan = std::move(dir.scan)}},
+          .metadata = std::move(facts.metadata),
+          .zookeeper = std::move(facts.zookeeper)};
+}
+
+/// It comes second, since it must know whether the server runs, and ZooKeeper's spans two
+/// directories.
+void probe_cluster_state(const NodeQuery& query, Facts& facts) {
+  auto& dirs = facts.directories;
+  const auto home = std::ranges::find_if(
+      dirs, [](const DirFacts& dir) { return dir.use.metadata_log || dir.use.snapshots; });
+  if (home == dirs.end()) return;
+  const bool of_zookeeper = facts.kind == NodeKind::zookeeper;
+  if (of_zookeeper ? std::ranges::count(dirs, Presence::unresponsive, &DirFacts::presence) > 0
+                   : home->presence != Presence::present)
+    return;
+  const auto place = static_cast<std::size_t>(home - dirs.begin());
+  const std::array job{Job{facts.service.user, [&](Heartbeat& heartbeat) {
+                             return to_json(
+                                 read_store(std::move(facts), place, query.scan, heartbeat),
+                                 JsonStyle::one_line);
+                           }}};
+  const auto result = run_jobs(job, query.timeout).front();
+  if (!result.text) return mark_failed(*home, result);
+  auto found = from_json<Facts>(*result.text, home->path);
+  home->scan = std::move(found.directories.at(0).scan);
+  facts.metadata = std::move(found.metadata);
+  facts.zookeeper = std::move(found.zookeeper);
 }
 
 }  // namespace
@@ -130,6 +185,7 @@ Facts collect_facts(const NodeQuery& query) {
   facts.machine = host.facts;
   describe_service(query, read_node_config(query, facts), facts);
   probe_directories(query, facts);
+  probe_cluster_state(query, facts);
   for (auto& dir : facts.directories) place_directory(dir, host);
   return facts;
 }

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <climits>
 
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/kafka_settings.hpp"
@@ -18,28 +17,6 @@ namespace preflight {
 namespace {
 
 constexpr std::size_t most_directories = 256;
-
-std::string current_directory() {
-  std::array<char, PATH_MAX> path{};
-  return ::getcwd(path.data(), path.size()) != nullptr ? path.data() : "/";
-}
-
-std::optional<Account> unprivileged_owner(const Status& status) {
-  if (status.error != 0 || status.data.stx_uid == 0) return std::nullopt;
-  return account_of(status.data.stx_uid, status.data.stx_gid);
-}
-
-/// The owner of the first link on the way that is not root's.
-std::optional<Account> planter_of(const std::string& path) {
-  std::string way;
-  for (const auto part : split(std::string_view(path).substr(1), '/')) {
-    way.append("/").append(part);
-    const auto status = status_of(way, AT_SYMLINK_NOFOLLOW);
-    if (!S_ISLNK(status.data.stx_mode)) continue;
-    if (auto owner = unprivileged_owner(status)) return owner;
-  }
-  return std::nullopt;
-}
 
 /// Root reads a file that another user chose, by a link or in a config, with that user's rights.
 std::string read_chosen_file(const std::string& path, std::optional<Account> chooser,

@@ -15,7 +15,8 @@
 namespace preflight {
 namespace {
 
-// A worker writes any number of lines "+<bytes read>", then "=<result>" or "!<error>", and exits.
+// A worker writes any number of lines "+<bytes read> <bytes expected>", then "=<result>" or
+// "!<error>", and exits.
 constexpr int channel = 3;
 constexpr std::int64_t beat_interval_ms = 50;
 
@@ -28,7 +29,9 @@ void keep_only_channel(int pipe) {
   ::dup2(pipe, channel);
   // A chroot may have no /dev/null. A descriptor that cannot be read or written does as well.
   const int inert = ::open("/", O_PATH);
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(inert, standard);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    inert >= 0 ? ::dup2(inert, standard) : ::close(standard);
+  }
   if (::close_range(channel + 1, ~0U, 0) == 0) return;
   constexpr int usual_limit = 1024;
   for (int other = channel + 1; other < usual_limit; ++other) ::close(other);
@@ -63,6 +66,7 @@ class Worker {
 
   [[nodiscard]] int pipe() const { return pipe_.get(); }
   [[nodiscard]] std::int64_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] std::int64_t bytes_expected() const { return bytes_expected_; }
   [[nodiscard]] JobResult take_result() { return std::move(result_); }
 
   void listen() {
@@ -74,7 +78,9 @@ class Worker {
     heard_at_ms_ = steady_ms();
     while (pending_.starts_with('+') && contains(pending_, "\n")) {
       const auto line = cut(pending_, '\n').first;
-      bytes_read_ = parse_integer(line.substr(1)).value_or(0);
+      const auto [done, total] = cut(line.substr(1), ' ');
+      bytes_read_ = parse_integer(done).value_or(0);
+      bytes_expected_ = parse_integer(total).value_or(0);
       pending_.erase(0, line.size() + 1);
     }
     if (got > 0) return;
@@ -103,6 +109,7 @@ class Worker {
   pid_t pid_ = -1;
   std::int64_t heard_at_ms_;
   std::int64_t bytes_read_ = 0;
+  std::int64_t bytes_expected_ = 0;
   std::string pending_;
   JobResult result_;
 };
@@ -115,7 +122,7 @@ void Heartbeat::beat(std::int64_t bytes) {
   auto last = last_sent_ms_.load();
   if (descriptor_ < 0 || now - last < beat_interval_ms) return;
   if (last_sent_ms_.compare_exchange_strong(last, now) &&
-      write_all(descriptor_, fmt::format("+{}\n", total)) != 0) {
+      write_all(descriptor_, fmt::format("+{} {}\n", total, expected_.load())) != 0) {
     ::_exit(1);  // Nobody is listening any more.
   }
 }
@@ -129,12 +136,14 @@ std::vector<JobResult> run_jobs(std::span<const Job> jobs, std::chrono::millisec
                            [](const auto& worker) { return pollfd{worker.pipe(), POLLIN, 0}; });
     ::poll(pipes.data(), pipes.size(), beat_interval_ms);
     std::int64_t bytes = 0;
+    std::int64_t expected = 0;
     for (std::size_t index = 0; index < workers.size(); ++index) {
       if (pipes[index].revents != 0) workers[index].listen();
       workers[index].abandon_if_silent(timeout);
       bytes += workers[index].bytes_read();
+      expected += workers[index].bytes_expected();
     }
-    if (progress) progress(bytes);
+    if (progress) progress(bytes, expected);
   }
   std::vector<JobResult> results;
   results.reserve(workers.size());

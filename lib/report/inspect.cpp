@@ -88,6 +88,36 @@ void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
   sheet.row("holds", describe_partitions(dir));
 }
 
+void draw_metadata(const Facts& facts, const MetadataFacts& metadata, Sheet& sheet) {
+  if (metadata.end_offset == 0 && metadata.problem.empty()) return;
+  sheet.heading("Metadata log", ", as this node last knew it");
+  sheet.row("problem", metadata.problem);
+  if (!metadata.problem.empty()) return;
+  sheet.row("ends",
+            fmt::format("at offset {}, epoch {}, {} ago", metadata.end_offset, metadata.last_epoch,
+                        duration_text(std::max<std::int64_t>(
+                            facts.taken_at_ms - metadata.last_record_at_ms, 0))));
+  sheet.row("level", metadata_level_name(metadata.metadata_level()));
+  if (metadata.migration > MigrationState::none)
+    sheet.row("state", fmt::format("migration {}", name_of(*metadata.migration)));
+  sheet.row("brokers", join(metadata.brokers));
+  sheet.row("fenced", join(metadata.fenced_brokers));
+  sheet.row("holds", counted(metadata.partition_count, "partition") + " in the cluster");
+}
+
+void draw_database(const ZooKeeperFacts& database, Sheet& sheet) {
+  sheet.heading("Database");
+  sheet.row("problem", database.problem);
+  sheet.row("ends",
+            database.empty ? "it is empty" : fmt::format("at zxid {:#x}", database.last_zxid));
+  for (const auto& cluster : database.clusters) {
+    sheet.row("kafka",
+              fmt::format("cluster {} at {}/, {} live{}", cluster.cluster_id, cluster.chroot,
+                          counted(std::ssize(cluster.live_brokers), "broker"),
+                          cluster.has_migration ? ", with /migration" : ""));
+  }
+}
+
 }  // namespace
 
 std::string render_facts(const Facts& facts, const Terminal& terminal) {
@@ -103,6 +133,8 @@ std::string render_facts(const Facts& facts, const Terminal& terminal) {
     sheet.row("limits", fmt::format("{} open files (from {})", *limits.open_files, limits.origin));
   }
   for (const auto& dir : facts.directories) draw_directory(facts, dir, sheet);
+  if (facts.metadata) draw_metadata(facts, *facts.metadata, sheet);
+  if (facts.zookeeper) draw_database(*facts.zookeeper, sheet);
   return sheet.text();
 }
 

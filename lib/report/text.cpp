@@ -76,6 +76,12 @@ std::string describe_gaps(const Report& report, const Terminal& terminal) {
 }  // namespace
 
 std::string verdict_line(const Report& report) {
+  if (report.scanned) {
+    constexpr auto results = name_list("no damage", "no damage in what could be read", "damage");
+    return fmt::format("{}: found {} ({}, {})", name_of(report.verdict),
+                       results.at(static_cast<std::size_t>(report.verdict)),
+                       counted(report.scanned->files, "file"), byte_size(report.scanned->bytes));
+  }
   constexpr auto judgements = name_list("is safe", "cannot be shown to be safe", "is not safe");
   Strings counts;
   for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),

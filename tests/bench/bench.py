@@ -5,10 +5,13 @@ import tempfile
 from pathlib import Path
 
 import gates
+import logs
 
 BENCHMARKS = {
     "small-node": gates.small_node,
     "large-node": gates.large_node,
+    "verify": logs.verify,
+    "replay": logs.replay,
 }
 
 

@@ -16,7 +16,7 @@ MAY_USE = {
 }
 TOUCH_THE_SYSTEM = {"probes"}
 SYSTEM_HEADER = re.compile(
-    r"#include <(unistd\.h|fcntl\.h|sys/|[fi]o?stream|cstdio|filesystem|boost/)"
+    r"#include <(unistd\.h|fcntl\.h|sys/(?!auxv)|[fi]o?stream|cstdio|filesystem|boost/)"
 )
 WRITING_CALL = re.compile(r"O_CREAT|O_TRUNC|::(rename|unlink|mkdir|f?chown|f?chmod)\w*\(")
 

@@ -44,6 +44,19 @@ struct Node {
   [[nodiscard]] bool uses(const Dir& dir) const;
   /// Whether a waiver's `node` (empty, an id or a host name) means this one.
   [[nodiscard]] bool answers_to(std::string_view node) const;
+  /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's
+  /// copy may be a leftover or half fetched, and so does not count.
+  [[nodiscard]] const MetadataFacts* metadata() const;
+  [[nodiscard]] std::string metadata_path() const;
+  /// What the node's own copy of the metadata log shows of a migration, if anything.
+  [[nodiscard]] std::optional<MigrationState> migration_state() const;
+  /// Nulls unless the metadata assigns that partition to this node.
+  [[nodiscard]] std::pair<const AssignedTopic*, const AssignedPartition*> assignment(
+      std::string_view topic, std::int32_t partition) const;
+  /// Of the node's own quorum: from its log if that is dynamic, else from the config.
+  [[nodiscard]] Ids voters() const;
+  [[nodiscard]] bool is_voter() const;
+  [[nodiscard]] bool is_sole_voter() const { return is_voter() && voters().size() == 1; }
   /// How findings and waivers name the node.
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string role() const;
@@ -57,6 +70,8 @@ struct PhaseEvidence {
   std::optional<Phase> phase;
   /// What shows it; empty where only --phase says so.
   std::string evidence;
+  /// The state that a metadata log records, where one does.
+  std::optional<MigrationState> recorded;
 };
 
 /// All that a rule may look at.

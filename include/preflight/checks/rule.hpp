@@ -54,6 +54,7 @@ inline constexpr Set<Gate> before_a_start{Gate::format,  Gate::start,    Gate::r
 inline constexpr Set<Gate> before_a_start_without_format{Gate::start, Gate::restart, Gate::migrate,
                                                          Gate::rollback, Gate::finalize};
 inline constexpr Set<NodeKind> kafka_nodes{NodeKind::kafka};
+inline constexpr Set<NodeKind> server_nodes{NodeKind::kafka, NodeKind::zookeeper};
 inline constexpr Set<NodeKind> every_node{NodeKind::kafka, NodeKind::zookeeper,
                                           NodeKind::directories};
 

@@ -23,6 +23,14 @@ struct PartitionName {
 /// Nothing for a directory name that stops a broker (LocalLog.parseTopicPartitionName).
 [[nodiscard]] std::optional<PartitionName> parse_partition_name(std::string_view name);
 
+inline constexpr std::string_view metadata_log_name = "__cluster_metadata-0";
+/// Kafka 2.8 has another name for it.
+[[nodiscard]] inline bool is_metadata_log(std::string_view name) {
+  return name == metadata_log_name || name == "@metadata-0";
+}
+
+inline constexpr std::int64_t checkpoint_limit = std::int64_t{64} << 20;
+
 struct CheckpointEntry {
   /// The partition's directory name; empty in leader-epoch-checkpoint.
   std::string partition;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "preflight/model/facts.hpp"
 #include "preflight/model/report.hpp"
 #include "preflight/model/request.hpp"
@@ -11,5 +13,8 @@ void validate(const Policy& policy);
 
 /// Runs the gate's rules on one node, folds consequences into their cause, and gives the verdict.
 [[nodiscard]] Report judge_node(const Request& request, const Facts& facts);
+
+/// The report of `verify`: any damage but a harmless tail refuses.
+[[nodiscard]] Report judge_damage(std::span<const DirFacts> dirs, std::int64_t now_ms);
 
 }  // namespace preflight

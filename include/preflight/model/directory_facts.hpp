@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "preflight/model/damage.hpp"
 #include "preflight/model/names.hpp"
 #include "preflight/model/storage_facts.hpp"
 
@@ -94,6 +95,7 @@ struct DirFacts {
   /// Of a ZooKeeper server: in version-2. Of a plain directory: at its top.
   std::int64_t file_count = 0;
   LogDirContent kafka;
+  ScanFacts scan;
 };
 
 [[nodiscard]] std::int64_t partition_count(const DirFacts& dir);

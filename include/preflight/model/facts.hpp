@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "preflight/model/directory_facts.hpp"
+#include "preflight/model/metadata_facts.hpp"
 #include "preflight/model/names.hpp"
 
 namespace preflight {
@@ -94,6 +95,8 @@ struct Facts {
   ServiceFacts service;
   HostFacts machine;
   std::vector<DirFacts> directories;
+  std::optional<MetadataFacts> metadata;
+  std::optional<ZooKeeperFacts> zookeeper;
 };
 
 /// Whether its process was found, or a server holds any of its directories.

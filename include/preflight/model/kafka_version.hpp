@@ -41,12 +41,24 @@ struct KafkaTraits {
   bool drops_repeated_list_items;
   bool locks_metadata_dir;
   bool knows_stray_dirs;
+  bool survives_bad_checkpoint_numbers;
   bool knows_remote_index_cache;
   /// Earlier releases give an assigned replica its id before they look for strays.
   bool needs_topic_ids;
   bool strays_logs_without_topic_id;
+  bool metadata_is_replayable;
+  bool compares_stored_voters;
+  bool rejects_damaged_quorum_state;
+  /// The metadata.version levels that it can run; 0 for the newest where that is not known.
+  int oldest_metadata_level;
+  int newest_metadata_level;
 };
 
 [[nodiscard]] KafkaTraits traits_of(KafkaVersion version);
+
+/// "3.7-IV2" for 17; the number for a level that is not known.
+[[nodiscard]] std::string metadata_level_name(int level);
+/// Of "3.7-IV2", or of "3.7" or "3.7.1", which mean that release's newest; 0 before 3.0-IV1.
+[[nodiscard]] std::optional<int> metadata_level_of(std::string_view text);
 
 }  // namespace preflight

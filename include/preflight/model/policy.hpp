@@ -23,6 +23,8 @@ struct Thresholds {
   std::int64_t limit_warn_percent = 70;
   std::int64_t stop_seconds = 30;
   std::int64_t stop_seconds_per_1000_partitions = 30;
+  std::int64_t recovery_limit_bytes = std::int64_t{4} << 30;
+  std::int64_t metadata_stale_seconds = 10;
 };
 
 struct ExpectedMount {

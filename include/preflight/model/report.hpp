@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "preflight/model/damage.hpp"
 #include "preflight/model/names.hpp"
 
 namespace preflight {
@@ -30,6 +31,7 @@ struct Finding {
   bool retryable = false;
   bool waived = false;
   std::string waiver_reason;
+  std::optional<Damage> damage;
 };
 
 struct NotExamined {
@@ -59,6 +61,11 @@ struct NodeSummary {
   std::vector<DirSummary> directories;
 };
 
+struct Scanned {
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+};
+
 struct Report {
   std::int32_t schema = 1;
   std::string gate;
@@ -70,6 +77,8 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> passed;
   std::vector<NotExamined> not_examined;
+  /// What `verify` read.
+  std::optional<Scanned> scanned;
 };
 
 /// What `explain` says of a rule.

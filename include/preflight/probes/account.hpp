@@ -5,6 +5,7 @@
 #include <string>
 
 #include "preflight/model/facts.hpp"
+#include "preflight/probes/file.hpp"
 
 namespace preflight {
 
@@ -17,6 +18,11 @@ namespace preflight {
 [[nodiscard]] Account calling_account();
 /// The local name of a uid, or the number.
 [[nodiscard]] std::string user_name(std::uint32_t uid);
+
+/// A file's owner, unless that is root.
+[[nodiscard]] std::optional<Account> unprivileged_owner(const Status& status);
+/// The owner of the first link on an absolute path that is not root's.
+[[nodiscard]] std::optional<Account> planter_of(const std::string& path);
 
 /// Takes on the user's ids for good, where the caller is root. Throws std::system_error.
 void become(const Account& user);

@@ -4,6 +4,7 @@
 
 #include "preflight/model/facts.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/probes/scan.hpp"
 #include "preflight/probes/worker.hpp"
 
 namespace preflight {
@@ -14,6 +15,7 @@ struct DirProbeOptions {
   /// This process has the user's rights, so the kernel can be asked.
   bool as_user = true;
   bool time_fsync = false;
+  ScanOptions scan;
   /// The node's other directories, which are never a neighbour.
   Strings configured_paths;
   /// Paths that the config probably meant to name.

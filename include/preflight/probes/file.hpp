@@ -98,4 +98,6 @@ struct Listing {
 [[nodiscard]] std::string real_path(const std::string& path);
 [[nodiscard]] std::string link_target(const std::string& path);
 
+[[nodiscard]] std::string current_directory();
+
 }  // namespace preflight

@@ -7,6 +7,7 @@
 #include "preflight/model/facts.hpp"
 #include "preflight/model/kafka_version.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/probes/scan.hpp"
 
 namespace preflight {
 
@@ -22,6 +23,7 @@ struct NodeQuery {
   std::optional<KafkaVersion> version;
   std::string sysroot;
   bool time_fsync = false;
+  ScanOptions scan;
   std::chrono::milliseconds timeout{10'000};
 };
 

@@ -20,10 +20,13 @@ class Heartbeat {
   explicit Heartbeat(int descriptor = -1) : descriptor_(descriptor) {}
   /// Call it after each step that the filesystem answered, with the bytes that the step read.
   void beat(std::int64_t bytes = 0);
+  /// Announces bytes that are yet to be read, for a progress bar.
+  void expect(std::int64_t bytes) { expected_ += bytes; }
 
  private:
   int descriptor_;
   std::atomic<std::int64_t> bytes_ = 0;
+  std::atomic<std::int64_t> expected_ = 0;
   std::atomic<std::int64_t> last_sent_ms_ = 0;
 };
 
@@ -39,8 +42,8 @@ struct JobResult {
   std::string failure;
 };
 
-/// Told, now and then, how many bytes all workers have read.
-using Progress = std::function<void(std::int64_t bytes)>;
+/// Told, now and then, how many bytes all workers have read, and expect to.
+using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
 /// Runs each job in a forked process of its own, side by side. A worker that stays silent for
 /// `timeout` is abandoned; it holds none of the caller's descriptors, so it cannot keep a pipe

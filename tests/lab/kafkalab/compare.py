@@ -7,7 +7,26 @@ def ask_gate(scenario, world):
     options = list(scenario.options)
     if scenario.cluster_id and scenario.mode != "zookeeper":
         options.append(f"-t={scenario.cluster_id}")
-    return ask_node(world.subject, scenario.gate, *options)
+    answer = ask_node(world.subject, scenario.gate, *options)
+    if scenario.predicts:
+        findings = ask_node(world.subject, "verify").report["findings"]
+        answer.report["verified"] = [finding["damage"] for finding in findings]
+    return answer
+
+
+def assert_prediction(scenario, damage, outcome):
+    """What `verify` says that the next start will do, against what it did."""
+    assert damage and damage[0]["effect"] == scenario.predicts, damage
+    came_up = outcome["harm"] is None or not outcome["harm"].endswith(("fails", "offline"))
+    if scenario.predicts == "fails":
+        assert not came_up, outcome
+    elif scenario.predicts == "drops-records" and scenario.mode == "zookeeper":
+        # Transactions are not znodes: a lost parent takes its children with it.
+        assert came_up and outcome["missing"] > 0, outcome
+    elif scenario.predicts == "drops-records":
+        assert came_up and outcome["missing"] == damage[0]["records"], (damage, outcome)
+    else:
+        assert came_up, outcome
 
 
 def assert_agreement(scenario, release, answer, outcome):
@@ -19,3 +38,5 @@ def assert_agreement(scenario, release, answer, outcome):
     assert answer.status == (1 if expected else 0), story
     if scenario.warns:
         assert scenario.warns in answer.rules("warn") + answer.rules("note"), story
+    if scenario.predicts:
+        assert_prediction(scenario, answer.report["verified"], outcome)

@@ -34,6 +34,7 @@ class Scenario:
     gate: str = "start"
     refuses: str | dict | None = None  # a rule, or {releases: rule} where they differ
     warns: str | None = None
+    predicts: str | None = None  # the effect that `verify` names for the next start
     only: tuple | None = None
     dirs: int = 1
     variant: str = ""

@@ -3,6 +3,7 @@
 import shutil
 
 from .client import ClientError, ask
+from .damage import batches
 from .images import ZNODES
 from .nodes import FLAG, ZooKeeperNode
 from .servers import ServerFailed, format_storage
@@ -23,7 +24,7 @@ def require_whole(world):
         online = int(ask("online-dirs", broker.address, broker.id))
         if online < len({each.resolve() for each in broker.dirs}):
             raise Harm("a directory is offline")
-        missing = world.missing_records(append=True)
+        missing = world.missing_records() or world.missing_records(append=True)
         world.records += bool(world.records)
     if not all(server.alive() for server in world.running.values()):
         raise Harm("a server halts")
@@ -34,6 +35,25 @@ def require_whole(world):
 def start(world, _scenario):
     world.start(*world.nodes)
     require_whole(world)
+
+
+def start_voter(world, scenario):
+    """A voter must also keep every metadata record that its snapshot does not cover."""
+    folder = world.subject.metadata_log
+
+    def log():
+        return [batch for path in folder.glob("*.log") for batch in batches(path)]
+
+    before = log()
+    covered = max((int(path.name[:20]) for path in folder.glob("0*.checkpoint")), default=0)
+    start(world, scenario)
+    kept = {(batch.offset, batch.checksum) for batch in log()}
+    lost = [b for b in before if b.offset >= covered and (b.offset, b.checksum) not in kept]
+    if lost:
+        raise Harm("metadata is lost", sum(batch.records for batch in lost))
+    offsets = sorted(batch.offset + n for batch in log() for n in range(batch.records))
+    if offsets != list(range(offsets[0], offsets[-1] + 1)):
+        raise Harm("the metadata log has a hole")
 
 
 def format_and_start(world, scenario):
@@ -102,6 +122,7 @@ def migrate(world, scenario):
 TRIALS = {
     "start": start,
     "restart": start,
+    "start-voter": start_voter,
     "format": format_and_start,
     "migrate": migrate,
     "rollback": rollback,

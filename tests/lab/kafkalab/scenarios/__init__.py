@@ -1,6 +1,6 @@
 """Every scenario, by the area that it tests."""
 
-from . import config, formatting, layout, machine, meta
+from . import config, formatting, layout, logs, machine, meta, zookeeper
 
 SCENARIOS = [
     *meta.SCENARIOS,
@@ -8,4 +8,6 @@ SCENARIOS = [
     *layout.SCENARIOS,
     *config.SCENARIOS,
     *machine.SCENARIOS,
+    *logs.SCENARIOS,
+    *zookeeper.SCENARIOS,
 ]

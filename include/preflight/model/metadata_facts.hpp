@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/model/names.hpp"
+#include "preflight/model/tally.hpp"
+
+// What a node's disk says of the whole cluster: KRaft's metadata log, or ZooKeeper's tree.
+namespace preflight {
+
+using Ids = std::vector<std::int32_t>;
+
+/// In the order of ZkMigrationState's stored values.
+enum class MigrationState : std::uint8_t { none, dual_write, pre_migration, finalized };
+constexpr auto names_of(MigrationState /*tag*/) {
+  return name_list("none", "dual-write", "pre-migration", "finalized");
+}
+
+struct AssignedPartition {
+  std::int32_t index = 0;
+  Ids replicas;
+  Ids isr;
+  std::int32_t leader = -1;
+  /// This node's replica: a place in MetadataFacts::directories, or -1.
+  std::int32_t directory = -1;
+  /// Out of sync, but known to hold every committed record (Kafka 4's ELR).
+  Ids eligible;
+};
+
+struct AssignedTopic {
+  std::string name;
+  std::string id;
+  /// 0 where the topic sets none.
+  std::int32_t min_insync = 0;
+  std::vector<AssignedPartition> partitions;
+};
+
+/// The partitions in which one broker is in sync, grouped by what its loss would do to them.
+struct Exposure {
+  std::int32_t broker = 0;
+  std::int32_t replicas = 0;
+  std::int32_t in_sync = 0;
+  std::int32_t min_insync = 0;
+  std::int64_t partitions = 0;
+  std::string example;
+};
+
+struct Voter {
+  std::int32_t id = 0;
+  std::string directory_id;
+};
+
+struct QuorumState {
+  std::string problem;
+  std::int32_t leader = -1;
+  std::int32_t epoch = 0;
+  /// Empty in version 1 of the file.
+  Ids voters;
+};
+
+/// The newest snapshot and the log after it, replayed up to the first damage: what the node knew.
+struct MetadataFacts {
+  /// Why the replay cannot be trusted; the fields below it are then empty.
+  std::string problem;
+  std::int64_t end_offset = 0;
+  std::int32_t last_epoch = 0;
+  /// By the active controller's clock.
+  std::int64_t last_record_at_ms = 0;
+  /// Nothing where no record says: before the first start, or in a 4.x snapshot.
+  std::optional<MigrationState> migration;
+  std::map<std::string, std::int32_t> features;
+  /// The metadata.version that format chose for a quorum that has yet to run.
+  std::int32_t bootstrap_level = 0;
+  /// Of a dynamic quorum.
+  std::vector<Voter> voters;
+  std::optional<QuorumState> quorum_state;
+  Ids brokers;
+  Ids fenced_brokers;
+  Ids zookeeper_mode_brokers;
+  /// Of any broker: the partitions that have no other complete copy.
+  std::vector<Exposure> sole_copies;
+  /// The cluster's or this broker's dynamic default, or 0.
+  std::int32_t default_min_insync = 0;
+  std::int64_t partition_count = 0;
+  std::vector<std::string> directories;
+  /// This node's replicas only.
+  std::vector<AssignedTopic> topics;
+
+  /// 0 where no record names it.
+  [[nodiscard]] std::int32_t metadata_level() const {
+    const auto found = features.find("metadata.version");
+    return found == features.end() ? 0 : found->second;
+  }
+};
+
+/// One Kafka cluster's znodes.
+struct KafkaZnodes {
+  std::string chroot;
+  std::string cluster_id;
+  std::optional<std::int32_t> controller;
+  /// As a KRaft controller leaves it; it blocks an election among the brokers.
+  bool controller_is_persistent = false;
+  std::int32_t controller_epoch = 0;
+  /// The highest that any partition's state is stamped with.
+  std::int32_t partition_controller_epoch = 0;
+  bool has_migration = false;
+  /// Nothing where /migration is empty or unreadable; -1 until the first copy is done.
+  std::optional<std::int64_t> migration_offset;
+  Ids live_brokers;
+  Ids assigned_brokers;
+  Tally topics_without_id;
+  std::vector<Exposure> exposures;
+};
+
+/// A small file of ZooKeeper's that holds one number.
+struct NumberFile {
+  bool present = false;
+  std::optional<std::int64_t> value;
+};
+
+struct ZooKeeperFacts {
+  /// Why the database could not be examined.
+  std::string problem;
+  NumberFile myid;
+  NumberFile current_epoch;
+  NumberFile current_epoch_tmp;
+  NumberFile accepted_epoch;
+  /// No snapshot and no log.
+  bool empty = true;
+  std::int64_t last_zxid = 0;
+  std::int64_t last_transaction_at_ms = 0;
+  std::vector<KafkaZnodes> clusters;
+};
+
+}  // namespace preflight

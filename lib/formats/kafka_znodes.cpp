@@ -1,0 +1,134 @@
+#include <set>
+
+#include "loose_json.hpp"
+#include "preflight/formats/zookeeper_files.hpp"
+
+namespace preflight {
+namespace {
+
+bool is_wanted(std::string_view path) {
+  constexpr auto endings =
+      name_list("/cluster/id", "/controller", "/controller_epoch", "/migration");
+  constexpr auto folders = name_list("/brokers/ids", "/brokers/topics", "/config/topics");
+  const auto parent = path.substr(0, path.rfind('/'));
+  return std::ranges::any_of(endings, [&](auto ending) { return path.ends_with(ending); }) ||
+         std::ranges::any_of(folders, [&](auto folder) { return parent.ends_with(folder); }) ||
+         path.ends_with("/config/brokers/<default>") ||
+         (path.ends_with("/state") && contains(path, "/brokers/topics/"));
+}
+
+class ClusterReader {
+ public:
+  ClusterReader(const KafkaTree::Znodes& znodes, std::string chroot)
+      : znodes_(znodes), found_{.chroot = std::move(chroot)} {}
+
+  KafkaZnodes read() && {
+    found_.cluster_id = LooseJson(json_at("/cluster/id"))["id"].text();
+    if (const auto* controller = find("/controller")) {
+      found_.controller = LooseJson(json_at("/controller"))["brokerid"].small_number(-1);
+      found_.controller_is_persistent = controller->ephemeral_owner == 0;
+    }
+    found_.controller_epoch = LooseJson(json_at("/controller_epoch")).small_number();
+    found_.has_migration = find("/migration") != nullptr;
+    found_.migration_offset = LooseJson(json_at("/migration"))["kraft_metadata_offset"].number();
+    for (const auto& name : children("/brokers/ids")) {
+      if (const auto id = parse_java_int(name)) found_.live_brokers.push_back(*id);
+    }
+    for (const auto& name : children("/brokers/topics")) read_topic(name);
+    found_.assigned_brokers.assign(assigned_.begin(), assigned_.end());
+    for (auto& [key, group] : exposures_) found_.exposures.push_back(std::move(group));
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] const KafkaTree::Znode* find(const std::string& path) const {
+    const auto found = znodes_.find(found_.chroot + path);
+    return found == znodes_.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] nlohmann::json json_at(const std::string& path) const {
+    const auto* znode = find(path);
+    return LooseJson::parse(znode == nullptr ? "" : std::string_view(znode->data));
+  }
+
+  [[nodiscard]] Strings children(const std::string& folder) const {
+    const auto prefix = found_.chroot + folder + "/";
+    Strings names;
+    for (auto each = znodes_.lower_bound(prefix);
+         each != znodes_.end() && each->first.starts_with(prefix); ++each) {
+      if (each->first.find('/', prefix.size()) == std::string::npos)
+        names.push_back(each->first.substr(prefix.size()));
+    }
+    return names;
+  }
+
+  [[nodiscard]] std::int32_t min_insync_at(const std::string& path) const {
+    return LooseJson(json_at(path))["config"]["min.insync.replicas"].small_number();
+  }
+
+  void read_topic(const std::string& name) {
+    const auto path = "/brokers/topics/" + name;
+    const auto topic = json_at(path);
+    if (LooseJson(topic)["topic_id"].text().empty()) found_.topics_without_id.add(name);
+    auto min_insync = min_insync_at("/config/topics/" + name);
+    if (min_insync == 0) min_insync = min_insync_at("/config/brokers/<default>");
+    LooseJson(topic)["partitions"].each([&](const std::string& index, LooseJson assignment) {
+      const auto replicas = assignment.ids();
+      assigned_.insert(replicas.begin(), replicas.end());
+      const auto state = json_at(fmt::format("{}/partitions/{}/state", path, index));
+      found_.partition_controller_epoch = std::max(
+          found_.partition_controller_epoch, LooseJson(state)["controller_epoch"].small_number());
+      const auto isr = LooseJson(state)["isr"].ids();
+      for (const auto broker : isr) {
+        auto& group = exposures_[{broker, replicas.size(), isr.size(), min_insync}];
+        if (group.partitions++ > 0) continue;
+        group = {broker,
+                 static_cast<std::int32_t>(replicas.size()),
+                 static_cast<std::int32_t>(isr.size()),
+                 min_insync,
+                 1,
+                 name + "-" + index};
+      }
+    });
+  }
+
+  const KafkaTree::Znodes& znodes_;
+  KafkaZnodes found_;
+  std::set<std::int32_t> assigned_;
+  std::map<std::tuple<std::int32_t, std::size_t, std::size_t, std::int32_t>, Exposure> exposures_;
+};
+
+}  // namespace
+
+void KafkaTree::create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner) {
+  if (!is_wanted(path)) return;
+  znodes_.emplace(path, Znode{std::string(data), ephemeral_owner});
+  if (ephemeral_owner != 0) ephemerals_.emplace(ephemeral_owner, path);
+}
+
+void KafkaTree::set(std::string_view path, std::string_view data) {
+  if (const auto found = znodes_.find(path); found != znodes_.end()) found->second.data = data;
+}
+
+void KafkaTree::remove(std::string_view path) {
+  if (const auto found = znodes_.find(path); found != znodes_.end()) znodes_.erase(found);
+}
+
+void KafkaTree::close_session(std::int64_t session) {
+  while (const auto owned = ephemerals_.extract(session)) {
+    const auto found = znodes_.find(owned.mapped());
+    if (found != znodes_.end() && found->second.ephemeral_owner == session) znodes_.erase(found);
+  }
+}
+
+std::vector<KafkaZnodes> KafkaTree::summary() const {
+  constexpr std::string_view mark = "/cluster/id";
+  std::vector<KafkaZnodes> clusters;
+  for (const auto& [path, znode] : znodes_) {
+    if (path.ends_with(mark))
+      clusters.push_back(ClusterReader(znodes_, path.substr(0, path.size() - mark.size())).read());
+  }
+  return clusters;
+}
+
+}  // namespace preflight

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+#include "preflight/formats/bytes.hpp"
+#include "preflight/formats/segment.hpp"
+#include "preflight/model/metadata_facts.hpp"
+
+namespace preflight {
+
+/// A million partitions share few distinct replica lists, so each list is kept once.
+class IdLists {
+ public:
+  using Handle = std::uint32_t;
+  static constexpr Handle empty = 0;
+
+  IdLists() { intern({}); }
+  /// `encoded` is the big-endian ids, as in a record.
+  Handle intern(std::string_view encoded);
+  [[nodiscard]] Ids operator[](Handle handle) const;
+  [[nodiscard]] std::size_t size(Handle handle) const { return lists_[handle].size() / 4; }
+  /// The place of the id in the list, or -1.
+  [[nodiscard]] std::int32_t find(Handle handle, std::int32_t id) const;
+
+ private:
+  std::deque<std::string> lists_;
+  std::unordered_map<std::string_view, Handle> handles_;
+};
+
+/// The part of the cluster's metadata that the rules need.
+class MetadataImage {
+ public:
+  explicit MetadataImage(std::int32_t node_id) : node_id_(node_id) {}
+
+  void apply(const Batch& batch);
+  [[nodiscard]] MetadataFacts summary() const;
+
+ private:
+  struct Partition {
+    IdLists::Handle replicas = IdLists::empty;
+    IdLists::Handle isr = IdLists::empty;
+    IdLists::Handle eligible = IdLists::empty;
+    std::int32_t leader = -1;
+    std::int32_t directory = -1;
+  };
+  struct Topic {
+    std::string name;
+    std::vector<Partition> partitions;
+  };
+  struct Broker {
+    bool fenced = true;
+    bool zookeeper_mode = false;
+  };
+
+  void receive(std::string_view value);
+  void apply_record(std::uint64_t key, std::uint64_t version, Cursor& body);
+  void apply_control(const Record& record);
+  void register_broker(std::uint64_t version, Cursor& body);
+  void change_broker(Cursor& body);
+  void add_partition(std::uint64_t version, Cursor& body);
+  void change_partition(Cursor& body);
+  void set_config(Cursor& body);
+  void remove_topic(const Uuid& id);
+  void clear_eligible(std::string_view topic_name);
+  void place(Partition& partition, std::string_view directories);
+  [[nodiscard]] Partition* find_partition(Cursor& body, bool create);
+  void give_up(std::string reason);
+  void summarise_topics(MetadataFacts& facts) const;
+
+  std::int32_t node_id_;
+  MetadataFacts facts_;
+  IdLists lists_;
+  std::map<Uuid, Topic> topics_;
+  std::map<std::int32_t, Broker> brokers_;
+  std::map<std::string, std::int32_t, std::less<>> topic_min_insync_;
+  std::map<std::string, std::int32_t, std::less<>> broker_min_insync_;
+  std::map<Uuid, std::int32_t> directory_places_;
+  std::size_t partition_slots_ = 0;
+  /// The records of an open transaction, each after its length.
+  std::optional<std::string> transaction_;
+};
+
+}  // namespace preflight

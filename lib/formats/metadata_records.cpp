@@ -1,0 +1,321 @@
+#include <utility>
+
+#include "metadata_image.hpp"
+#include "preflight/model/text.hpp"
+
+// Decodes Kafka's metadata records into the image.
+namespace preflight {
+namespace {
+
+enum Key : std::uint8_t {
+  register_broker_key = 0,
+  unregister_broker_key = 1,
+  topic_key = 2,
+  partition_key = 3,
+  config_key = 4,
+  partition_change_key = 5,
+  fence_key = 7,
+  unfence_key = 8,
+  remove_topic_key = 9,
+  feature_key = 12,
+  broker_change_key = 17,
+  migration_key = 21,
+  begin_key = 23,
+  end_key = 24,
+  abort_key = 25,
+  clear_eligible_key = 28,
+};
+
+/// The newest version that is known of each record that matters; -1 for those that do not.
+constexpr int newest_version(std::uint64_t key) {
+  switch (key) {
+    case register_broker_key:
+      return 4;
+    case broker_change_key:
+      return 3;
+    case partition_key:
+    case partition_change_key:
+      return 2;
+    case unregister_broker_key:
+    case topic_key:
+    case config_key:
+    case fence_key:
+    case unfence_key:
+    case remove_topic_key:
+    case feature_key:
+    case migration_key:
+    case begin_key:
+    case end_key:
+    case abort_key:
+    case clear_eligible_key:
+      return 0;
+    default:
+      return -1;
+  }
+}
+
+constexpr std::size_t most_partitions = 10'000'000;
+constexpr std::size_t largest_transaction = std::size_t{1} << 30U;
+constexpr std::size_t uuid_size = 16;
+
+/// The items of a compact array, or the bytes of a compact string; nothing for null.
+std::optional<std::string_view> nullable(Cursor& cursor, std::size_t item_size = 1) {
+  const auto count = cursor.unsigned_varint();
+  if (count == 0) return std::nullopt;
+  return cursor.take(std::min<std::uint64_t>(count - 1, UINT32_MAX) * item_size);
+}
+
+std::string_view items(Cursor& cursor, std::size_t item_size = 1) {
+  return nullable(cursor, item_size).value_or("");
+}
+
+template <class Visit>
+void each_tag(Cursor& cursor, Visit visit) {
+  for (auto left = cursor.unsigned_varint(); left > 0 && cursor.ok(); --left) {
+    const auto tag = cursor.unsigned_varint();
+    Cursor field(cursor.take(cursor.unsigned_varint()));
+    visit(tag, field);
+    if (!field.ok()) cursor.fail();
+  }
+}
+
+void skip_tags(Cursor& cursor) {
+  each_tag(cursor, [](std::uint64_t /*tag*/, Cursor& /*field*/) {});
+}
+
+/// Skips an array of structs that are some strings and then some bytes of fixed width.
+void skip_structs(Cursor& cursor, int strings, std::size_t fixed_bytes) {
+  for (auto count = cursor.unsigned_varint(); count > 1 && cursor.ok(); --count) {
+    for (int each = 0; each < strings; ++each) items(cursor);
+    cursor.take(fixed_bytes);
+    skip_tags(cursor);
+  }
+}
+
+}  // namespace
+
+void MetadataImage::give_up(std::string reason) {
+  if (facts_.problem.empty()) facts_.problem = std::move(reason);
+}
+
+void MetadataImage::apply(const Batch& batch) {
+  facts_.last_record_at_ms =
+      std::clamp<std::int64_t>(batch.max_timestamp(), 0, std::int64_t{1} << 53);
+  if (!facts_.problem.empty()) return;
+  const bool control = batch.is_control();
+  if (!batch.each_record(
+          [&](const Record& record) { control ? apply_control(record) : receive(record.value); })) {
+    give_up("a batch is compressed or malformed");
+  }
+}
+
+void MetadataImage::receive(std::string_view value) {
+  Cursor body(value);
+  const auto frame = body.unsigned_varint();
+  const auto key = body.unsigned_varint();
+  const auto version = body.unsigned_varint();
+  if (frame != 1)
+    return give_up(fmt::format("a record has frame version {}, which is not known", frame));
+  if (newest_version(key) < 0) return;
+  if (std::cmp_greater(version, newest_version(key))) {
+    return give_up(fmt::format("record type {} has version {}, which is not known", key, version));
+  }
+  if (key == begin_key || key == abort_key) {
+    transaction_ = key == begin_key ? std::optional<std::string>("") : std::nullopt;
+  } else if (key == end_key) {
+    const auto records = std::exchange(transaction_, std::nullopt).value_or("");
+    for (Cursor each(records); !each.rest().empty();)
+      receive(each.take(each.read<std::uint32_t>()));
+  } else if (transaction_) {
+    if (transaction_->size() > largest_transaction)
+      return give_up("a transaction is larger than 1 GiB");
+    for (const unsigned shift : {24U, 16U, 8U, 0U})
+      *transaction_ += static_cast<char>(value.size() >> shift);
+    *transaction_ += value;
+  } else {
+    apply_record(key, version, body);
+    if (!body.ok()) give_up(fmt::format("a record of type {} is malformed", key));
+  }
+}
+
+void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Cursor& body) {
+  switch (key) {
+    case partition_key:
+      return add_partition(version, body);
+    case partition_change_key:
+      return change_partition(body);
+    case register_broker_key:
+      return register_broker(version, body);
+    case broker_change_key:
+      return change_broker(body);
+    case config_key:
+      return set_config(body);
+    case remove_topic_key:
+      return remove_topic(body.uuid());
+    case clear_eligible_key:
+      return clear_eligible(items(body));
+    case unregister_broker_key:
+      brokers_.erase(body.read<std::int32_t>());
+      return;
+    case fence_key:
+    case unfence_key:
+      brokers_[body.read<std::int32_t>()].fenced = key == fence_key;
+      return;
+    case topic_key: {
+      const auto name = items(body);
+      topics_[body.uuid()].name = name;
+      return;
+    }
+    case feature_key: {
+      const std::string name(items(body));
+      facts_.features[name] = body.read<std::int16_t>();
+      if (facts_.features[name] == 0) facts_.features.erase(name);
+      return;
+    }
+    default: {
+      const auto state = body.read<std::uint8_t>();
+      if (state >= names_of(MigrationState{}).size())
+        return give_up(fmt::format("migration state {} is not known", state));
+      facts_.migration = static_cast<MigrationState>(state);
+    }
+  }
+}
+
+void MetadataImage::apply_control(const Record& record) {
+  constexpr std::int16_t kraft_version = 5;
+  constexpr std::int16_t voters = 6;
+  const auto type =
+      record.key.size() >= 4 ? big_endian<std::int16_t>(record.key, 2) : std::int16_t{-1};
+  if (type != kraft_version && type != voters) return;
+  Cursor body(record.value);
+  if (body.read<std::int16_t>() != 0)
+    return give_up(fmt::format("control record {} has a version that is not known", type));
+  if (type == kraft_version) {
+    facts_.features["kraft.version"] = body.read<std::int16_t>();
+    return;
+  }
+  facts_.voters.clear();
+  for (auto count = body.unsigned_varint(); count > 1 && body.ok(); --count) {
+    const auto id = body.read<std::int32_t>();
+    facts_.voters.push_back({id, body.uuid().text()});
+    skip_structs(body, 2, 2);  // endpoints
+    body.take(4);              // the range of kraft.version
+    skip_tags(body);
+    skip_tags(body);
+  }
+  if (!body.ok()) give_up("a voters record is malformed");
+}
+
+void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
+  auto& broker = brokers_[body.read<std::int32_t>()];
+  broker.zookeeper_mode = version >= 2 && body.read<std::uint8_t>() != 0;
+  body.take(uuid_size + 8);  // incarnation, epoch
+  skip_structs(body, 2, 4);  // endpoints
+  skip_structs(body, 1, 4);  // features
+  items(body);               // rack
+  broker.fenced = body.read<std::uint8_t>() != 0;
+}
+
+void MetadataImage::change_broker(Cursor& body) {
+  auto& broker = brokers_[body.read<std::int32_t>()];
+  body.take(8);  // epoch
+  each_tag(body, [&](std::uint64_t tag, Cursor& field) {
+    const auto change = tag == 0 ? field.read<std::int8_t>() : 0;
+    if (change != 0) broker.fenced = change > 0;
+  });
+}
+
+MetadataImage::Partition* MetadataImage::find_partition(Cursor& body, bool create) {
+  const std::size_t index = body.read<std::uint32_t>();
+  const auto topic = topics_.find(body.uuid());
+  if (topic == topics_.end() || (!create && index >= topic->second.partitions.size())) {
+    give_up("a record names a partition that does not exist");
+    return nullptr;
+  }
+  auto& partitions = topic->second.partitions;
+  if (index >= partitions.size()) {
+    partition_slots_ += index + 1 - partitions.size();
+    if (partition_slots_ > most_partitions) {
+      give_up(fmt::format("there are more than {} partitions", most_partitions));
+      return nullptr;
+    }
+    partitions.resize(index + 1);
+  }
+  return &partitions[index];
+}
+
+void MetadataImage::place(Partition& partition, std::string_view directories) {
+  const auto ours = static_cast<std::size_t>(lists_.find(partition.replicas, node_id_));
+  partition.directory = -1;
+  if (ours >= directories.size() / uuid_size) return;
+  const auto id = Cursor(directories.substr(ours * uuid_size)).uuid();
+  // Of the reserved ids, only LOST (2) says anything about the replica.
+  if (id.is_reserved() && id.bytes.back() != 2) return;
+  const auto [known, added] =
+      directory_places_.emplace(id, static_cast<std::int32_t>(facts_.directories.size()));
+  if (added) facts_.directories.push_back(id.text());
+  partition.directory = known->second;
+}
+
+void MetadataImage::add_partition(std::uint64_t version, Cursor& body) {
+  auto* partition = find_partition(body, true);
+  if (partition == nullptr) return;
+  const auto replicas = items(body, 4);
+  const auto isr = items(body, 4);
+  *partition = {.replicas = lists_.intern(replicas)};
+  partition->isr = isr == replicas ? partition->replicas : lists_.intern(isr);
+  items(body, 4);  // removing
+  items(body, 4);  // adding
+  partition->leader = body.read<std::int32_t>();
+  body.take(8);  // epochs
+  place(*partition, version >= 1 ? items(body, uuid_size) : "");
+  each_tag(body, [&](std::uint64_t tag, Cursor& field) {
+    if (tag == 1) partition->eligible = lists_.intern(items(field, 4));
+  });
+}
+
+void MetadataImage::change_partition(Cursor& body) {
+  enum Tag : std::uint8_t { isr = 0, leader = 1, replicas = 2, eligible = 6, directories = 8 };
+  constexpr std::int32_t unchanged_leader = -2;
+  auto* partition = find_partition(body, false);
+  if (partition == nullptr) return;
+  each_tag(body, [&](std::uint64_t tag, Cursor& field) {
+    const auto replace = [&](IdLists::Handle& list) {
+      if (const auto ids = nullable(field, 4)) list = lists_.intern(*ids);
+    };
+    if (tag == isr) replace(partition->isr);
+    if (tag == replicas) replace(partition->replicas);
+    if (tag == eligible) replace(partition->eligible);
+    if (const auto id = tag == leader ? field.read<std::int32_t>() : unchanged_leader;
+        id != unchanged_leader)
+      partition->leader = id;
+    if (const auto ids = tag == directories ? nullable(field, uuid_size) : std::nullopt)
+      place(*partition, *ids);
+  });
+}
+
+void MetadataImage::set_config(Cursor& body) {
+  constexpr std::int8_t of_topic = 2;
+  constexpr std::int8_t of_broker = 4;
+  const auto type = body.read<std::int8_t>();
+  const auto resource = items(body);
+  if (items(body) != "min.insync.replicas" || (type != of_topic && type != of_broker)) return;
+  (type == of_topic ? topic_min_insync_ : broker_min_insync_)[std::string(resource)] =
+      parse_java_int(trim(items(body))).value_or(0);
+}
+
+void MetadataImage::remove_topic(const Uuid& id) {
+  const auto topic = topics_.extract(id);
+  if (!topic) return;
+  topic_min_insync_.erase(topic.mapped().name);
+  partition_slots_ -= topic.mapped().partitions.size();
+}
+
+void MetadataImage::clear_eligible(std::string_view topic_name) {
+  for (auto& [id, topic] : topics_) {
+    if (!topic_name.empty() && topic.name != topic_name) continue;
+    for (auto& partition : topic.partitions) partition.eligible = IdLists::empty;
+  }
+}
+
+}  // namespace preflight

@@ -1,0 +1,105 @@
+#include "preflight/formats/metadata_replay.hpp"
+
+#include "metadata_image.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+namespace {
+
+template <class Map>
+std::int32_t value_or_zero(const Map& map, std::string_view key) {
+  const auto found = map.find(key);
+  return found == map.end() ? 0 : found->second;
+}
+
+}  // namespace
+
+IdLists::Handle IdLists::intern(std::string_view encoded) {
+  if (const auto known = handles_.find(encoded); known != handles_.end()) return known->second;
+  const auto handle = static_cast<Handle>(lists_.size());
+  handles_.emplace(lists_.emplace_back(encoded), handle);
+  return handle;
+}
+
+Ids IdLists::operator[](Handle handle) const {
+  Ids ids(size(handle));
+  for (std::size_t place = 0; place < ids.size(); ++place)
+    ids[place] = big_endian<std::int32_t>(lists_[handle], 4 * place);
+  return ids;
+}
+
+std::int32_t IdLists::find(Handle handle, std::int32_t id) const {
+  for (std::size_t place = 0; place < size(handle); ++place) {
+    if (big_endian<std::int32_t>(lists_[handle], 4 * place) == id)
+      return static_cast<std::int32_t>(place);
+  }
+  return -1;
+}
+
+void MetadataImage::summarise_topics(MetadataFacts& facts) const {
+  std::map<std::pair<std::int32_t, std::size_t>, Exposure> sole_copies;
+  for (const auto& [id, topic] : topics_) {
+    AssignedTopic ours{topic.name, id.text(), value_or_zero(topic_min_insync_, topic.name)};
+    std::int32_t index = -1;
+    for (const auto& partition : topic.partitions) {
+      ++index;
+      const auto replicas = lists_.size(partition.replicas);
+      facts.partition_count += replicas > 0 ? 1 : 0;
+      if (lists_.size(partition.isr) + lists_.size(partition.eligible) == 1) {
+        const auto broker =
+            lists_[partition.isr == IdLists::empty ? partition.eligible : partition.isr].front();
+        auto& group = sole_copies[{broker, replicas}];
+        if (group.partitions++ == 0)
+          group = {broker, static_cast<std::int32_t>(replicas),    1, 0,
+                   1,      fmt::format("{}-{}", topic.name, index)};
+      }
+      if (lists_.find(partition.replicas, node_id_) < 0) continue;
+      ours.partitions.push_back({index, lists_[partition.replicas], lists_[partition.isr],
+                                 partition.leader, partition.directory,
+                                 lists_[partition.eligible]});
+    }
+    if (!ours.partitions.empty()) facts.topics.push_back(std::move(ours));
+  }
+  std::ranges::sort(facts.topics, {}, &AssignedTopic::name);
+  for (auto& [key, group] : sole_copies) facts.sole_copies.push_back(std::move(group));
+}
+
+MetadataFacts MetadataImage::summary() const {
+  if (!facts_.problem.empty()) return {.problem = facts_.problem};
+  auto facts = facts_;
+  for (const auto& [id, broker] : brokers_) {
+    facts.brokers.push_back(id);
+    if (broker.fenced) facts.fenced_brokers.push_back(id);
+    if (broker.zookeeper_mode) facts.zookeeper_mode_brokers.push_back(id);
+  }
+  const auto own_default = value_or_zero(broker_min_insync_, std::to_string(node_id_));
+  facts.default_min_insync = own_default > 0 ? own_default : value_or_zero(broker_min_insync_, "");
+  summarise_topics(facts);
+  return facts;
+}
+
+MetadataReplay::MetadataReplay(std::int32_t node_id)
+    : image_(std::make_unique<MetadataImage>(node_id)) {}
+MetadataReplay::~MetadataReplay() = default;
+void MetadataReplay::apply(const Batch& batch) { image_->apply(batch); }
+MetadataFacts MetadataReplay::summary() const { return image_->summary(); }
+
+bool is_snapshot_footer(const Batch& batch) {
+  constexpr std::int16_t footer = 4;
+  bool found = false;
+  return batch.is_control() && batch.each_record([&](const Record& record) {
+    found = record.key.size() >= 4 && big_endian<std::int16_t>(record.key, 2) == footer;
+  }) && found;
+}
+
+std::optional<SnapshotId> parse_snapshot_name(std::string_view name) {
+  constexpr std::size_t offset_digits = 20;
+  constexpr std::size_t epoch_digits = 10;
+  if (name.size() <= offset_digits + epoch_digits) return std::nullopt;
+  const auto offset = parse_integer(name.substr(0, offset_digits));
+  const auto epoch = parse_java_int(name.substr(offset_digits + 1, epoch_digits));
+  if (!offset || !epoch || *offset < 0) return std::nullopt;
+  return SnapshotId{*offset, *epoch};
+}
+
+}  // namespace preflight

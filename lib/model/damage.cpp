@@ -1,0 +1,40 @@
+#include "preflight/model/damage.hpp"
+
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+void ScanFacts::add(Damage found) {
+  if (damage.size() < most_listed) {
+    damage.push_back(std::move(found));
+    return;
+  }
+  auto& mildest = *std::ranges::min_element(damage, {}, &Damage::effect);
+  if (mildest.effect < found.effect) std::swap(mildest, found);
+  if (found.effect != Effect::cuts_tail) ++unlisted;
+}
+
+std::string describe(const Damage& damage) {
+  const bool zookeeper =
+      damage.store == Store::zookeeper_log || damage.store == Store::zookeeper_snapshot;
+  auto text = damage.detail;
+  if (damage.position >= 0) text += fmt::format(" at byte {}", damage.position);
+  if (damage.position >= 0 && damage.offset >= 0) {
+    text += zookeeper ? fmt::format(", zxid {:#x}", damage.offset)
+                      : fmt::format(", offset {}", damage.offset);
+  }
+  if (!damage.stored_checksum.empty()) {
+    text +=
+        fmt::format(" (stored {}, computed {})", damage.stored_checksum, damage.computed_checksum);
+  }
+  if (damage.effect == Effect::fails) return text + ": the next start fails";
+  if (damage.effect == Effect::cuts_tail)
+    return text + ": the next start cuts this tail, which holds nothing valid";
+  if (damage.effect == Effect::nothing) return text + ": the next start does nothing about it";
+  const std::string_view unit = zookeeper ? "transaction" : "record";
+  return fmt::format("{}: the next start silently drops {}", text,
+                     damage.records > 0 ? counted(damage.records, unit)
+                                        : fmt::format("an unknown number of {}s", unit));
+}
+
+}  // namespace preflight

@@ -1,0 +1,215 @@
+#include <cerrno>
+
+#include "preflight/formats/zookeeper_files.hpp"
+#include "stores.hpp"
+
+// Loads ZooKeeper's database as its next start would. The table is in docs/damage.md.
+namespace preflight {
+namespace {
+
+struct DataFile {
+  std::int64_t zxid = 0;
+  std::string path;
+};
+
+std::vector<DataFile> files_of_kind(const std::string& folder, std::string_view kind) {
+  std::vector<DataFile> files;
+  for (const auto& name : list_directory(folder).names) {
+    if (const auto zxid = zxid_in_name(name, kind))
+      files.push_back({*zxid, path_join(folder, name)});
+  }
+  std::ranges::sort(files, {}, &DataFile::zxid);
+  return files;
+}
+
+NumberFile read_number(const std::string& path) {
+  const auto file = read_file(path);
+  if (file.error == ENOENT) return {};
+  return {true, parse_java_long(cut(cut(file.text, '\n').first, '\r').first)};
+}
+
+/// The next counter, or the first of a later epoch.
+bool follows(std::int64_t zxid, std::int64_t last) {
+  return zxid == last + 1 || (zxid >> 32 > last >> 32 && (zxid & UINT32_MAX) <= 1);
+}
+
+class DatabaseReader {
+ public:
+  DatabaseReader(const ZooKeeperQuery& query, Reading& reading, ScanFacts& facts)
+      : query_(query),
+        reading_(reading),
+        facts_(facts),
+        snapshot_dir_(path_join(query.data_dir, "version-2")),
+        log_dir_(path_join(query.log_dir, "version-2")),
+        snapshots_(files_of_kind(snapshot_dir_, "snapshot")),
+        logs_(files_of_kind(log_dir_, "log")) {}
+
+  ZooKeeperFacts read() {
+    found_ = {.myid = read_number(path_join(query_.data_dir, "myid")),
+              .current_epoch = read_number(snapshot_dir_ + "/currentEpoch"),
+              .current_epoch_tmp = read_number(snapshot_dir_ + "/currentEpoch.tmp"),
+              .accepted_epoch = read_number(snapshot_dir_ + "/acceptedEpoch")};
+    for (const auto& folder : {snapshot_dir_, log_dir_}) {
+      if (const int error = list_directory(folder).error; error != 0)
+        note_unopened(folder, error, Store::zookeeper_log, facts_);
+    }
+    const bool misplaced = find_misplaced_files();
+    found_.empty = !misplaced && snapshots_.empty() && logs_.empty();
+    if (!misplaced && !found_.empty && load_snapshot()) replay_logs();
+    if (facts_.barred.count > 0) found_.problem = "some of its files may not be read";
+    found_.clusters = tree_.summary();
+    return found_;
+  }
+
+ private:
+  void add(Store store, Fault fault, Effect effect, const std::string& file, std::string detail,
+           std::int64_t records = 0) {
+    facts_.add({.store = store,
+                .fault = fault,
+                .effect = effect,
+                .file = file,
+                .records = records,
+                .detail = std::move(detail)});
+  }
+
+  bool find_misplaced_files() {
+    if (snapshot_dir_ == log_dir_) return false;
+    const auto strays = files_of_kind(log_dir_, "snapshot");
+    const auto stray_logs = files_of_kind(snapshot_dir_, "log");
+    if (strays.empty() && stray_logs.empty()) return false;
+    add(Store::zookeeper_log, Fault::misplaced, Effect::fails,
+        strays.empty() ? stray_logs[0].path : strays[0].path,
+        strays.empty() ? "dataDir holds transaction logs although dataLogDir is set"
+                       : "dataLogDir holds snapshots");
+    return true;
+  }
+
+  /// Returns whether the start goes on to the logs.
+  bool load_snapshot() {
+    std::vector<Damage> skipped;
+    bool any_candidate = false;
+    for (auto each = snapshots_.rbegin();
+         each != snapshots_.rend() && (!loaded_ || reading_.options().deep); ++each) {
+      FileSource file(open_regular(AT_FDCWD, each->path), reading_);
+      if (file.open_error() != 0)
+        note_unopened(each->path, file.open_error(), Store::zookeeper_snapshot, facts_);
+      if (file.open_error() != 0) continue;
+      ++facts_.files;
+      KafkaTree tree;
+      auto load = load_zookeeper_snapshot(file, each->path, tree);
+      any_candidate = any_candidate || load.candidate;
+      const bool being_written = query_.live && each == snapshots_.rbegin() && load.damage &&
+                                 load.damage->fault != Fault::checksum;
+      if (load.damage && !being_written) {
+        load.damage->file = each->path;
+        skipped.push_back(std::move(*load.damage));
+      } else if (!load.damage && !loaded_) {
+        loaded_ = true;
+        tree_ = std::move(tree);
+        found_.last_zxid = each->zxid;
+      }
+    }
+    if (!loaded_ && facts_.barred.count > 0) return false;
+    if (!loaded_ && (any_candidate || (!logs_.empty() && !query_.trusts_empty_snapshot))) {
+      add(Store::zookeeper_snapshot, Fault::gap, Effect::fails, snapshot_dir_,
+          snapshots_.empty() ? "there are transaction logs but no snapshot"
+                             : "none of the snapshots is intact");
+      return false;
+    }
+    for (auto& damage : skipped) facts_.add(std::move(damage));
+    return true;
+  }
+
+  void receive(const Transaction& transaction, const std::string& file) {
+    if (transaction.zxid <= found_.last_zxid) return;
+    if (!follows(transaction.zxid, found_.last_zxid) && !loss_is_known_) {
+      const bool one_epoch = transaction.zxid >> 32 == found_.last_zxid >> 32;
+      add(Store::zookeeper_log, Fault::gap, Effect::drops_records, file,
+          fmt::format("no log holds the transactions between zxid {:#x} and {:#x}",
+                      found_.last_zxid, transaction.zxid),
+          one_epoch ? transaction.zxid - found_.last_zxid - 1 : 0);
+    }
+    loss_is_known_ = false;
+    apply_transaction(transaction, tree_);
+    found_.last_zxid = transaction.zxid;
+    found_.last_transaction_at_ms = transaction.time_ms;
+  }
+
+  void replay_log(const DataFile& log, bool opened) {
+    FileSource file(open_regular(AT_FDCWD, log.path), reading_);
+    if (file.open_error() != 0)
+      return note_unopened(log.path, file.open_error(), Store::zookeeper_log, facts_);
+    ++facts_.files;
+    auto damage = read_transaction_log(file, [&](const Transaction& transaction) {
+      if (opened) receive(transaction, log.path);
+    });
+    if (!damage || (query_.live && damage->fault == Fault::torn_tail)) return;
+    damage->file = log.path;
+    // What the snapshot already holds is not lost.
+    const bool covered = damage->effect == Effect::drops_records && damage->records > 0 &&
+                         damage->offset + damage->records - 1 <= snapshot_zxid_;
+    if (damage->fault != Fault::torn_tail && (!opened || covered)) damage->effect = Effect::nothing;
+    loss_is_known_ = loss_is_known_ || damage->effect >= Effect::drops_records;
+    facts_.add(std::move(*damage));
+  }
+
+  void replay_logs() {
+    snapshot_zxid_ = found_.last_zxid;
+    // ZooKeeper opens the logs that start after the snapshot, and the one before them.
+    const auto later = std::ranges::upper_bound(logs_, snapshot_zxid_, {}, &DataFile::zxid);
+    for (auto log = logs_.begin(); log != logs_.end(); ++log) {
+      const bool opened = log + 1 >= later;
+      if (opened || reading_.options().deep) replay_log(*log, opened);
+    }
+    const auto reached = snapshots_.empty() ? 0 : snapshots_.back().zxid;
+    if (loss_is_known_ || facts_.barred.count > 0) return;
+    if (reached > found_.last_zxid && (reached & UINT32_MAX) != 0) {
+      add(Store::zookeeper_log, Fault::gap, Effect::drops_records, log_dir_,
+          fmt::format("the database reached zxid {:#x}, and what is intact ends at {:#x}", reached,
+                      found_.last_zxid));
+    } else if (logs_.empty() && reached > 0) {
+      add(Store::zookeeper_log, Fault::incomplete, Effect::drops_records, log_dir_,
+          fmt::format("there is a snapshot at zxid {:#x}, but no transaction log here", reached));
+    }
+  }
+
+  const ZooKeeperQuery& query_;
+  Reading& reading_;
+  ScanFacts& facts_;
+  std::string snapshot_dir_;
+  std::string log_dir_;
+  std::vector<DataFile> snapshots_;
+  std::vector<DataFile> logs_;
+  KafkaTree tree_;
+  ZooKeeperFacts found_;
+  std::int64_t snapshot_zxid_ = 0;
+  bool loaded_ = false;
+  /// The gap that follows has been reported as the damage that causes it.
+  bool loss_is_known_ = false;
+};
+
+}  // namespace
+
+ZooKeeperFacts read_zookeeper_database(const ZooKeeperQuery& query, Reading& reading,
+                                       ScanFacts& facts) {
+  return read_until_settled(query.live, facts,
+                            [&] { return DatabaseReader(query, reading, facts).read(); });
+}
+
+void check_zookeeper_file(const std::string& path, Reading& reading, ScanFacts& facts) {
+  const bool is_log = zxid_in_name(file_name(path), "log").has_value();
+  FileSource file(open_regular(AT_FDCWD, path), reading, FileSource::Cache::leave_as_found);
+  if (file.open_error() != 0)
+    return note_unopened(path, file.open_error(),
+                         is_log ? Store::zookeeper_log : Store::zookeeper_snapshot, facts);
+  ++facts.files;
+  KafkaTree tree;
+  auto damage = is_log ? read_transaction_log(file, [](const Transaction& /*transaction*/) {})
+                       : load_zookeeper_snapshot(file, path, tree).damage;
+  if (!damage) return;
+  damage->file = path;
+  if (is_log) damage->detail = "if the start opens this log: " + damage->detail;
+  facts.add(std::move(*damage));
+}
+
+}  // namespace preflight

@@ -1,0 +1,130 @@
+"""ZooKeeper's start-up table."""
+
+import functools
+import os
+import shutil
+from pathlib import Path
+
+from .. import damage as d
+from .. import faults as f
+from ..nodes import CLUSTER_ID
+from ..scenario import each
+
+standalone = functools.partial(each, "zookeeper")
+quorum = functools.partial(each, "zookeeper", variant="quorum")
+LOST, LOG, SNAPSHOT = (
+    "zookeeper.lost-transactions",
+    "zookeeper.damaged-log",
+    "zookeeper.damaged-snapshot",
+)
+MISPLACED, EPOCH, MYID = "zookeeper.misplaced-files", "zookeeper.bad-epoch", "zookeeper.bad-myid"
+FAILS, LOSES = {"predicts": "fails"}, {"refuses": LOST, "predicts": "drops-records"}
+NO_SNAPSHOTS, NO_LOGS = (
+    d.on_zookeeper("snapshot", None, Path.unlink),
+    d.on_zookeeper("log", None, Path.unlink),
+)
+TRUST_EMPTY = f.setting({"snapshot.trust.empty": "true"})
+CURRENT, ACCEPTED = "data/version-2/currentEpoch", "data/version-2/acceptedEpoch"
+
+
+def corrupt(path):
+    d.flip(path, path.stat().st_size // 2)
+
+
+def cut_short(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def empty(path):
+    os.truncate(path, 0)
+
+
+def bad_checksum(path, position, size):
+    d.flip(path, position + size - 5)
+
+
+def logs_to(folder, move=shutil.move):
+    def change(node):
+        for path in d.zookeeper_files(node, "log"):
+            move(path, node.home / folder)
+
+    return change
+
+
+def one_more_log(content):
+    def change(node):
+        header = d.zookeeper_files(node, "log")[0].read_bytes()[:16]
+        (node.txn / "version-2" / "log.200").write_bytes(content(header))
+
+    return change
+
+
+def log_dir_is_a_link(node):
+    logs_to("data/version-2")(node)
+    shutil.rmtree(node.txn)
+    node.txn.symlink_to(node.data)
+
+
+# fmt: off
+SCENARIOS = [
+    *(s for variant in ("", "quorum", "gz", "snappy") for s in standalone(f"healthy-{variant or 'plain'}", variant=variant)),
+    *standalone("one-directory", logs_to("data/version-2"), f.setting({"dataLogDir": None}), warns="disk.txn-log-shared"),
+    *standalone("logs-and-no-snapshot", NO_SNAPSHOTS, refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone("no-snapshot-but-trusted", NO_SNAPSHOTS, TRUST_EMPTY),
+    *standalone("no-snapshot-trusted-and-purged", NO_SNAPSHOTS, TRUST_EMPTY, d.on_zookeeper("log", 0, Path.unlink), **LOSES),
+    *standalone("dirs-swapped", f.setting({"dataDir": "{home}/txn", "dataLogDir": "{home}/data"}), refuses=MISPLACED, **FAILS),
+    *standalone("old-logs-left-in-data-dir", logs_to("data/version-2"), refuses=MISPLACED, **FAILS),
+    *standalone("old-logs-only-copied", logs_to("data/version-2", shutil.copy), refuses=MISPLACED, **FAILS),
+    *standalone("log-dir-is-a-link-to-data-dir", log_dir_is_a_link, refuses=MISPLACED, **FAILS),
+    *standalone("logs-outside-version-2", logs_to("txn"), **LOSES),
+    *standalone("log-dir-removed-from-the-config", f.setting({"dataLogDir": None}), **LOSES),
+    *standalone("log-dir-key-mistyped", f.setting({"dataLogDir": None, "datalogdir": "{home}/txn"}),
+                warns="config.ignored-key", **LOSES),
+    *standalone("logs-gone", NO_LOGS, **LOSES),
+    *standalone("no-version-2", f.remove("data/version-2", "txn/version-2"), options=("-t", CLUSTER_ID),
+                refuses="zookeeper.empty-database"),
+    *standalone("newest-log-zero-length", one_more_log(lambda header: b""), refuses=LOG, **FAILS),
+    *standalone("opened-log-zero-length", d.on_zookeeper("log", 1, empty), refuses=LOG, **FAILS),
+    *standalone("unopened-log-zero-length", d.on_zookeeper("log", 0, empty), predicts="nothing"),
+    *standalone("newest-log-only-a-header", one_more_log(lambda header: header)),
+    *standalone("newest-log-all-zeros", one_more_log(lambda header: bytes(4096)), refuses=LOG, **FAILS),
+    *standalone("checksum-mid-log", d.in_transaction(-1, 50, bad_checksum), refuses=LOG, **FAILS),
+    *standalone("checksum-in-the-last-entry", d.in_transaction(-1, -1, bad_checksum), refuses=LOG, **FAILS),
+    *standalone("checksum-covered-by-the-snapshot", d.in_transaction(1, 50, bad_checksum), refuses=LOG, **FAILS),
+    *standalone("checksum-in-an-unopened-log", d.in_transaction(0, 50, bad_checksum), predicts="nothing"),
+    *standalone("absurd-entry-length", d.in_transaction(-1, 50, lambda path, at, _: d.patch(path, at + 8, b"\x7f")),
+                refuses=LOG, **FAILS),
+    *standalone("tail-cut", d.in_transaction(-1, -1, lambda path, at, size: os.truncate(path, at + size - 9)),
+                predicts="cuts-tail"),
+    *standalone("tail-ends-in-zeros", d.in_transaction(-1, -1, lambda path, at, size: d.patch(path, at + size - 9, bytes(9))),
+                predicts="cuts-tail"),
+    *standalone("end-marker-damaged-mid-log", d.in_transaction(-1, 50, lambda path, at, size: d.flip(path, at + size - 1)),
+                **LOSES),
+    *standalone("zeroed-sector-mid-log", d.in_transaction(-1, 50, lambda path, at, _: d.patch(path, at, bytes(512))), **LOSES),
+    *standalone("needed-middle-log-missing", d.on_zookeeper("snapshot", -1, Path.unlink),
+                d.on_zookeeper("log", 1, Path.unlink), **LOSES),
+    *(s for harm in (corrupt, cut_short, empty) for s in
+      standalone(f"newest-snapshot-{harm.__name__}", d.on_zookeeper("snapshot", -1, harm), warns=SNAPSHOT, predicts="nothing")),
+    *(s for variant in ("gz", "snappy") for s in
+      standalone(f"newest-{variant}-snapshot-cut", d.on_zookeeper("snapshot", -1, cut_short), variant=variant, warns=SNAPSHOT)),
+    *standalone("newest-snapshot-corrupt-and-older-logs-gone", d.on_zookeeper("snapshot", -1, corrupt),
+                d.on_zookeeper("log", 0, Path.unlink), d.on_zookeeper("log", 0, Path.unlink), **LOSES),
+    *standalone("every-snapshot-corrupt", d.on_zookeeper("snapshot", None, corrupt), refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone("every-snapshot-cut", d.on_zookeeper("snapshot", None, cut_short), refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone("every-snapshot-cut-and-no-logs", d.on_zookeeper("snapshot", None, cut_short), NO_LOGS, **LOSES),
+
+    *quorum("current-epoch-behind", f.write(CURRENT, b"1"), refuses=EPOCH),
+    *standalone("current-epoch-ignored", f.write(CURRENT, b"")),
+    *quorum("current-epoch-behind-with-tmp", f.rename(CURRENT, "currentEpoch.tmp"), f.write(CURRENT, b"1")),
+    *quorum("accepted-epoch-behind", f.write(ACCEPTED, b"1"), refuses=EPOCH),
+    *quorum("epoch-file-empty", f.write(CURRENT), refuses=EPOCH),
+    *quorum("epoch-files-missing", f.remove(CURRENT, ACCEPTED)),
+    *quorum("myid-missing", f.remove("data/myid"), refuses=MYID),
+    *quorum("myid-with-crlf", f.write("data/myid", b"1\r\n")),
+    *quorum("myid-with-a-space", f.write("data/myid", b"1 \n"), refuses=MYID),
+    *standalone("myid-placeholder", f.write("data/myid", b"replace this text\n"), refuses=MYID),
+    *quorum("myid-not-a-member", f.write("data/myid", b"7"), refuses=MYID),
+    *quorum("no-init-limit", f.setting({"initLimit": None}), refuses="config.invalid-value"),
+    *standalone("comment-after-a-number", f.setting({"tickTime": "500 # ms"}), refuses="config.invalid-value"),
+    *standalone("fsync-off", f.setting({"forceSync": "no"}), warns="zookeeper.no-fsync"),
+]

@@ -54,7 +54,8 @@ preflight_library(probes lib/probes config Boost::filesystem Threads::Threads)
 preflight_library(checks checks config)
 preflight_library(gate lib/gate checks)
 preflight_library(report lib/report model)
-preflight_library(commands cmd gate probes report)
+preflight_library(edit lib/edit probes)
+preflight_library(commands cmd edit gate probes report)
 set_source_files_properties(cmd/help.cpp PROPERTIES COMPILE_DEFINITIONS
   "PREFLIGHT_VERSION=\"${PROJECT_VERSION}\";PREFLIGHT_TESTED_KAFKA=\"${PREFLIGHT_TESTED_KAFKA}\"")
 

@@ -88,6 +88,20 @@ Outcome judged_as_root(const Context& c) {
   return out;
 }
 
+Outcome wrong_user(const Context& c) {
+  const auto& runner = c.request.command_user;
+  if (!runner) return not_applicable();
+  Outcome out;
+  if (const auto& user = c.node.facts.service.user; runner->uid != user.uid) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("the command would run as {}, and the service runs as {}", runner->name,
+                           describe_user(c.node.facts.service)))
+        .remedy = fmt::format("put `sudo -u {0}` or `runuser -u {0} --` before the command",
+                              shell_word(user.name));
+  }
+  return out;
+}
+
 }  // namespace
 
 Rules access_rules() {
@@ -127,6 +141,13 @@ Rules access_rules() {
                  "is not mounted",
        .log_lines = {"Operation not permitted"},
        .supersedes = {"disk.probe-failed"}},
+      {.id = "access.wrong-user",
+       .check = wrong_user,
+       .nodes = server_nodes,
+       .summary = "the command after -- would run as another user than the service",
+       .why = "What it creates, the service could not open later.",
+       .remedy = "put sudo -u or runuser -u before the command",
+       .always = true},
       {.id = "access.world-writable",
        .check = world_writable,
        .nodes = every_node,

@@ -47,8 +47,9 @@ Node::Node(const Facts& node_facts)
     id = static_cast<std::int32_t>(*facts.zookeeper->myid.value);
   const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
   for (const auto& dir : facts.directories) {
+    all_dirs.push_back({dir, identity_of(dir.kafka.meta, kafka)});
     if (is_kafka() && !dir.use.partitions && !opens_metadata_dir) continue;
-    dirs.push_back({dir, identity_of(dir.kafka.meta, kafka)});
+    dirs.push_back(all_dirs.back());
     if (!id) id = dirs.back().identity.node_id;
     if (!stored_cluster_id) stored_cluster_id = dirs.back().identity.cluster_id;
   }
@@ -167,6 +168,10 @@ std::string Node::command(std::string_view subcommand, std::string_view tail) co
 
 Context::Context(const Request& asked, const Node& judged)
     : request(asked), node(judged), phase(find_phase(asked, judged)) {}
+
+std::optional<std::string> Context::cluster_id() const {
+  return request.cluster_id ? request.cluster_id : node.stored_cluster_id;
+}
 
 bool Context::format_does_nothing() const {
   return gate() == Gate::format && request.ignore_formatted && node.is_kafka() &&

@@ -15,6 +15,8 @@ namespace preflight {
 [[nodiscard]] Rules limits_rules();
 [[nodiscard]] Rules policy_rules();
 [[nodiscard]] Rules quorum_rules();
+[[nodiscard]] Rules edit_rules();
+[[nodiscard]] Rules migration_rules();
 [[nodiscard]] Rules log_rules();
 [[nodiscard]] Rules replica_rules();
 [[nodiscard]] Rules zookeeper_rules();

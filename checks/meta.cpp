@@ -59,7 +59,7 @@ void judge_planned_version_1(const Context& c, Outcome& out) {
                            : "say where the cluster is: --phase kraft, --phase dual-write, "
                              "--new-cluster, or --peer with another node's facts";
     if (!phase) continue;
-    const auto id = c.request.cluster_id ? c.request.cluster_id : c.node.stored_cluster_id;
+    const auto id = c.cluster_id();
     finding.command =
         c.node.command("meta init", "-t " + (id ? shell_word(*id) : "CLUSTER_ID") + " --apply");
   }
@@ -226,7 +226,7 @@ Outcome data_elsewhere(const Context& c) {
       const auto found = identity_of(neighbour.meta, c.node.kafka);
       const bool same_node = c.node.id ? found.node_id == c.node.id : !neighbour.in_use;
       if (!dir.unformatted() || !same_node) continue;
-      const auto cluster = c.request.cluster_id ? c.request.cluster_id : c.node.stored_cluster_id;
+      const auto cluster = c.cluster_id();
       const bool other_cluster = cluster && found.cluster_id && cluster != found.cluster_id;
       if (other_cluster && neighbour.in_use) continue;
       out.add(

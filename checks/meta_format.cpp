@@ -26,7 +26,7 @@ Outcome already_formatted(const Context& c) {
 
 Outcome cluster_id_invalid(const Context& c) {
   const auto& id = c.request.cluster_id;
-  if (!id) return not_examined("needs the cluster id (-t)");
+  if (!id) return c.cluster_id() ? not_applicable() : not_examined("needs the cluster id (-t)");
   Outcome out;
   // A cluster that already lives under such an id has no other.
   if (Uuid::parse(*id) || id == c.node.stored_cluster_id) return out;
@@ -34,6 +34,42 @@ Outcome cluster_id_invalid(const Context& c) {
                       ? "this cluster id is no Uuid: format stores it unchecked, and the node can "
                         "join no cluster that has a real one"
                       : "this cluster id is no Uuid: kafka-storage format exits");
+  return out;
+}
+
+Outcome format_flags(const Context& c) {
+  const auto& settings = c.node.settings;
+  const bool needs_choice = settings.controller && settings.static_voters.empty();
+  if (c.request.edit || (!c.request.format_flags && !needs_choice)) return not_applicable();
+  if (!c.request.format_flags) return not_examined("needs the format command after --");
+  const auto given = [&](const char* flag) { return c.request.format_flags->contains(flag); };
+  const bool founds = given("standalone") || given("initial-controllers");
+  const auto choices = std::ranges::count_if(
+      std::array{"standalone", "initial-controllers", "no-initial-controllers"}, given);
+  std::string_view problem;
+  if (!c.request.cluster_id) {
+    problem = "it has no --cluster-id";
+  } else if (choices > (c.node.kafka.has_dynamic_quorum ? 1 : 0)) {
+    problem =
+        "only one of --standalone, --initial-controllers and --no-initial-controllers may be "
+        "given, and none before 3.9";
+  } else if (given("standalone") && !settings.controller) {
+    problem = "--standalone is only for a controller";
+  } else if (needs_choice && choices == 0) {
+    problem =
+        "a controller with no static voters needs --standalone, --initial-controllers or "
+        "--no-initial-controllers";
+  }
+  Outcome out;
+  if (!problem.empty()) {
+    out.refuse(c.node.config_subject(), fmt::format("{}: kafka-storage format exits", problem));
+  } else if (const bool fatal = c.node.kafka.rejects_quorum_flag_with_static_voters;
+             founds && !settings.static_voters.empty()) {
+    out.add(
+        refuse_if(fatal), c.node.config_subject(),
+        fmt::format("the command founds a dynamic quorum, and controller.quorum.voters is set: {}",
+                    fatal ? "kafka-storage format exits" : "that list will be ignored"));
+  }
   return out;
 }
 
@@ -68,6 +104,16 @@ Rules format_rules() {
                  "kafka-storage random-uuid",
        .log_lines = {"does not appear to be a valid UUID"},
        .supersedes = {"meta.cluster-id-mismatch"}},
+      {.id = "meta.format-flags",
+       .check = format_flags,
+       .gates = {Gate::format},
+       .summary = "the format command's flags do not fit the config",
+       .why = "From 3.9 a controller is formatted either for a static quorum, with no flag, or for "
+              "a dynamic one, with exactly one.",
+       .remedy = "correct the flags; only the first voter of a new cluster takes --standalone",
+       .log_lines = {"is not set on this controller",
+                     "You can only use --standalone on a controller",
+                     "You cannot specify controller.quorum.voters"}},
   };
 }
 

@@ -79,7 +79,13 @@ Outcome not_mounted(const Context& c) {
     }
     if (deepest != nullptr && found.findings.size() == before) judge_expected(dir, *deepest, found);
   });
-  for (auto& finding : out.findings) finding.irreversible = true;
+  for (auto& finding : out.findings) {
+    // Where the server may not write under the mount point, the directory just goes offline.
+    const auto& dir =
+        *std::ranges::find(c.node.facts.directories, finding.subject, &DirFacts::path);
+    finding.irreversible =
+        dir.access.denied.count + dir.access.immutable.count == 0 && !dir.mount.read_only;
+  }
   return out;
 }
 

@@ -36,9 +36,10 @@ Finding& Outcome::add(Level level, const Tally& tally, std::string_view conseque
 const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
-    for (const auto family : {config_rules, meta_rules, format_rules, layout_rules, access_rules,
-                              mount_rules, disk_rules, space_rules, limits_rules, log_rules,
-                              replica_rules, quorum_rules, zookeeper_rules, policy_rules}) {
+    for (const auto family :
+         {config_rules, meta_rules, format_rules, edit_rules, layout_rules, access_rules,
+          mount_rules, disk_rules, space_rules, limits_rules, log_rules, replica_rules,
+          quorum_rules, migration_rules, zookeeper_rules, policy_rules}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

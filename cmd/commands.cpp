@@ -57,6 +57,11 @@ const std::vector<Option>& all_options() {
       {"deep", "", "", "Also check every data segment, as verify does."},
       {"rate-limit", "", "BYTES", "Read at most this much a second, such as 50M."},
       {"threads", "", "N", "Threads for each directory. Default: one a core, up to 8."},
+      {"boot", "", "",
+       "For a unit or init container: block only a start that does irreversible harm, and report "
+       "the rest."},
+      {"to", "", "0|1", "The version to convert to."},
+      {"apply", "", "", "Make the changes. Without it, they are only shown."},
       {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
       {"output", "o", "FORMAT", "text (the default) or json."},
   };
@@ -88,7 +93,8 @@ const std::vector<Command>& all_commands() {
         {"start", "Will this stopped node come up whole?",
          "Ask before starting a stopped node. It says go when the node will come up with all its "
          "directories and all its data.",
-         "", gate, "kafka-preflight start -c /etc/kafka/server.properties", run_gate},
+         "", gate + Names{"boot"}, "kafka-preflight start -c /etc/kafka/server.properties",
+         run_gate},
         {"stop", "Can the cluster spare this node now?",
          "Ask before stopping a node, say to repair it. It says go when no partition would go "
          "offline or below "
@@ -108,6 +114,10 @@ const std::vector<Command>& all_commands() {
          "survive "
          "both rolling restarts.",
          "", gate, "kafka-preflight rollback -c /etc/kafka/server.properties", run_gate},
+        {"finalize", "Does anything still need ZooKeeper?",
+         "Ask before leaving dual-write for good. On a go it prints the waiver that consents to "
+         "the restart without the migration flag.",
+         "", gate, "kafka-preflight finalize -c /etc/controller/server.properties", run_gate},
         {"inspect", "Show the node's facts, with no verdict",
          "Shows each directory with what it holds. With -o json it writes the facts file, which "
          "holds no secret.",
@@ -120,6 +130,20 @@ const std::vector<Command>& all_commands() {
          "beside a running server.",
          "[PATH...]", node + Names{"rate-limit", "threads"} + output,
          "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
+        {"meta init", "Write rollback-safe meta.properties",
+         "Writes version 0 meta.properties into each blank directory of a broker, in place of "
+         "kafka-storage format. The broker "
+         "then runs in KRaft mode and can still roll back. The format gate's other rules must "
+         "pass.",
+         "", node + Names{"cluster-id", "waive", "apply", "output"},
+         "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
+         run_meta},
+        {"meta convert", "Change the version of meta.properties",
+         "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node "
+         "and directory ids. "
+         "Each old file is kept beside the new one.",
+         "", node + Names{"to", "cluster-id", "waive", "apply", "output"},
+         "kafka-preflight meta convert --to 0 -c server.properties --apply", run_meta},
         {"explain", "List the rules, or show one rule's page",
          "With no operand it lists every rule. With a rule's id it says why the rule matters and "
          "what to do.",

@@ -57,6 +57,7 @@ struct Command {
 
 int run_gate(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
+int run_meta(const Arguments& arguments);
 int run_verify(const Arguments& arguments);
 int run_explain(const Arguments& arguments);
 

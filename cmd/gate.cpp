@@ -2,13 +2,20 @@
 
 #include "options.hpp"
 #include "output.hpp"
+#include "wrapped_command.hpp"
 
 namespace preflight {
 
 int run_gate(const Arguments& arguments) {
   const Output output(arguments);
-  const auto request = gate_request(arguments, choice<Gate>("the gate", arguments.command));
-  return output.deliver(judge_node(request, collect_facts(node_query(arguments))));
+  auto request = gate_request(arguments, choice<Gate>("the gate", arguments.command));
+  auto query = node_query(arguments);
+  if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
+  const auto report = judge_node(request, collect_facts(query));
+  const int status = output.deliver(report);
+  if (arguments.wrapped.empty()) return status;
+  if (report.verdict != Verdict::go) return command_not_run;
+  execute(arguments.wrapped);
 }
 
 }  // namespace preflight

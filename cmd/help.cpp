@@ -16,7 +16,8 @@ std::string version_text() {
 
 std::string usage_of(const Command& command) {
   return fmt::format("kafka-preflight {} [OPTION...]{}{}", command.name,
-                     command.operands.empty() ? "" : " ", command.operands);
+                     command.operands.empty() ? "" : " ",
+                     command.run == run_gate ? " [-- COMMAND...]" : command.operands);
 }
 
 std::string spelling_of(const Option& option) {

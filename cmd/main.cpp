@@ -8,13 +8,13 @@
 #include "parse.hpp"
 #include "preflight/model/error.hpp"
 #include "preflight/probes/file.hpp"
+#include "wrapped_command.hpp"
 
 namespace preflight {
 namespace {
 
 constexpr int wrong_call = 2;
 constexpr int not_established = 3;
-constexpr int command_not_run = 125;
 
 /// A closed stdout must stay unwritable, and not become the next file that is opened.
 void occupy_standard_descriptors() {

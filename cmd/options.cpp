@@ -103,6 +103,7 @@ NodeQuery node_query(const Arguments& arguments) {
                   .from_environment = arguments.flag("from-env"),
                   .directories = arguments.values("dir"),
                   .environment = arguments.environment,
+                  .shares_callers_limits = arguments.flag("boot"),
                   .sysroot = arguments.value("sysroot").value_or(""),
                   .time_fsync = arguments.flag("probe"),
                   .scan = scan_options(arguments)};
@@ -128,6 +129,7 @@ Request gate_request(const Arguments& arguments, Gate gate) {
                   .cluster_id = arguments.value("cluster-id"),
                   .new_cluster = arguments.flag("new-cluster"),
                   .ignore_formatted = arguments.flag("ignore-formatted"),
+                  .boot = arguments.flag("boot"),
                   .now_ms = now_ms(),
                   .policy = policy_with_options(arguments)};
   for (const char* variable : {"CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}) {

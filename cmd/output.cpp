@@ -1,6 +1,7 @@
 #include "output.hpp"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "options.hpp"
 #include "preflight/config/kafka_settings.hpp"
@@ -22,9 +23,15 @@ Terminal terminal_at(int descriptor, const Settings& environment) {
 
 }  // namespace
 
-Output::Output(const Arguments& arguments)
+Output::Output(const Arguments& arguments, std::initializer_list<Format> offered)
     : format_(choice<Format>("--output", arguments.value("output").value_or("text"))),
-      terminal_(terminal_at(descriptor_, arguments.environment)) {}
+      descriptor_(arguments.wrapped.empty() ? STDOUT_FILENO : STDERR_FILENO),
+      terminal_(terminal_at(descriptor_, arguments.environment)) {
+  if (offered.size() > 0 && !has(offered, format_)) {
+    throw UsageError(
+        fmt::format("{} has no output format {}", arguments.command, name_of(format_)));
+  }
+}
 
 void Output::write(std::string_view text) const {
   if (const int error = write_all(descriptor_, text); error != 0) {

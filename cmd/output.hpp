@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include "commands.hpp"
 #include "preflight/report/render.hpp"
 
@@ -14,7 +12,8 @@ constexpr auto names_of(Format /*tag*/) { return name_list("text", "json"); }
 /// a report that nobody could read is no `go`.
 class Output {
  public:
-  explicit Output(const Arguments& arguments);
+  /// `offered` are the formats that the command has; empty for all.
+  explicit Output(const Arguments& arguments, std::initializer_list<Format> offered = {});
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const Terminal& terminal() const { return terminal_; }
@@ -24,7 +23,7 @@ class Output {
 
  private:
   Format format_;
-  int descriptor_ = STDOUT_FILENO;
+  int descriptor_;
   Terminal terminal_;
 };
 

@@ -113,7 +113,7 @@ std::variant<Arguments, std::string> parse_command_line(Strings words) {
   if (std::ranges::any_of(words, asks_help)) return command_help(command);
   arguments.command = command.name;
   take_options(command, std::move(words), arguments);
-  if (!arguments.wrapped.empty())
+  if (!arguments.wrapped.empty() && command.run != run_gate)
     throw UsageError(fmt::format("{} runs no command after --", command.name));
   return arguments;
 }

@@ -120,6 +120,15 @@ KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
   read_quorum(values, kafka, reader, settings);
   settings.migration_enabled = kafka.has_migration && reader.flag(migration_flag, false);
   settings.zookeeper_connect = setting(values, "zookeeper.connect");
+  for (const auto& name :
+       {std::string("PLAINTEXT"), setting(values, "security.inter.broker.protocol"),
+        setting(values, "inter.broker.listener.name")}) {
+    if (!name.empty()) settings.inter_broker_listener = name;
+  }
+  if (const auto protocol = setting(values, "inter.broker.protocol.version");
+      kafka.has_zookeeper_mode && !protocol.empty() && !metadata_level_of(protocol)) {
+    reader.reject("inter.broker.protocol.version", "a Kafka version, such as 3.9");
+  }
   if (kafka.has_zookeeper_mode) {
     settings.generates_ids = reader.flag("broker.id.generation.enable", true);
     settings.highest_manual_id =

@@ -153,6 +153,7 @@ void read_command(Words words, Launch& launch, int depth) {
     if (name == "sudo" || name == "runuser") {
       read_user_switch(words, launch);
     } else if ((name == "sh" || name == "bash") && words.size() > 1 && words.front() == "-c") {
+      launch.through_shell = true;
       read_command(split_command(words[1]), launch, depth + 1);
       return;
     } else if (name == "java" || name == "kafka-run-class.sh" || name == "kafka-run-class") {

@@ -35,6 +35,8 @@ constexpr auto thresholds = std::to_array<ThresholdInfo>({
      "unknown."},
     {"metadata_stale_seconds", &T::metadata_stale_seconds,
      "A running node's metadata that is older than this is stale."},
+    {"metadata_room_bytes", &T::metadata_room_bytes,
+     "migrate warns with less room than this for the metadata log."},
 });
 
 class PolicyReader {

@@ -55,10 +55,11 @@ std::vector<Finding> merge_alike(std::vector<Finding> findings) {
 
 }  // namespace
 
-void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts> dirs) {
+void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts> dirs, bool boot) {
   std::vector<Finding> kept;
   for (const auto& effect : findings) {
     const auto is_cause = [&](const Finding& cause) {
+      if (boot && effect.irreversible && !cause.irreversible) return false;
       return explains(cause, effect, dirs) && !explains(effect, cause, dirs);
     };
     const auto cause = std::ranges::find_if(findings, is_cause);

@@ -6,8 +6,9 @@
 
 namespace preflight {
 
-/// Drops each of one node's findings that another, at least as grave, explains.
-void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts> dirs);
+/// Drops each of one node's findings that another, at least as grave, explains. At boot, where
+/// only irreversible harm blocks, such harm is never folded into a cause that would not.
+void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts> dirs, bool boot);
 
 /// Merges findings that differ only in their subject, puts the worst first, and sets the verdict.
 void order_and_decide(Report& report);

@@ -17,7 +17,10 @@ const Rule& rule_at(std::string_view id, std::string_view origin) {
 }  // namespace
 
 void validate(const Policy& policy) {
-  for (const auto& waiver : policy.waivers) rule_at(waiver.rule, waiver.origin);
+  for (const auto& waiver : policy.waivers) {
+    if (!rule_at(waiver.rule, waiver.origin).waivable)
+      throw UsageError(fmt::format("{}: {} cannot be waived", waiver.origin, waiver.rule));
+  }
   for (const auto& change : policy.levels) {
     if (rule_at(change.rule, change.origin).always) {
       throw UsageError(

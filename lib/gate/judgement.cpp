@@ -1,6 +1,7 @@
 #include "judgement.hpp"
 
 #include "findings.hpp"
+#include "preflight/checks/edit.hpp"
 
 namespace preflight {
 namespace {
@@ -28,6 +29,7 @@ bool Judgement::selects(const Rule& rule, const Context& context) const {
   if (rule.check == nullptr || !rule.gates.contains(context.gate()) ||
       !rule.nodes.contains(context.node.facts.kind))
     return false;
+  if (request_.edit && !bears_on_edit(rule, context)) return false;
   if (rule.always) return true;
   if (context.format_does_nothing() && rule.family() != "meta" && rule.family() != "config")
     return false;
@@ -83,7 +85,7 @@ void Judgement::judge(const Context& context) {
   for (const auto& rule : all_rules()) {
     if (selects(rule, context)) std::ranges::move(run(rule, context), std::back_inserter(findings));
   }
-  fold_consequences(findings, context.node.facts.directories);
+  fold_consequences(findings, context.node.facts.directories, request_.boot);
   std::ranges::move(findings, std::back_inserter(report_.findings));
 }
 
@@ -111,6 +113,10 @@ Report Judgement::conclude() && {
   }
   for (auto& finding : report_.findings) {
     if (policy_.strict && finding.level == Level::warn) finding.level = Level::refuse;
+    if (request_.boot && finding.level > Level::warn && !finding.irreversible && !finding.waived) {
+      finding.level = Level::warn;
+      report_.only_irreversible = true;
+    }
   }
   order_and_decide(report_);
   return std::move(report_);

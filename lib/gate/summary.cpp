@@ -1,4 +1,5 @@
 #include "findings.hpp"
+#include "preflight/checks/procedure.hpp"
 
 namespace preflight {
 
@@ -12,7 +13,8 @@ NodeSummary summarise(const Context& context) {
                       .config_source = facts.config.source,
                       .version = describe_version(facts.service),
                       .user = describe_user(facts.service),
-                      .limits_source = facts.service.limits.origin};
+                      .limits_source = facts.service.limits.origin,
+                      .procedure = procedure_of(context)};
   if (const auto& [phase, evidence, recorded] = context.phase; phase) {
     summary.phase =
         fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);

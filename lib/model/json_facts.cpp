@@ -32,8 +32,8 @@ PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, ov
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
-PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, version, version_source,
-                      jar_dir, jar_versions, pid, limits);
+PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
+                      version_source, jar_dir, jar_versions, pid, limits);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions);
 PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);

@@ -1,4 +1,5 @@
 #include "json_damage.hpp"
+#include "preflight/model/edit_report.hpp"
 #include "preflight/model/report.hpp"
 
 namespace preflight {
@@ -7,12 +8,16 @@ namespace codec {
 PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy, command,
                       irreversible, retryable, waived, waiver_reason, damage);
 PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason);
+PREFLIGHT_JSON_OBJECT(Step, action, changes);
+PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
-                      limits_source, phase, directories);
+                      limits_source, phase, directories, procedure);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
-PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, verdict, judged_at_ms, nodes, findings, passed,
-                      not_examined, scanned);
+PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, verdict, only_irreversible, judged_at_ms, nodes,
+                      findings, passed, not_examined, scanned);
+PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
+PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings);
 PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines);
 
 }  // namespace codec
@@ -22,5 +27,8 @@ template std::string json_schema<Report>(std::string_view);
 
 template std::string to_json(const RulePage&, JsonStyle);
 template std::string to_json(const std::vector<RulePage>&, JsonStyle);
+
+template std::string to_json(const EditReport&, JsonStyle);
+template std::string json_schema<EditReport>(std::string_view);
 
 }  // namespace preflight

@@ -81,6 +81,13 @@ KafkaTraits traits_of(KafkaVersion version) {
       .metadata_is_replayable = since(3, 3),
       .compares_stored_voters = !since(3, 8),
       .rejects_damaged_quorum_state = since(3, 8),
+      .migrates_with_authorizer = since(3, 5, 1),
+      .migration_needs_explicit_id = since(3, 9),
+      .deletes_leftover_metadata_log = since(3, 7, 1),
+      .survives_empty_migration_znode = since(3, 9, 2),
+      .rejects_quorum_flag_with_static_voters =
+          since(4, 1, 1) || (version.patch >= 2 && since(3, 9)),
+      .oldest_migration_level = newest_level_starting_with(since(3, 9) ? "3.6-IV1" : "3.4-IV0"),
       .oldest_metadata_level = since(4, 0) ? newest_level_starting_with("3.3-") : 1,
       .newest_metadata_level =
           newest_level_starting_with(fmt::format("{}.{}-", version.major, version.minor)),

@@ -188,6 +188,25 @@ std::string printable(std::string_view text) {
   });
 }
 
+std::string properties_value(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto next =
+        decode_utf8(text).value_or(Decoded{static_cast<unsigned char>(text.front()), 1});
+    const std::uint32_t letter = next.code_point;
+    if (letter > ' ' && letter < 0x7f && letter != '\\') {
+      result += text.front();
+    } else if (letter < 0x10000) {
+      result += fmt::format("\\u{:04x}", letter);
+    } else {
+      result +=
+          fmt::format("\\u{:04x}\\u{:04x}", 0xd7c0 + (letter >> 10U), 0xdc00 + (letter & 0x3ffU));
+    }
+    text.remove_prefix(next.length);
+  }
+  return result;
+}
+
 std::string shell_word(std::string_view text) {
   constexpr std::string_view harmless =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";

@@ -74,6 +74,8 @@ ssize_t FileSource::read_at(std::int64_t position, std::size_t count) {
     if (got >= 0 || (errno != EOPNOTSUPP && errno != EINVAL && errno != ENOSYS)) return got;
     note_cached_pages();
   }
+  if (!was_cached_.empty())
+    pages_settled_ = std::min(pages_settled_, static_cast<std::size_t>(position / page_size()));
   drop_pages_read_up_to(position / drop_stride * drop_stride);
   return ::pread(file_.descriptor.get(), buffer_.get(), count, position);
 }

@@ -78,10 +78,17 @@ void describe_service(const NodeQuery& query, const Service& found, Facts& facts
     user = owner_of_data(facts, query.timeout);
     service.user_source = user ? Source::files : Source::caller;
   }
+  if (!user && query.fallback_user) {
+    user = query.fallback_user;
+    service.user_source = Source::option;
+  }
   service.user = user ? *user : calling_account();
   service.probed_as_user = can_act_as(service.user);
+  service.can_become_user = ::geteuid() == 0 || ::geteuid() == service.user.uid;
   service.pid = found.pid;
   service.limits = found.limits;
+  if (query.shares_callers_limits)
+    service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};
 }
 
 DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {

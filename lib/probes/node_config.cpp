@@ -115,7 +115,22 @@ Service read_node_config(const NodeQuery& query, Facts& facts) {
   const bool needs_no_file =
       query.config_path.empty() && (query.from_environment || !query.overrides.empty());
   auto service = needs_no_file ? Service{} : discover_service(query.sysroot, query.config_path);
+  const auto usual_overrides = service.launch.overrides;
+  if (query.launch) {
+    service.launch = *query.launch;
+    service.working_dir.clear();
+    service.environment.clear();
+  }
   resolve(query, service, facts);
+  for (const auto& pair : usual_overrides) {
+    if (!contains(cut(pair, '=').first, "log.dir") || has(service.launch.overrides, pair)) continue;
+    facts.config.oddities.push_back(
+        {.key = std::string(cut(pair, '=').first),
+         .ignored = true,
+         .detail = fmt::format("{} runs with --override {}, which this command does not see",
+                               service.origin, pair),
+         .meant = std::string(cut(pair, '=').second)});
+  }
   const auto& config = facts.config;
   facts.directories =
       facts.kind == NodeKind::zookeeper

@@ -57,6 +57,30 @@ std::string describe_finding(const Finding& finding, bool name_node, const Termi
   return out;
 }
 
+std::string describe_procedure(const Procedure& procedure, const Terminal& terminal) {
+  auto out = paragraph("Now:  ", procedure.position, terminal);
+  for (const auto& step : procedure.ahead) {
+    out += paragraph(&step == procedure.ahead.data() ? "Next: " : "Then: ", step.action, terminal);
+    for (const auto& change : step.changes) out += paragraph("      - ", change, terminal);
+  }
+  return out + "\n";
+}
+
+/// The node, if there is just one, and the findings.
+std::string describe_findings(std::span<const NodeSummary> nodes, std::span<const Finding> findings,
+                              const Terminal& terminal) {
+  std::string out = nodes.size() == 1 ? describe_node(nodes.front(), terminal) + "\n" : "";
+  for (const auto& finding : findings)
+    out += describe_finding(finding, nodes.size() > 1, terminal) + "\n";
+  return out;
+}
+
+std::string last_line(std::string_view text, Verdict verdict, const Terminal& terminal) {
+  const auto line = paragraph("", text, terminal);
+  const auto [word, rest] = cut(line, ':');
+  return fmt::format("{}:{}", painted(word, tint_of(verdict), terminal), rest);
+}
+
 std::string describe_gaps(const Report& report, const Terminal& terminal) {
   Strings reasons;
   for (const auto& gap : report.not_examined) {
@@ -83,6 +107,9 @@ std::string verdict_line(const Report& report) {
                        counted(report.scanned->files, "file"), byte_size(report.scanned->bytes));
   }
   constexpr auto judgements = name_list("is safe", "cannot be shown to be safe", "is not safe");
+  auto judgement = judgements.at(static_cast<std::size_t>(report.verdict));
+  if (report.only_irreversible && report.verdict == Verdict::go)
+    judgement = "may fail, but is not known to do irreversible harm";
   Strings counts;
   for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),
                                     {Level::unknown, "unknown"},
@@ -92,18 +119,35 @@ std::string verdict_line(const Report& report) {
   }
   counts.push_back(counted(std::ssize(report.passed), "rule") + " passed");
   return fmt::format("{}: {} {} ({}; this node only)", name_of(report.verdict), report.gate,
-                     judgements.at(static_cast<std::size_t>(report.verdict)), join(counts));
+                     judgement, join(counts));
 }
 
 std::string render_text(const Report& report, const Terminal& terminal) {
-  const bool one_node = report.nodes.size() == 1;
-  std::string out = one_node ? describe_node(report.nodes.front(), terminal) + "\n" : "";
-  for (const auto& finding : report.findings)
-    out += describe_finding(finding, !one_node, terminal) + "\n";
-  out += describe_gaps(report, terminal);
-  const auto line = paragraph("", verdict_line(report), terminal);
-  const auto [verdict, rest] = cut(line, ':');
-  return fmt::format("{}{}:{}", out, painted(verdict, tint_of(report.verdict), terminal), rest);
+  auto out = describe_findings(report.nodes, report.findings, terminal);
+  if (report.nodes.size() == 1 && report.nodes.front().procedure)
+    out += describe_procedure(*report.nodes.front().procedure, terminal);
+  return out + describe_gaps(report, terminal) +
+         last_line(verdict_line(report), report.verdict, terminal);
+}
+
+std::string render_edit(const EditReport& report, const Terminal& terminal) {
+  auto out = describe_findings(report.nodes, report.findings, terminal);
+  for (const auto& change : report.changes) {
+    out += painted(printable(change.path), Tint::bold, terminal) + "\n";
+    for (const auto line : words(change.before)) {
+      if (!has(words(change.after), line)) out += paragraph("  - ", line, {});
+    }
+    for (const auto line : words(change.after))
+      out += paragraph(has(words(change.before), line) ? "    " : "  + ", line, {});
+    out += (change.backup.empty() ? "" : paragraph("  backup: ", change.backup, {})) + "\n";
+  }
+  const auto files = counted(std::ssize(report.changes), "file");
+  auto result =
+      report.changed ? "wrote " + files : "would write " + files + "; add --apply to do it";
+  if (report.changes.empty())
+    result = report.verdict == Verdict::go ? "has nothing to write" : "wrote nothing";
+  return out + last_line(fmt::format("{}: {} {}", name_of(report.verdict), report.command, result),
+                         report.verdict, terminal);
 }
 
 }  // namespace preflight

@@ -46,7 +46,7 @@ def verify(scratch):
         ours, kafkas = side_by_side(command, dump_log, rounds=2)
         detail = f"{ours:.2f} s against {kafkas:.1f} s"
         yield Figure(
-            f"kafka-dump-log / verify, {kibibytes} KiB batches",
+            f"kafka-dump-log / verify, {kibibytes} KiB",
             kafkas / ours,
             detail,
             at_least=times_dump_log,

@@ -12,9 +12,10 @@ MAY_USE = {
     "probes": {"model", "formats", "config"},
     "checks": {"model", "formats", "config"},
     "gate": {"model", "config", "checks"},
+    "edit": {"model", "formats", "probes"},
     "report": {"model"},
 }
-TOUCH_THE_SYSTEM = {"probes"}
+TOUCH_THE_SYSTEM = {"probes", "edit"}
 SYSTEM_HEADER = re.compile(
     r"#include <(unistd\.h|fcntl\.h|sys/(?!auxv)|[fi]o?stream|cstdio|filesystem|boost/)"
 )

@@ -70,7 +70,7 @@ def test_replay_equals_kafka_topics(release, tmp_path):
                     }
 
         kafka("create", first.address, "kept", "1,2,3 2,3,1 3,1,2", "min.insync.replicas=2")
-        kafka("create", first.address, "moved", "1,2 3")
+        kafka("create", first.address, "moved", "1,2 3,1")
         kafka("create", first.address, "deleted", "1,3")
         assert_equal_once(lambda now: len(now) == 6)
         kafka("delete", first.address, "deleted")
@@ -104,6 +104,7 @@ def test_verify_beside_a_busy_broker(tmp_path, preallocate):
             }
         )
         world.start(node)
+        eager = ("min.cleanable.dirty.ratio=0.01",)
         small = ("segment.bytes=40000", "file.delete.delay.ms=100", f"preallocate={preallocate}")
         kafka(
             "create",
@@ -111,7 +112,7 @@ def test_verify_beside_a_busy_broker(tmp_path, preallocate):
             "compacted",
             "1 1",
             "cleanup.policy=compact",
-            "min.cleanable.dirty.ratio=0.01",
+            *eager,
             *small,
         )
         kafka("create", node.address, "expiring", "1 1", "retention.bytes=300000", *small)

@@ -30,6 +30,7 @@ struct Node {
   KafkaTraits kafka;
   KafkaSettings settings;
   ZooKeeperSettings zookeeper;
+  std::vector<Dir> all_dirs;
   /// The directories that the server opens with this config.
   std::vector<Dir> dirs;
   /// From the config, else from the disk.
@@ -84,6 +85,8 @@ struct Context {
 
   [[nodiscard]] Gate gate() const { return request.gate; }
   [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }
+  /// The cluster that the node must belong to: as given, else as its own storage says.
+  [[nodiscard]] std::optional<std::string> cluster_id() const;
   /// `format -g` on a node whose every directory is formatted writes nothing.
   [[nodiscard]] bool format_does_nothing() const;
 };

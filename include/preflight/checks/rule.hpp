@@ -76,6 +76,7 @@ struct Rule {
   std::vector<std::string_view> supersedes;
   /// No choice of families or levels leaves it out: only a waiver accepts its findings.
   bool always = false;
+  bool waivable = true;
 
   [[nodiscard]] std::string_view family() const { return cut(id, '.').first; }
 };

@@ -30,6 +30,7 @@ struct KafkaSettings {
   std::vector<std::int32_t> static_voters;
   bool has_quorum_address = false;
   std::string zookeeper_connect;
+  std::string inter_broker_listener;
   bool generates_ids = true;
   std::int64_t highest_manual_id = 1000;
   std::int64_t min_insync_replicas = 1;

@@ -14,6 +14,7 @@ struct Launch {
   enum class Program : std::uint8_t { other, kafka, zookeeper, storage_format };
 
   Program program = Program::other;
+  bool through_shell = false;
   /// The script and class path entries: places near Kafka's jars.
   Strings jar_hints;
   /// Empty where the command names none.

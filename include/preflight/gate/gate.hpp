@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "preflight/model/edit_report.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/report.hpp"
 #include "preflight/model/request.hpp"
@@ -13,6 +14,9 @@ void validate(const Policy& policy);
 
 /// Runs the gate's rules on one node, folds consequences into their cause, and gives the verdict.
 [[nodiscard]] Report judge_node(const Request& request, const Facts& facts);
+
+/// Judges the request's edit, and on `go` lists the changes that it would make.
+[[nodiscard]] EditReport plan_edit(const Request& request, const Facts& facts);
 
 /// The report of `verify`: any damage but a harmless tail refuses.
 [[nodiscard]] Report judge_damage(std::span<const DirFacts> dirs, std::int64_t now_ms);

@@ -66,6 +66,8 @@ struct ServiceFacts {
   Source user_source = Source::caller;
   /// The probes had the user's own rights. Otherwise access is inferred from modes and ACLs.
   bool probed_as_user = true;
+  /// The caller is root or that user.
+  bool can_become_user = true;
   std::string version;
   Source version_source = Source::assumed;
   std::string jar_dir;

@@ -49,6 +49,12 @@ struct KafkaTraits {
   bool metadata_is_replayable;
   bool compares_stored_voters;
   bool rejects_damaged_quorum_state;
+  bool migrates_with_authorizer;
+  bool migration_needs_explicit_id;
+  bool deletes_leftover_metadata_log;
+  bool survives_empty_migration_znode;
+  bool rejects_quorum_flag_with_static_voters;
+  int oldest_migration_level;
   /// The metadata.version levels that it can run; 0 for the newest where that is not known.
   int oldest_metadata_level;
   int newest_metadata_level;

@@ -25,6 +25,7 @@ struct Thresholds {
   std::int64_t stop_seconds_per_1000_partitions = 30;
   std::int64_t recovery_limit_bytes = std::int64_t{4} << 30;
   std::int64_t metadata_stale_seconds = 10;
+  std::int64_t metadata_room_bytes = std::int64_t{1200} << 20;
 };
 
 struct ExpectedMount {

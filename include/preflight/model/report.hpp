@@ -39,6 +39,17 @@ struct NotExamined {
   std::string reason;
 };
 
+struct Step {
+  std::string action;
+  /// To the config.
+  std::vector<std::string> changes;
+};
+
+struct Procedure {
+  std::string position;
+  std::vector<Step> ahead;
+};
+
 struct DirSummary {
   std::string path;
   std::string mount;
@@ -59,6 +70,7 @@ struct NodeSummary {
   std::string limits_source;
   std::string phase;
   std::vector<DirSummary> directories;
+  std::optional<Procedure> procedure;
 };
 
 struct Scanned {
@@ -71,6 +83,8 @@ struct Report {
   std::string gate;
   std::string scope = "node";
   Verdict verdict = Verdict::go;
+  /// --boot let through what would otherwise refuse.
+  bool only_irreversible = false;
   std::int64_t judged_at_ms = 0;
   std::vector<NodeSummary> nodes;
   /// Worst first.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "preflight/model/facts.hpp"
 #include "preflight/model/names.hpp"
 #include "preflight/model/policy.hpp"
 
@@ -20,6 +21,9 @@ constexpr auto names_of(Phase /*tag*/) {
   return name_list("zookeeper", "pre-migration", "dual-write", "kraft");
 }
 
+/// `meta init`, and `meta convert` either way.
+enum class Edit : std::uint8_t { init, to_version_0, to_version_1 };
+
 /// What the operator is about to do, and what they say they know.
 struct Request {
   Gate gate = Gate::start;
@@ -27,6 +31,13 @@ struct Request {
   std::optional<Phase> phase;
   bool new_cluster = false;
   bool ignore_formatted = false;
+  /// Block only a start that does irreversible harm.
+  bool boot = false;
+  /// It is judged under the format gate.
+  std::optional<Edit> edit;
+  /// Of the Kafka command after `--`: its flags by long name, and who would run it.
+  std::optional<Settings> format_flags;
+  std::optional<Account> command_user;
   std::int64_t now_ms = 0;
   Policy policy;
 };

@@ -59,6 +59,8 @@ void append_utf8(std::string& text, char32_t code_point);
 [[nodiscard]] std::string valid_utf8(std::string_view text);
 /// As valid_utf8, and so do control characters, so that a terminal shows one plain line.
 [[nodiscard]] std::string printable(std::string_view text);
+/// A value as a Java properties file must spell it.
+[[nodiscard]] std::string properties_value(std::string_view text);
 /// One word for a POSIX shell, quoted only where it must be.
 [[nodiscard]] std::string shell_word(std::string_view text);
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "preflight/config/launch.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/kafka_version.hpp"
 #include "preflight/model/text.hpp"
@@ -20,6 +21,12 @@ struct NodeQuery {
   Strings directories;
   Settings environment;
   std::optional<Account> user;
+  /// The Kafka command that is about to run. It stands in for the one that discovery finds.
+  std::optional<Launch> launch;
+  /// Who would run it, for where nothing else shows the service's user.
+  std::optional<Account> fallback_user;
+  /// The server will start from this very process, or under the same unit.
+  bool shares_callers_limits = false;
   std::optional<KafkaVersion> version;
   std::string sysroot;
   bool time_fsync = false;

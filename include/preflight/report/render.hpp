@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "preflight/model/edit_report.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/report.hpp"
 
@@ -26,6 +27,7 @@ enum class Tint : std::uint8_t { bold, dim, red, green, yellow, magenta };
 [[nodiscard]] std::string verdict_line(const Report& report);
 
 [[nodiscard]] std::string render_text(const Report& report, const Terminal& terminal);
+[[nodiscard]] std::string render_edit(const EditReport& report, const Terminal& terminal);
 [[nodiscard]] std::string render_facts(const Facts& facts, const Terminal& terminal);
 
 [[nodiscard]] std::string render_rule(const RulePage& page, const Terminal& terminal);

@@ -1,12 +1,36 @@
 """Holds the gate's answer against what the real server did."""
 
-from .gate import ask_node
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+from .gate import Answer, about, ask_node, run
+
+
+def ask_with_format_command(node, options, scenario):
+    """A stand-in under the real name runs on a go, so that the trial finds the node untouched."""
+    with tempfile.TemporaryDirectory() as folder:
+        tool = Path(folder) / "kafka-storage.sh"
+        tool.symlink_to(shutil.which("true"))
+        command = [
+            tool,
+            "format",
+            "-c",
+            node.config,
+            f"-t={scenario.cluster_id}",
+            *scenario.format_flags,
+        ]
+        result = run("format", *about(node), *options, "-o", "json", "--", *command)
+    return Answer({125: 1}.get(result.returncode, result.returncode), json.loads(result.stderr))
 
 
 def ask_gate(scenario, world):
     options = list(scenario.options)
     if scenario.cluster_id and scenario.mode != "zookeeper":
         options.append(f"-t={scenario.cluster_id}")
+    if scenario.format_flags:
+        return ask_with_format_command(world.subject, options, scenario)
     answer = ask_node(world.subject, scenario.gate, *options)
     if scenario.predicts:
         findings = ask_node(world.subject, "verify").report["findings"]

@@ -4,7 +4,10 @@ import os
 import struct
 from dataclasses import dataclass
 
+from . import encode
 from .faults import locate
+
+LONG_AGO = 1_700_000_000
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,18 @@ def offset_back_at_indexed_batch(node):
 def checkpoint(name, offset):
     lines = "".join(f"orders {n} {offset if n == 0 else 0}\n" for n in range(3))
     return lambda node: (node.dirs[0] / f"{name}-offset-checkpoint").write_text(f"0\n3\n{lines}")
+
+
+def append_metadata(node, *values, at):
+    """Adds made-up history to a metadata log that real Kafka began; with no values, a no-op."""
+    path = metadata_file(-1)(node)
+    last = list(batches(path))[-1]
+    epoch = struct.unpack_from(">i", path.read_bytes(), last.position + 12)[0]
+    records = [
+        encode.record(value, n) for n, value in enumerate(values or [encode.metadata(20, b"")])
+    ]
+    with path.open("ab") as file:
+        file.write(encode.batch(last.offset + last.records, records, epoch, time=int(at * 1000)))
 
 
 def zookeeper_files(node, kind):

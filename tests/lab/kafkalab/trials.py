@@ -2,11 +2,13 @@
 
 import shutil
 
-from .client import ClientError, ask
+from .client import ClientError, ask, wait_until
 from .damage import batches
 from .images import ZNODES
-from .nodes import FLAG, ZooKeeperNode
+from .nodes import FLAG, ZOOKEEPER, ZooKeeperNode
 from .servers import ServerFailed, format_storage
+
+PROTOCOL = "inter.broker.protocol.version"
 
 
 class Harm(Exception):
@@ -57,7 +59,7 @@ def start_voter(world, scenario):
 
 
 def format_and_start(world, scenario):
-    flags = list(scenario.format_flags) + ["-g"] * ("-g" in scenario.options)
+    flags = [*scenario.format_flags, *["-g"] * ("-g" in scenario.options)]
     result = format_storage(world.subject, scenario.cluster_id, *flags)
     (world.root / f"{world.subject.name}.log").write_text(result.stdout)
     if result.returncode != 0:
@@ -77,9 +79,42 @@ def roll(world, node, become):
     )
 
 
+def swap_authorizer(broker, name):
+    if "authorizer.class.name" in broker.settings:
+        broker.set({"authorizer.class.name": name})
+
+
 def back_to_zookeeper(broker, migrating):
-    protocol = broker.settings.get("inter.broker.protocol.version")
-    return broker.as_zookeeper_broker(migrating).set({"inter.broker.protocol.version": protocol})
+    swap_authorizer(broker, "kafka.security.authorizer.AclAuthorizer")
+    controllers = broker.world.controllers
+    protocol = (controllers[0] if controllers else broker).settings.get(PROTOCOL)
+    broker.as_zookeeper_broker(migrating).set({PROTOCOL: protocol})
+
+
+def on_to_kraft(broker):
+    swap_authorizer(broker, "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+    broker.as_kraft_broker()
+
+
+def switch_to_kraft(world, scenario):
+    on_to_kraft(world.brokers[0])
+    start(world, scenario)
+
+
+def start_and_dual_write(world, scenario):
+    """The way back is open only while changes still reach ZooKeeper."""
+    start(world, scenario)
+    ask("create", world.brokers[0].address, "late", "1")
+    try:
+        wait_until(lambda: ask("zk-get", ZOOKEEPER, "/brokers/topics/late"), "dual-write", 12)
+    except TimeoutError:
+        raise Harm("the way back is closed") from None
+
+
+def finalize(world, scenario):
+    for controller in world.controllers:
+        controller.as_controller(migrating=False)
+    start(world, scenario)
 
 
 def rollback(world, _scenario):
@@ -103,7 +138,7 @@ def migrate(world, scenario):
     """Every step ahead of the node, as the 3.9 manual gives them, and then the way back."""
     broker = world.brokers[0]
     if not world.controllers:
-        world.add_controllers(migrating=True)
+        world.add_controllers(migrating=True)[0].set({PROTOCOL: broker.settings.get(PROTOCOL)})
     for controller in world.controllers:
         if not controller.meta().exists():
             world.format(controller)
@@ -114,7 +149,7 @@ def migrate(world, scenario):
         if scenario.image.cluster == "zk":
             world.await_copy(25)
         require_whole(world)
-    roll(world, broker, lambda: broker.roles or broker.as_kraft_broker())
+    roll(world, broker, lambda: broker.roles or on_to_kraft(broker))
     require_whole(world)
     rollback(world, scenario)
 
@@ -126,6 +161,9 @@ TRIALS = {
     "format": format_and_start,
     "migrate": migrate,
     "rollback": rollback,
+    "finalize": finalize,
+    "switch-to-kraft": switch_to_kraft,
+    "start-and-dual-write": start_and_dual_write,
 }
 
 

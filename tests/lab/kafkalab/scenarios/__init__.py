@@ -1,6 +1,6 @@
 """Every scenario, by the area that it tests."""
 
-from . import config, formatting, layout, logs, machine, meta, zookeeper
+from . import config, formatting, layout, logs, machine, meta, migration, zookeeper
 
 SCENARIOS = [
     *meta.SCENARIOS,
@@ -10,4 +10,5 @@ SCENARIOS = [
     *machine.SCENARIOS,
     *logs.SCENARIOS,
     *zookeeper.SCENARIOS,
+    *migration.SCENARIOS,
 ]

@@ -1,0 +1,69 @@
+#include "wrapped_command.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "preflight/config/launch.hpp"
+#include "preflight/model/error.hpp"
+#include "preflight/probes/account.hpp"
+
+namespace preflight {
+namespace {
+
+void adopt_kafka_command(const Launch& launch, NodeQuery& query, Request& request) {
+  const bool formats = launch.program == Launch::Program::storage_format;
+  if (formats && request.gate != Gate::format)
+    throw UsageError("kafka-storage format goes behind the format gate");
+  if (launch.config.empty()) throw UsageError("the command after -- names no config");
+  const bool same_config = query.config_path.empty() || status_of(query.config_path).file_id() ==
+                                                            status_of(launch.config).file_id();
+  if (!same_config)
+    throw UsageError(
+        fmt::format("-c is {}, but the command uses {}", query.config_path, launch.config));
+  if (request.cluster_id && launch.cluster_id && request.cluster_id != launch.cluster_id) {
+    throw UsageError(fmt::format("the cluster id is {}, but the command formats with {}",
+                                 *request.cluster_id, *launch.cluster_id));
+  }
+  if (query.from_environment || !query.directories.empty() ||
+      (!query.overrides.empty() && query.overrides != launch.overrides)) {
+    throw UsageError(
+        "the command after -- gives the config; leave out --override, --from-env and --dir");
+  }
+  query.config_path = launch.config;
+  query.overrides.clear();
+  query.launch = launch;
+  if (!formats) return;
+  if (launch.cluster_id) request.cluster_id = launch.cluster_id;
+  request.ignore_formatted = launch.format_flags.contains("ignore-formatted");
+  request.format_flags = launch.format_flags;
+}
+
+}  // namespace
+
+void adopt_command(const Arguments& arguments, NodeQuery& query, Request& request) {
+  const auto launch = parse_launch(arguments.wrapped);
+  // A shell may expand the words into anything.
+  if (launch.program == Launch::Program::other || launch.through_shell) {
+    if (query.config_path.empty() && !query.from_environment && query.directories.empty()) {
+      throw UsageError("the command after -- is not one of Kafka's, so name the config with -c");
+    }
+    return;
+  }
+  adopt_kafka_command(launch, query, request);
+  request.command_user =
+      launch.user ? parse_account(launch.user->substr(launch.user->starts_with('#') ? 1 : 0))
+                  : calling_account();
+  if (launch.user) query.fallback_user = request.command_user;
+  query.shares_callers_limits = !launch.user && launch.program != Launch::Program::storage_format;
+}
+
+void execute(Strings command) {
+  std::vector<char*> words;
+  for (auto& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  ::execvp(words.front(), words.data());
+  throw UsageError(fmt::format("cannot run {}: {}", command.front(), error_text(errno)));
+}
+
+}  // namespace preflight

@@ -1,0 +1,49 @@
+#include "judgement.hpp"
+#include "preflight/checks/edit.hpp"
+#include "preflight/gate/gate.hpp"
+
+namespace preflight {
+namespace {
+
+std::string lines_of(const Settings& values) {
+  std::string text;
+  for (const char* key : {"version", "broker.id", "node.id", "cluster.id", "directory.id"}) {
+    if (values.contains(key)) text += fmt::format("{}={}\n", key, properties_value(values.at(key)));
+  }
+  return text;
+}
+
+MetaChange plan_change(const Context& c, const Dir& dir) {
+  constexpr std::size_t digits_in_name = 12;
+  const auto& old = dir.facts.kafka.meta;
+  const bool version_1 = c.request.edit == Edit::to_version_1;
+  // A new file gets no directory.id: every release reads it that way, and 3.7 and later add their
+  // own.
+  Settings values{{"version", version_1 ? "1" : "0"},
+                  {version_1 ? "node.id" : "broker.id", std::to_string(c.node.id.value_or(-1))},
+                  {"cluster.id", c.cluster_id().value_or("")}};
+  if (old.values.contains("directory.id")) values["directory.id"] = old.values.at("directory.id");
+  MetaChange change{meta_path(dir.facts), lines_of(old.values), lines_of(values), old.sha256};
+  if (!old.sha256.empty())
+    change.backup = fmt::format("{}.{}.bak", change.path, old.sha256.substr(0, digits_in_name));
+  return change;
+}
+
+}  // namespace
+
+EditReport plan_edit(const Request& request, const Facts& facts) {
+  const Node node(facts);
+  const Context context(request, node);
+  Judgement judgement(request);
+  judgement.judge(context);
+  auto report = std::move(judgement).conclude();
+  EditReport plan{.command = request.edit == Edit::init ? "meta init" : "meta convert",
+                  .verdict = report.verdict,
+                  .nodes = std::move(report.nodes),
+                  .findings = std::move(report.findings)};
+  if (plan.verdict != Verdict::go) return plan;
+  for (const auto* dir : edit_targets(context)) plan.changes.push_back(plan_change(context, *dir));
+  return plan;
+}
+
+}  // namespace preflight

@@ -1,0 +1,82 @@
+import pytest
+from kafkalab import damage, encode, faults
+from kafkalab.gate import about, ask_node, run
+from kafkalab.nodes import FLAG
+from metadata_log import append, replicate
+
+CONSENT = "migration.would-finalize"
+
+
+def procedure(node, gate):
+    return ask_node(node, gate).report["nodes"][0]["procedure"]
+
+
+def test_each_gate_names_the_step_and_the_changes_ahead(stage, migrated):
+    plain = stage("zk").brokers[0].set({"control.plane.listener.name": "CP"})
+    forward = procedure(plain, "migrate")
+    assert (forward["position"][:6], len(forward["ahead"])) == ("step 0", 4)
+    assert "remove control.plane.listener.name" in forward["ahead"][2]["changes"]
+    assert procedure(plain, "rollback")["ahead"] == []
+    assert procedure(stage("migrating").brokers[0], "migrate")["ahead"][0]["action"].endswith(
+        "in KRaft mode"
+    )
+    back = procedure(migrated, "rollback")["ahead"]
+    assert {f"set {FLAG}=true", "set inter.broker.protocol.version=3.9-IV0"} <= set(
+        back[0]["changes"]
+    )
+    assert (
+        "Next: restart each KRaft broker in migration mode"
+        in run("rollback", *about(migrated)).stdout
+    )
+
+
+def test_only_the_waiver_consents_to_finalize(stage, host):
+    controller = stage("migrated").controllers[0]
+    assert f"--waive {CONSENT}" in ask_node(controller, "finalize").finding(CONSENT)["command"]
+    controller.set({FLAG: None})
+    for options in ((), ("--phase", "kraft"), ("--only", "disk"), ("--boot",), ("--new-cluster",)):
+        assert ask_node(controller, "start", *options).rules() == [CONSENT], options
+    policy = host.write("policy.toml", f'[levels]\n"{CONSENT}" = "warn"\n')
+    assert run("start", *about(controller), "--policy", policy).returncode == 2
+    assert ask_node(controller, "restart", "--waive", CONSENT).status == 0
+    append(controller, encode.migration_state(3))
+    assert ask_node(controller, "restart").status == 0
+
+
+def test_finalize_needs_dual_write(migrated):
+    append(migrated, encode.migration_state(2))
+    assert ask_node(migrated, "finalize").rules() == ["migration.not-in-dual-write"]
+    assert "migration.phase-conflict" in ask_node(migrated, "start", "--phase", "kraft").rules(
+        "warn"
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "blocked_by"),
+    [
+        ([faults.mkdir("lost+found"), faults.edit_meta(node_id=9)], []),
+        ([damage.in_batch(damage.segment(200), 50, damage.bad_checksum)], ["log.records-dropped"]),
+        (
+            [
+                damage.in_batch(damage.segment(200), 50, damage.bad_checksum),
+                lambda n: replicate(n, [1, 2], [1, 2]),
+            ],
+            [],
+        ),
+        ([damage.half_written_batch(damage.segment(200))], []),
+    ],
+    ids=["fails-harmlessly", "cuts-the-last-copy", "cuts-a-spare-copy", "torn-tail"],
+)
+def test_boot_blocks_only_irreversible_harm(stage, changes, blocked_by):
+    node = stage("combined", variant="killed").brokers[0]
+    for change in changes:
+        change(node)
+    answer = ask_node(node, "start", "--boot")
+    assert (answer.status, answer.rules()) == (len(blocked_by), blocked_by)
+
+
+def test_boot_blocks_writing_under_an_unmounted_volume(stage, host):
+    node = stage("zk").brokers[0]
+    faults.blank(node)
+    host.write("etc/fstab", f"/dev/x {node.home} xfs nofail\n")
+    assert ask_node(node, "start", "--boot", *host.option).rules() == ["mount.not-mounted"]

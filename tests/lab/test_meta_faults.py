@@ -1,0 +1,106 @@
+"""meta … --apply, stopped at each of its system calls in turn."""
+
+import collections
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from kafkalab import faults, volumes
+from kafkalab.gate import about, ask_node, run
+from kafkalab.nodes import CLUSTER_ID
+from kafkalab.releases import K39
+from kafkalab.scenario import Scenario
+
+CASES = {
+    "convert": ("meta convert --to 0", faults.meta_version(1)),
+    "init": (f"meta init -t {CLUSTER_ID}", faults.blank),
+}
+
+
+def calls_while_writing(trace):
+    """Each system call from the change of user on, as its name and which such call it is."""
+    seen, calls = collections.Counter(), []
+    for name in re.findall(r"^(\w+)\(", trace, re.MULTILINE):
+        seen[name] += 1
+        if (calls or name == "setgroups") and name != "exit_group":
+            calls.append((name, seen[name]))
+    return calls
+
+
+def contents(node):
+    return [path.read_bytes() if path.exists() else None for path in map(node.meta, range(2))]
+
+
+@pytest.mark.short
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC", "error=EIO"])
+@pytest.mark.parametrize("case", CASES)
+def test_every_directory_keeps_a_whole_file(case, fault, tmp_path):
+    command, change = CASES[case]
+    with Scenario("migrated-broker", case, (change, volumes.unprivileged), dirs=2).stage(
+        K39
+    ) as world:
+        node = world.subject
+        # With no host to read, the calls before the write are the same on every run.
+        arguments = [*command.split(), *about(node), "--sysroot", tmp_path, "--apply"]
+        volumes.sh("cp", "-a", node.home, tmp_path / "start")
+        old = contents(node)
+        strace = ["strace", "-o", tmp_path / "trace"]
+        assert run(*arguments, prefix=strace).returncode == 0
+        new = contents(node)
+        calls = calls_while_writing((tmp_path / "trace").read_text())
+        assert {"fsync", "renameat", "fcntl", "write"} <= {name for name, _ in calls}
+        states = set()
+        for name, nth in calls:
+            shutil.rmtree(node.home)
+            volumes.sh("cp", "-a", tmp_path / "start", node.home)
+            run(*arguments, prefix=[*strace, "-e", f"inject={name}:{fault}:when={nth}"])
+            now = contents(node)
+            assert all(now[n] in (old[n], new[n]) for n in range(2)), (name, nth)
+            states.add(tuple(now[n] == new[n] for n in range(2)))
+            assert run(*arguments).returncode == 0, (name, nth)
+            assert contents(node) == new
+            assert ask_node(node, "start").status == 0, (name, nth)
+            assert {path.stat().st_uid for path in node.home.glob("data*/*")} == {
+                volumes.SERVICE_UID
+            }
+        assert states == {(False, False), (True, False), (True, True)}
+        print(f"{case}, {fault}: {len(calls)} system calls")
+
+
+@pytest.mark.short
+def test_a_link_cannot_lead_root_to_another_file(tmp_path):
+    changes = (faults.meta_version(1), volumes.unprivileged)
+    with Scenario("migrated-broker", "links", changes).stage(K39) as world:
+        node = world.subject
+        secret = world.root / "roots.properties"
+        secret.write_text("version=1\nnode.id=1\ncluster.id=hunter2\nlog.dirs=/hunter2\n")
+        secret.chmod(0o600)
+        apply = ["meta", "convert", "--to", "0", *about(node), "--apply"]
+        for name in (
+            ".lock",
+            "meta.properties.preflight",
+            "meta.properties",
+            "../server.properties",
+        ):
+            link = node.dirs[0] / name
+            link.unlink(missing_ok=True)
+            link.symlink_to(secret)
+            os.lchown(link, volumes.SERVICE_UID, volumes.SERVICE_GID)
+            for arguments in (
+                apply,
+                ["inspect", "-c", node.config, "-o", "json"],
+                ["verify", node.dirs[0]],
+            ):
+                result = run(*arguments)
+                assert "hunter2" not in result.stdout + result.stderr, (name, arguments)
+            link.unlink(missing_ok=True)
+        assert secret.read_text().startswith("version=1\n")
+        assert (
+            subprocess.run(
+                ["find", world.root, "-newer", secret, "-user", "root", "-type", "f"],
+                capture_output=True,
+            ).stdout
+            == b""
+        )

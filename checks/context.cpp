@@ -1,7 +1,5 @@
 #include "preflight/checks/context.hpp"
 
-#include "preflight/formats/log_dir_files.hpp"
-
 namespace preflight {
 namespace {
 
@@ -10,10 +8,45 @@ Phase phase_of(MigrationState state) {
   return state == MigrationState::pre_migration ? Phase::pre_migration : Phase::kraft;
 }
 
-PhaseEvidence find_phase(const Request& request, const Node& node) {
+/// A plain ZooKeeper-mode broker is outside any migration, whatever a controller's old disk says.
+PhaseEvidence phase_from_logs(const Node& node, const Cluster& cluster) {
+  const auto* authority = cluster.authority();
+  const bool plain =
+      node.is_kafka() && node.settings.zookeeper_mode && !node.settings.migration_enabled;
+  const auto own = node.migration_state();
+  // For a step that cannot be undone, a record at the tail of any log counts as having happened.
+  if (own == MigrationState::finalized) return {Phase::kraft, "the metadata log", own};
+  if (authority != nullptr && authority != &node && (!plain || authority->running)) {
+    if (const auto state = authority->migration_state())
+      return {phase_of(*state), "the metadata log of node " + authority->name(), state};
+  }
+  // A broker's copy may be a leftover; where the controllers are known and hold nothing, it is.
+  const bool quorum_is_new = authority == nullptr && !cluster.controllers().empty();
+  if (own && !(quorum_is_new && node.settings.zookeeper_mode))
+    return {phase_of(*own), "the metadata log", own};
+  return {};
+}
+
+/// What the other nodes' configs and logs show, for a node that shows nothing itself.
+PhaseEvidence phase_from_peers(const Node& node, const Cluster& cluster) {
+  PhaseEvidence found;
+  if (node.is_kafka() &&
+      (!node.is_blank() || node.settings.zookeeper_mode || node.settings.migration_enabled))
+    return found;
+  for (const auto& peer : cluster.nodes()) {
+    if (!peer.is_kafka() || (!peer.settings.zookeeper_mode && !peer.settings.migration_enabled))
+      continue;
+    auto phase = phase_from_logs(peer, cluster).phase;
+    if (!phase) phase = peer.settings.migration_enabled ? Phase::pre_migration : Phase::zookeeper;
+    if (phase > found.phase) found = {phase, "node " + peer.name()};
+  }
+  return found;
+}
+
+PhaseEvidence find_phase(const Request& request, const Node& node, const Cluster& cluster) {
+  if (auto found = phase_from_logs(node, cluster); found.phase) return found;
+  if (auto found = phase_from_peers(node, cluster); found.phase) return found;
   if (!node.is_kafka()) return {request.phase};
-  if (const auto state = node.migration_state())
-    return {phase_of(*state), "the metadata log", state};
   if (!node.kafka.has_zookeeper_mode) return {Phase::kraft, "Kafka " + node.version.text()};
   const auto& settings = node.settings;
   if (!settings.zookeeper_mode && !settings.migration_enabled) return {request.phase};
@@ -26,151 +59,12 @@ PhaseEvidence find_phase(const Request& request, const Node& node) {
 
 }  // namespace
 
-bool Dir::unformatted() const {
-  const bool seen = facts.presence == Presence::present || facts.presence == Presence::missing;
-  return seen && identity.state == Identity::State::absent;
-}
-
-bool Dir::holds_data() const {
-  return !facts.kafka.topics.empty() || facts.kafka.metadata_bytes > 0;
-}
-
-Node::Node(const Facts& node_facts)
-    : facts(node_facts),
-      version(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{})),
-      kafka(traits_of(version)),
-      settings(kafka_settings(facts.config.values, kafka)),
-      zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
-      id(settings.id),
-      running(is_running(facts)) {
-  if (facts.zookeeper && facts.zookeeper->myid.value)
-    id = static_cast<std::int32_t>(*facts.zookeeper->myid.value);
-  const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
-  for (const auto& dir : facts.directories) {
-    all_dirs.push_back({dir, identity_of(dir.kafka.meta, kafka)});
-    if (is_kafka() && !dir.use.partitions && !opens_metadata_dir) continue;
-    dirs.push_back(all_dirs.back());
-    if (!id) id = dirs.back().identity.node_id;
-    if (!stored_cluster_id) stored_cluster_id = dirs.back().identity.cluster_id;
-  }
-}
-
-bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
-
-const MetadataFacts* Node::metadata() const {
-  const auto& stored = facts.metadata;
-  const bool usable =
-      stored && stored->problem.empty() && stored->metadata_level() > 0 && stored->end_offset > 0;
-  return usable && kafka.metadata_is_replayable && !settings.zookeeper_mode ? &*stored : nullptr;
-}
-
-std::string Node::metadata_path() const {
-  const auto home = std::ranges::find_if(facts.directories,
-                                         [](const DirFacts& dir) { return dir.use.metadata_log; });
-  return home == facts.directories.end() ? config_subject()
-                                         : path_join(home->path, metadata_log_name);
-}
-
-std::optional<MigrationState> Node::migration_state() const {
-  if (!facts.metadata) return std::nullopt;
-  const auto recorded = facts.metadata->migration;
-  if (settings.zookeeper_mode)
-    return settings.migration_enabled && recorded != MigrationState::none ? recorded : std::nullopt;
-  const auto* replayed = metadata();
-  if (replayed == nullptr) return std::nullopt;
-  // A cluster that runs a 4.x metadata.version has left ZooKeeper, whatever an old record says.
-  if (replayed->metadata_level() > traits_of({3, 9}).newest_metadata_level)
-    return MigrationState::none;
-  // No record means born in KRaft, but only in a copy that is known to be whole.
-  if (!recorded && (settings.controller || has(replayed->brokers, id))) return MigrationState::none;
-  return recorded;
-}
-
-std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
-    std::string_view topic, std::int32_t partition) const {
-  const auto* replayed = metadata();
-  if (replayed == nullptr) return {};
-  const auto named_topic =
-      std::ranges::lower_bound(replayed->topics, topic, {}, &AssignedTopic::name);
-  if (named_topic == replayed->topics.end() || named_topic->name != topic) return {};
-  const auto found =
-      std::ranges::lower_bound(named_topic->partitions, partition, {}, &AssignedPartition::index);
-  if (found == named_topic->partitions.end() || found->index != partition) return {};
-  return {&*named_topic, &*found};
-}
-
-Ids Node::voters() const {
-  Ids ids;
-  if (is_zookeeper()) {
-    for (const auto voter :
-         zookeeper.standalone ? std::vector<std::int64_t>{id.value_or(0)} : zookeeper.voters)
-      ids.push_back(static_cast<std::int32_t>(voter));
-  } else if (facts.metadata) {
-    for (const auto& voter : facts.metadata->voters) ids.push_back(voter.id);
-  }
-  std::ranges::sort(ids);
-  return ids.empty() ? settings.static_voters : ids;
-}
-
-bool Node::is_voter() const {
-  if (is_zookeeper()) return zookeeper.standalone || has(voters(), id);
-  // A blank controller of a dynamic quorum cannot tell yet.
-  return settings.controller && (voters().empty() || has(voters(), id));
-}
-
-bool Node::uses(const Dir& dir) const {
-  return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
-}
-
-bool Node::answers_to(std::string_view node) const {
-  return node.empty() || node == name() || node == facts.host;
-}
-
-std::string Node::name() const {
-  // ZooKeeper's ids overlap with the brokers'.
-  if (is_zookeeper()) return id ? fmt::format("zk{}", *id) : "zk@" + facts.host;
-  return id ? std::to_string(*id) : facts.host;
-}
-
-std::string Node::role() const {
-  if (!is_kafka()) return facts.kind == NodeKind::zookeeper ? "ZooKeeper server" : "directories";
-  if (settings.zookeeper_mode) {
-    return settings.migration_enabled ? "migrating ZooKeeper-mode broker" : "ZooKeeper-mode broker";
-  }
-  if (settings.broker) return settings.controller ? "broker and controller" : "KRaft broker";
-  return settings.migration_enabled ? "migration controller" : "controller";
-}
-
-std::string Node::config_subject() const {
-  return facts.config.path.empty() ? "the config" : facts.config.path;
-}
-
-std::string Node::command(std::string_view subcommand, std::string_view tail) const {
-  Strings parts{"kafka-preflight", std::string(subcommand)};
-  const auto add = [&](std::string_view option, std::string_view value) {
-    parts.push_back(fmt::format("{} {}", option, shell_word(value)));
-  };
-  if (!facts.config.path.empty()) add("-c", facts.config.path);
-  const bool from_environment = facts.config.source.starts_with("from the environment");
-  if (from_environment) parts.emplace_back("--from-env");
-  for (const auto& key : from_environment ? Strings() : facts.config.overridden) {
-    add("--override", key + "=" + setting(facts.config.values, key));
-  }
-  if (const auto& user = facts.service.user; facts.service.user_source == Source::option) {
-    auto ids = fmt::format("{}:{}", user.uid, user.gid);
-    for (const auto group : user.groups) ids += group == user.gid ? "" : fmt::format(",{}", group);
-    add("--user", parse_integer(user.name) ? ids : user.name);
-  }
-  if (facts.service.version_source == Source::option) add("--kafka-version", facts.service.version);
-  if (!tail.empty()) parts.emplace_back(tail);
-  return join(parts, " ");
-}
-
-Context::Context(const Request& asked, const Node& judged)
-    : request(asked), node(judged), phase(find_phase(asked, judged)) {}
+Context::Context(const Request& asked, const Node& judged, const Cluster& known)
+    : request(asked), node(judged), cluster(known), phase(find_phase(asked, judged, known)) {}
 
 std::optional<std::string> Context::cluster_id() const {
-  return request.cluster_id ? request.cluster_id : node.stored_cluster_id;
+  if (request.cluster_id) return request.cluster_id;
+  return node.stored_cluster_id ? node.stored_cluster_id : cluster.id();
 }
 
 bool Context::format_does_nothing() const {

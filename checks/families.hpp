@@ -15,6 +15,9 @@ namespace preflight {
 [[nodiscard]] Rules limits_rules();
 [[nodiscard]] Rules policy_rules();
 [[nodiscard]] Rules quorum_rules();
+[[nodiscard]] Rules znode_rules();
+[[nodiscard]] Rules cluster_rules();
+[[nodiscard]] Rules baseline_rules();
 [[nodiscard]] Rules edit_rules();
 [[nodiscard]] Rules migration_rules();
 [[nodiscard]] Rules log_rules();

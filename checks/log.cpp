@@ -1,4 +1,5 @@
 #include "families.hpp"
+#include "majority.hpp"
 #include "preflight/checks/damage.hpp"
 #include "replicas.hpp"
 
@@ -36,6 +37,23 @@ Level weigh_data_damage(const Context& c, const Damage& damage, Finding& finding
   return Level::refuse;
 }
 
+/// Rebuilding a voter is suggested only where the others are seen to hold everything.
+bool may_be_rebuilt(const Context& c, Finding& finding) {
+  const auto majority = majority_without(c);
+  if (majority.state == Majority::State::holds) {
+    finding.remedy = fmt::format(
+        "this node may be rebuilt from the quorum ({}): stop it, move {} aside, and start it",
+        majority.account,
+        c.node.is_zookeeper() ? "both version-2 directories" : "its metadata log's directory");
+  } else if (majority.state == Majority::State::lacking && majority.voters > 1) {
+    finding.remedy = fmt::format(
+        "copy its files aside, and do not rebuild this node: the others have no caught-up majority "
+        "({})",
+        majority.account);
+  }
+  return majority.state == Majority::State::holds;
+}
+
 Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& finding) {
   if (damage.effect == Effect::cuts_tail) return Level::note;
   const bool harmless = damage.store == Store::metadata_snapshot || damage.fault == Fault::epoch;
@@ -52,6 +70,9 @@ Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& fin
                                  "of the log dir; it is fetched again from the quorum";
     return refuse_if(!refetched);
   }
+  if (damage.fault != Fault::misplaced && may_be_rebuilt(c, finding)) {
+    return refuse_if(damage.store != Store::metadata_log || damage.effect != Effect::drops_records);
+  }
   finding.irreversible = damage.effect == Effect::drops_records;
   return Level::refuse;
 }
@@ -62,7 +83,8 @@ Level weigh_zookeeper_damage(const Context& c, const Damage& damage, Finding& fi
   if (damage.effect == Effect::nothing ||
       (damage.fault == Fault::incomplete && !c.node.zookeeper.standalone))
     return Level::warn;
-  finding.irreversible = damage.effect == Effect::drops_records;
+  const bool has_spare = damage.fault != Fault::misplaced && may_be_rebuilt(c, finding);
+  finding.irreversible = !has_spare && damage.effect == Effect::drops_records;
   return Level::refuse;
 }
 

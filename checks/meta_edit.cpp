@@ -97,7 +97,7 @@ bool bears_on_edit(const Rule& rule, const Context& c) {
   if (has(mended_or_moot, rule.id)) return false;
   if (rule.family() == "meta")
     return rule.id != "meta.inconsistent" || c.request.edit == Edit::init;
-  if (rule.always) return true;
+  if (rule.always || rule.id == "cluster.id-mismatch") return true;
   if (edit_targets(c).empty()) return rule.family() == "config" && has(for_conversion, rule.id);
   return c.request.edit == Edit::init || has(for_conversion, rule.id);
 }

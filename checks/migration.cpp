@@ -251,8 +251,8 @@ Outcome leftover_log(const Context& c) {
       out.refuse(path,
                  "it is outside the metadata directory: in KRaft mode the broker exits on it");
     } else if (!c.node.settings.migration_enabled && !c.node.kafka.deletes_leftover_metadata_log) {
-      out.refuse(path, "an earlier attempt left it, and Kafka " + c.node.version.text() +
-                           " would take it for the new quorum's log");
+      out.warn(path, "an earlier attempt left it, and Kafka " + c.node.version.text() +
+                         " does not delete it before it joins the new quorum");
     }
   }
   return out;

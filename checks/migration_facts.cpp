@@ -18,6 +18,10 @@ int planned_level(const Context& c) {
 
 int quorum_level(const Context& c) {
   if (const auto* metadata = freshest_metadata(c)) return metadata->metadata_level();
+  for (const auto* controller : c.cluster.controllers()) {
+    if (const auto& stored = controller->facts.metadata; stored && stored->bootstrap_level > 0)
+      return stored->bootstrap_level;
+  }
   // A ZooKeeper-mode broker's copy may be an earlier attempt's, but not when it is asked to roll
   // back.
   const auto& own = c.node.facts.metadata;
@@ -26,9 +30,16 @@ int quorum_level(const Context& c) {
              : 0;
 }
 
-Ids planned_voters(const Context& c) { return c.node.settings.static_voters; }
+Ids planned_voters(const Context& c) {
+  auto voters = c.node.settings.static_voters;
+  for (const auto* controller : c.cluster.controllers())
+    voters.push_back(controller->id.value_or(-1));
+  return voters;
+}
 
-const MetadataFacts* freshest_metadata(const Context& c) { return c.node.metadata(); }
+const MetadataFacts* freshest_metadata(const Context& c) {
+  return c.cluster.authority() == nullptr ? nullptr : c.cluster.authority()->metadata();
+}
 
 Strings listener_names(std::string_view list) {
   Strings names;

@@ -1,21 +1,75 @@
 #include "families.hpp"
+#include "majority.hpp"
 
 namespace preflight {
 namespace {
 
+bool formats_a_voter(const Context& c) {
+  if (c.gate() != Gate::format || c.node.is_sole_voter()) return false;
+  if (c.node.is_zookeeper())
+    return c.node.facts.zookeeper && c.node.facts.zookeeper->empty && !c.node.zookeeper.standalone;
+  return c.node.settings.controller && std::ranges::any_of(c.node.dirs, [](const Dir& dir) {
+           return dir.facts.use.metadata_log && dir.unformatted();
+         });
+}
+
+bool stops_a_voter(const Context& c) {
+  return c.node.is_voter() &&
+         (c.gate() == Gate::stop || (c.gate() == Gate::restart && c.node.running)) &&
+         c.node.voters().size() != 1 && c.node.voters().size() != 2;
+}
+
+/// Another voter of this node's kind that holds data, or null.
+const Node* voter_with_data(const Context& c) {
+  const auto* best = c.node.is_zookeeper() ? c.cluster.zookeeper() : c.cluster.authority();
+  return best == nullptr || best == &c.node ||
+                 (best->is_zookeeper() && best->facts.zookeeper->empty)
+             ? nullptr
+             : best;
+}
+
 Outcome unproven_format(const Context& c) {
-  const auto& node = c.node;
-  const bool blank_voter =
-      node.settings.controller && std::ranges::any_of(node.dirs, [](const Dir& dir) {
-        return dir.facts.use.metadata_log && dir.unformatted();
-      });
-  if (!blank_voter || node.settings.static_voters.size() == 1) return not_applicable();
+  if (!formats_a_voter(c)) return not_applicable();
   Outcome out;
-  if (!c.request.new_cluster) {
-    out.unknown(
-        node.config_subject(),
-        "this blank voter may replace one whose log the quorum still needs, and nothing here "
-        "shows the other voters");
+  if (!c.request.new_cluster &&
+      (voter_with_data(c) == nullptr || majority_without(c).state == Majority::State::unknown)) {
+    out.unknown(c.node.config_subject(),
+                "this blank voter may replace one whose log the quorum still needs, and nothing "
+                "here shows a majority of the others");
+  }
+  return out;
+}
+
+Outcome no_majority(const Context& c) {
+  const bool replaces =
+      formats_a_voter(c) && voter_with_data(c) != nullptr && !c.request.new_cluster;
+  if (!replaces && !stops_a_voter(c)) return not_applicable();
+  const auto majority = majority_without(c);
+  if (majority.state == Majority::State::unknown) return not_applicable();
+  // A controller that joins a dynamic quorum takes nothing away from it.
+  const bool joins =
+      replaces && c.node.is_kafka() && !has(c.cluster.authority()->voters(), c.node.id);
+  Outcome out;
+  if (majority.state == Majority::State::lacking && !joins) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("without this node, the {} have no caught-up majority: {}",
+                           counted(static_cast<std::int64_t>(majority.voters), "voter"),
+                           majority.account))
+        .retryable = true;
+  }
+  return out;
+}
+
+Outcome not_new(const Context& c) {
+  const bool standalone = c.request.format_flags && c.request.format_flags->contains("standalone");
+  if (c.gate() != Gate::format || !c.cluster.has_peers() || (!standalone && !c.request.new_cluster))
+    return not_applicable();
+  Outcome out;
+  if (const auto* other = voter_with_data(c);
+      other != nullptr && (c.node.is_zookeeper() || c.node.is_blank())) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("{} founds a new quorum, but node {} holds the data of one",
+                           standalone ? "--standalone" : "--new-cluster", other->name()));
   }
   return out;
 }
@@ -44,9 +98,8 @@ Outcome sole_voter(const Context& c) {
 }
 
 Outcome unknown_state(const Context& c) {
-  const auto count = c.node.voters().size();
-  if (!c.node.is_voter() || count == 1 || count == 2 || (!c.node.running && c.gate() != Gate::stop))
-    return not_applicable();
+  if (!stops_a_voter(c)) return not_applicable();
+  if (majority_without(c).state != Majority::State::unknown) return {};
   if (c.gate() != Gate::stop) return not_examined("needs the other voters' facts (--peer)");
   Outcome out;
   out.unknown(c.node.config_subject(), "nothing shows whether the other voters form a majority");
@@ -129,12 +182,31 @@ Rules quorum_rules() {
       {.id = "quorum.unproven-format",
        .check = unproven_format,
        .gates = {Gate::format},
+       .nodes = server_nodes,
        .summary = "a voter is to be formatted with no evidence of the quorum",
        .why =
            "A formatted voter has forgotten what it acknowledged. It may then help elect a leader "
            "that lacks committed metadata.",
        .remedy = "pass the other voters' facts with --peer, or --new-cluster if this quorum is "
                  "being founded"},
+      {.id = "quorum.no-majority",
+       .check = no_majority,
+       .gates = {Gate::format, Gate::stop, Gate::restart},
+       .nodes = server_nodes,
+       .summary = "the other voters do not form a caught-up, undamaged majority",
+       .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
+       .remedy = "bring the other voters back, and wait until they have caught up; leave this "
+                 "node's disk as it is"},
+      {.id = "quorum.not-new",
+       .check = not_new,
+       .gates = {Gate::format},
+       .nodes = server_nodes,
+       .summary = "a node is to found a quorum that already exists",
+       .why = "A replacement that is formatted with --standalone starts a second quorum under the "
+              "same cluster id.",
+       .remedy = "leave out --new-cluster; in a dynamic quorum, format with "
+                 "--no-initial-controllers and then add the voter",
+       .supersedes = {"quorum.no-majority", "quorum.unproven-format"}},
       {.id = "quorum.unknown-state",
        .check = unknown_state,
        .gates = {Gate::stop, Gate::restart},

@@ -27,7 +27,13 @@ bool stops_a_broker(const Context& c) {
 
 std::optional<std::vector<Exposure>> exposures(const Context& c) {
   const auto* metadata = broker_metadata(c);
-  if (metadata == nullptr) return std::nullopt;
+  if (metadata == nullptr) {
+    const auto* znodes = c.cluster.znodes();
+    if (znodes == nullptr || !c.node.settings.zookeeper_mode) return std::nullopt;
+    auto groups = znodes->exposures;
+    std::erase_if(groups, [&](const Exposure& group) { return group.broker != c.node.id; });
+    return groups;
+  }
   std::map<std::tuple<std::size_t, std::size_t, std::int32_t>, Exposure> groups;
   for (const auto& topic : metadata->topics) {
     const auto least = topic.min_insync > 0 ? topic.min_insync : metadata->default_min_insync;

@@ -62,8 +62,15 @@ const std::vector<Option>& all_options() {
        "the rest."},
       {"to", "", "0|1", "The version to convert to."},
       {"apply", "", "", "Make the changes. Without it, they are only shown."},
+      {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
+      {"baseline", "", "FACTS", "Earlier facts, a file or a folder, to catch what changed since.",
+       true},
+      {"absent", "", "ID", "A node that is known to be gone.", true},
+      {"output-file", "", "FILE", "Write the result there, replacing the file atomically."},
       {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
-      {"output", "o", "FORMAT", "text (the default) or json."},
+      {"output", "o", "FORMAT",
+       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or "
+       "terraform."},
   };
   return options;
 }
@@ -80,9 +87,10 @@ const std::vector<Command>& all_commands() {
                      "kafka-version", "sysroot",  "timeout",  "policy"};
     const Names looking{"dir", "probe", "deep"};
     const Names judging{"waive", "only", "strict"};
-    const Names known{"cluster-id", "phase", "new-cluster", "ignore-formatted"};
-    const Names output{"output"};
-    const Names gate = node + looking + known + judging + output;
+    const Names known{"cluster-id",       "phase",    "new-cluster",
+                      "ignore-formatted", "baseline", "absent"};
+    const Names output{"output", "output-file"};
+    const Names gate = node + looking + known + Names{"peer"} + judging + output;
     return std::vector<Command>{
         {"format", "Is it safe to format this node's storage?",
          "Ask before kafka-storage format, or a new ZooKeeper server's first start. It says go "
@@ -130,20 +138,31 @@ const std::vector<Command>& all_commands() {
          "beside a running server.",
          "[PATH...]", node + Names{"rate-limit", "threads"} + output,
          "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
+        {"cluster", "Judge all nodes together from their facts",
+         "Runs a gate's rules on every node's facts file, and the rules across nodes. Each file "
+         "comes from `inspect -o json` on one node.",
+         "GATE FACTS...", known + Names{"policy"} + judging + output,
+         "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
         {"meta init", "Write rollback-safe meta.properties",
          "Writes version 0 meta.properties into each blank directory of a broker, in place of "
          "kafka-storage format. The broker "
          "then runs in KRaft mode and can still roll back. The format gate's other rules must "
          "pass.",
-         "", node + Names{"cluster-id", "waive", "apply", "output"},
+         "", node + Names{"cluster-id", "peer", "waive", "apply", "output"},
          "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
          run_meta},
         {"meta convert", "Change the version of meta.properties",
          "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node "
          "and directory ids. "
          "Each old file is kept beside the new one.",
-         "", node + Names{"to", "cluster-id", "waive", "apply", "output"},
+         "", node + Names{"to", "cluster-id", "peer", "waive", "apply", "output"},
          "kafka-preflight meta convert --to 0 -c server.properties --apply", run_meta},
+        {"diagnose", "Find storage errors in a server's log",
+         "Reads logs or a journal, gzip too, and names the storage causes in them. Given a config, "
+         "it says whether each cause is still there. "
+         "It exits 1 when it finds one.",
+         "LOG...", node + Names{"cluster-id", "deep", "probe"} + output,
+         "journalctl -u kafka | kafka-preflight diagnose - -c server.properties", run_diagnose},
         {"explain", "List the rules, or show one rule's page",
          "With no operand it lists every rule. With a rule's id it says why the rule matters and "
          "what to do.",

@@ -57,6 +57,8 @@ struct Command {
 
 int run_gate(const Arguments& arguments);
 int run_inspect(const Arguments& arguments);
+int run_cluster(const Arguments& arguments);
+int run_diagnose(const Arguments& arguments);
 int run_meta(const Arguments& arguments);
 int run_verify(const Arguments& arguments);
 int run_explain(const Arguments& arguments);

@@ -5,7 +5,7 @@
 namespace preflight {
 
 int run_explain(const Arguments& arguments) {
-  const Output output(arguments);
+  const Output output(arguments, {Format::text, Format::json});
   const bool json = output.format() == Format::json;
   if (!arguments.operands.empty()) {
     const auto page = page_of(rule_named(arguments.operands.front()));

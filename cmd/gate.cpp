@@ -11,7 +11,8 @@ int run_gate(const Arguments& arguments) {
   auto request = gate_request(arguments, choice<Gate>("the gate", arguments.command));
   auto query = node_query(arguments);
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
-  const auto report = judge_node(request, collect_facts(query));
+  const auto evidence = read_evidence(arguments);
+  const auto report = judge_node(request, collect_facts(query), evidence);
   const int status = output.deliver(report);
   if (arguments.wrapped.empty()) return status;
   if (report.verdict != Verdict::go) return command_not_run;

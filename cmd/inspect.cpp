@@ -5,7 +5,7 @@
 namespace preflight {
 
 int run_inspect(const Arguments& arguments) {
-  const Output output(arguments);
+  const Output output(arguments, {Format::text, Format::json});
   const auto facts = collect_facts(node_query(arguments));
   output.write(output.format() == Format::json ? to_json(facts)
                                                : render_facts(facts, output.terminal()));

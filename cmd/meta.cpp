@@ -23,7 +23,7 @@ int run_meta(const Arguments& arguments) {
   const auto facts = collect_facts(node_query(arguments));
   if (facts.kind != NodeKind::kafka)
     throw UsageError(facts.config.path + ": not a Kafka broker's config");
-  auto plan = plan_edit(request, facts);
+  auto plan = plan_edit(request, facts, read_evidence(arguments));
   if (arguments.flag("apply") && !plan.changes.empty()) {
     apply_changes(plan.changes, facts);
     plan.changed = true;

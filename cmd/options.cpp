@@ -97,6 +97,11 @@ void load_policy(const Command& command, Arguments& arguments) {
   validate(arguments.policy);
 }
 
+Evidence read_evidence(const Arguments& arguments) {
+  return {read_facts(arguments.values("peer")), read_facts(arguments.values("baseline")),
+          list_items(join(arguments.values("absent"), ","))};
+}
+
 NodeQuery node_query(const Arguments& arguments) {
   NodeQuery query{.config_path = arguments.value("config").value_or(""),
                   .overrides = arguments.values("override"),

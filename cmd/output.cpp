@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "options.hpp"
+#include "output_file.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/probes/file.hpp"
@@ -26,7 +27,8 @@ Terminal terminal_at(int descriptor, const Settings& environment) {
 Output::Output(const Arguments& arguments, std::initializer_list<Format> offered)
     : format_(choice<Format>("--output", arguments.value("output").value_or("text"))),
       descriptor_(arguments.wrapped.empty() ? STDOUT_FILENO : STDERR_FILENO),
-      terminal_(terminal_at(descriptor_, arguments.environment)) {
+      file_(arguments.value("output-file")),
+      terminal_(file_ ? Terminal{} : terminal_at(descriptor_, arguments.environment)) {
   if (offered.size() > 0 && !has(offered, format_)) {
     throw UsageError(
         fmt::format("{} has no output format {}", arguments.command, name_of(format_)));
@@ -34,14 +36,33 @@ Output::Output(const Arguments& arguments, std::initializer_list<Format> offered
 }
 
 void Output::write(std::string_view text) const {
+  if (file_) return write_output_file(*file_, text);
   if (const int error = write_all(descriptor_, text); error != 0) {
     throw UsageError("cannot write the report: " + error_text(error));
   }
 }
 
 int Output::deliver(const Report& report) const {
-  write(format_ == Format::json ? to_json(report) : render_text(report, terminal_));
-  return exit_status(report.verdict);
+  const auto render = [&] {
+    switch (format_) {
+      case Format::json:
+        return to_json(report);
+      case Format::markdown:
+        return render_markdown(report);
+      case Format::html:
+        return render_html(report);
+      case Format::junit:
+        return render_junit(report);
+      case Format::prometheus:
+        return render_prometheus(report);
+      case Format::terraform:
+        return render_terraform(report);
+      default:
+        return render_text(report, terminal_);
+    }
+  };
+  write(render());
+  return format_ == Format::terraform ? 0 : exit_status(report.verdict);
 }
 
 }  // namespace preflight

@@ -5,8 +5,10 @@
 
 namespace preflight {
 
-enum class Format : std::uint8_t { text, json };
-constexpr auto names_of(Format /*tag*/) { return name_list("text", "json"); }
+enum class Format : std::uint8_t { text, json, markdown, html, junit, prometheus, terraform };
+constexpr auto names_of(Format /*tag*/) {
+  return name_list("text", "json", "markdown", "html", "junit", "prometheus", "terraform");
+}
 
 /// Where a command's result goes, and in which form. Failing to write it throws UsageError:
 /// a report that nobody could read is no `go`.
@@ -24,6 +26,7 @@ class Output {
  private:
   Format format_;
   int descriptor_;
+  std::optional<std::string> file_;
   Terminal terminal_;
 };
 

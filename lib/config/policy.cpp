@@ -35,6 +35,9 @@ constexpr auto thresholds = std::to_array<ThresholdInfo>({
      "unknown."},
     {"metadata_stale_seconds", &T::metadata_stale_seconds,
      "A running node's metadata that is older than this is stale."},
+    {"facts_max_age_seconds", &T::facts_max_age_seconds, "Other nodes' facts may be this old."},
+    {"live_facts_max_age_seconds", &T::live_facts_max_age_seconds,
+     "And this old for stop, restart and the format of a voter."},
     {"metadata_room_bytes", &T::metadata_room_bytes,
      "migrate warns with less room than this for the metadata log."},
 });

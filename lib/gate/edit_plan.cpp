@@ -31,9 +31,9 @@ MetaChange plan_change(const Context& c, const Dir& dir) {
 
 }  // namespace
 
-EditReport plan_edit(const Request& request, const Facts& facts) {
-  const Node node(facts);
-  const Context context(request, node);
+EditReport plan_edit(const Request& request, const Facts& facts, const Evidence& evidence) {
+  const Cluster cluster(&facts, evidence);
+  const Context context(request, cluster.nodes().front(), cluster);
   Judgement judgement(request);
   judgement.judge(context);
   auto report = std::move(judgement).conclude();

@@ -21,7 +21,8 @@ bool explains(const Finding& cause, const Finding& effect, std::span<const DirFa
   // Missing facts make whatever was concluded from them unfounded, refusals too.
   const bool outweighs =
       cause.level >= effect.level || (rule.always && cause.level >= Level::unknown);
-  if (cause.waived || cause.rule == effect.rule || !outweighs) return false;
+  if (cause.waived || cause.rule == effect.rule || cause.node != effect.node || !outweighs)
+    return false;
   const bool listed = std::ranges::any_of(rule.supersedes, [&](std::string_view entry) {
     return entry.ends_with('.') ? effect.rule.starts_with(entry) : effect.rule == entry;
   });

@@ -53,7 +53,8 @@ std::vector<Finding> Judgement::run(const Rule& rule, const Context& context) {
   const auto* changed = override_for(policy_, rule);
   for (auto& finding : outcome.findings) {
     finding.rule = rule.id;
-    if (finding.node.empty()) finding.node = context.node.name();
+    if (finding.node.empty() && !(rule.across_nodes && context.cluster.is_judged_whole()))
+      finding.node = context.node.name();
     if (finding.remedy.empty()) finding.remedy = rule.remedy;
     if (changed != nullptr && changed->level) finding.level = *changed->level;
   }
@@ -79,10 +80,17 @@ void Judgement::apply_waivers(const Rule& rule, const Node& node, std::vector<Fi
   }
 }
 
-void Judgement::judge(const Context& context) {
+void Judgement::judge(const Context& context, bool across_nodes_too) {
   report_.nodes.push_back(summarise(context));
+  const auto& cluster = context.cluster;
+  report_.scope = cluster.is_judged_whole() ? "cluster" : "node";
+  report_.peers = cluster.is_judged_whole() ? 0 : std::ssize(cluster.nodes()) - 1;
   std::vector<Finding> findings;
   for (const auto& rule : all_rules()) {
+    // Alone, a node has nothing to disagree with; but it should hear which znodes went unseen.
+    const bool has_company =
+        cluster.has_peers() || cluster.is_judged_whole() || rule.family() != "cluster";
+    if (rule.across_nodes && (!across_nodes_too || !has_company)) continue;
     if (selects(rule, context)) std::ranges::move(run(rule, context), std::back_inserter(findings));
   }
   fold_consequences(findings, context.node.facts.directories, request_.boot);

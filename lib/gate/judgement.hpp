@@ -12,7 +12,7 @@ class Judgement {
   explicit Judgement(const Request& request);
 
   /// Runs the rules on a node, and applies the policy to what they find.
-  void judge(const Context& context);
+  void judge(const Context& context, bool across_nodes_too = true);
   [[nodiscard]] Report conclude() &&;
 
  private:

@@ -123,6 +123,17 @@ void read(const Json& json, Type& value) {
 }
 
 template <class Type>
+Type decode(const Json& json, std::string_view origin) {
+  try {
+    Type value{};
+    read(json, value);
+    return value;
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{}: {}", origin, trim(error.what())));
+  }
+}
+
+template <class Type>
 Json describe() {
   Json schema;
   if constexpr (std::is_enum_v<Type>) {
@@ -165,14 +176,7 @@ std::string to_json(const Value& value, JsonStyle style) {
 
 template <class Value>
 Value from_json(std::string_view text, std::string_view origin) {
-  const auto json = codec::parse(text, origin);
-  try {
-    Value value{};
-    codec::read(json, value);
-    return value;
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}: {}", origin, trim(error.what())));
-  }
+  return codec::decode<Value>(codec::parse(text, origin), origin);
 }
 
 template <class Value>

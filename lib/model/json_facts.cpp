@@ -62,4 +62,22 @@ template std::string json_schema<Facts>(std::string_view);
 template std::string to_json(const DirFacts&, JsonStyle);
 template DirFacts from_json(std::string_view, std::string_view);
 
+Facts parse_facts(std::string_view text, std::string_view origin) {
+  constexpr std::int64_t latest_time_ms = std::int64_t{1} << 53;
+  const auto json = codec::parse(text, origin);
+  // Fields have defaults so that older files load, but a file without these is something else.
+  for (const char* key : {"schema", "taken_at_ms", "kind", "config", "service", "directories"}) {
+    if (!json.contains(key))
+      throw UsageError(fmt::format(
+          "{}: not a facts file (it has no {}); make one with `kafka-preflight inspect -o json`",
+          origin, key));
+  }
+  if (json["schema"] != Facts().schema)
+    throw UsageError(fmt::format("{}: its schema is not {}, the one that this release reads",
+                                 origin, Facts().schema));
+  auto facts = codec::decode<Facts>(json, origin);
+  facts.taken_at_ms = std::clamp<std::int64_t>(facts.taken_at_ms, 0, latest_time_ms);
+  return facts;
+}
+
 }  // namespace preflight

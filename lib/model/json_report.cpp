@@ -1,4 +1,5 @@
 #include "json_damage.hpp"
+#include "preflight/model/diagnosis.hpp"
 #include "preflight/model/edit_report.hpp"
 #include "preflight/model/report.hpp"
 
@@ -14,10 +15,13 @@ PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
                       limits_source, phase, directories, procedure);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
-PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, verdict, only_irreversible, judged_at_ms, nodes,
-                      findings, passed, not_examined, scanned);
+PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
+                      nodes, findings, passed, not_examined, scanned);
 PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
 PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings);
+PREFLIGHT_JSON_OBJECT(Symptom, cause, storage, transient, rule, advice, count, file, line, text,
+                      still_there, findings);
+PREFLIGHT_JSON_OBJECT(Diagnosis, schema, lines, storage_cause_found, symptoms);
 PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines);
 
 }  // namespace codec
@@ -30,5 +34,9 @@ template std::string to_json(const std::vector<RulePage>&, JsonStyle);
 
 template std::string to_json(const EditReport&, JsonStyle);
 template std::string json_schema<EditReport>(std::string_view);
+
+template std::string to_json(const Diagnosis&, JsonStyle);
+template std::string json_schema<Diagnosis>(std::string_view);
+template std::string to_json(const std::map<std::string, std::string>&, JsonStyle);
 
 }  // namespace preflight

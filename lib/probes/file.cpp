@@ -85,12 +85,16 @@ FileText read_file(const std::string& path, std::int64_t limit) {
 
 std::string read_value(const std::string& path) { return std::string(trim(read_file(path).text)); }
 
-std::string read_input(const std::string& path, std::int64_t limit) {
+OpenFile open_input(const std::string& path) {
   auto file = open_regular(AT_FDCWD, path);
   if (file.error == not_a_regular_file && (path.starts_with("/dev/fd/") || path == "/dev/stdin")) {
     file = {Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC))};
   }
-  auto content = read_all(file, limit);
+  return file;
+}
+
+std::string read_input(const std::string& path, std::int64_t limit) {
+  auto content = read_all(open_input(path), limit);
   if (content.error == over_size_limit) {
     throw UsageError(fmt::format("{}: larger than the limit of {}", path, byte_size(limit)));
   }

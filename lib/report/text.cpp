@@ -1,5 +1,7 @@
 #include "preflight/model/text.hpp"
 
+#include <map>
+
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -75,6 +77,28 @@ std::string describe_findings(std::span<const NodeSummary> nodes, std::span<cons
   return out;
 }
 
+/// The nodes of a cluster, grouped by their step in a migration.
+std::string describe_positions(const Report& report, const Terminal& terminal) {
+  constexpr std::size_t most_named = 12;
+  std::map<std::string, Strings> groups;
+  for (const auto& node : report.nodes) {
+    if (!node.procedure) continue;
+    const auto& [position, ahead] = *node.procedure;
+    groups[position + (ahead.empty() ? "" : "; next: " + ahead.front().action)].push_back(
+        node.node);
+  }
+  std::string out;
+  for (const auto& [position, names] : groups) {
+    out += paragraph("",
+                     fmt::format("{}: {}",
+                                 names.size() > most_named ? counted(std::ssize(names), "node")
+                                                           : "Node " + join(names),
+                                 position),
+                     terminal);
+  }
+  return out.empty() ? out : out + "\n";
+}
+
 std::string last_line(std::string_view text, Verdict verdict, const Terminal& terminal) {
   const auto line = paragraph("", text, terminal);
   const auto [word, rest] = cut(line, ':');
@@ -110,6 +134,9 @@ std::string verdict_line(const Report& report) {
   auto judgement = judgements.at(static_cast<std::size_t>(report.verdict));
   if (report.only_irreversible && report.verdict == Verdict::go)
     judgement = "may fail, but is not known to do irreversible harm";
+  auto scope = report.peers > 0 ? "this node, with the facts of " + counted(report.peers, "other")
+                                : "this node only";
+  if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
   Strings counts;
   for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),
                                     {Level::unknown, "unknown"},
@@ -118,14 +145,15 @@ std::string verdict_line(const Report& report) {
       counts.push_back(counted(count, noun));
   }
   counts.push_back(counted(std::ssize(report.passed), "rule") + " passed");
-  return fmt::format("{}: {} {} ({}; this node only)", name_of(report.verdict), report.gate,
-                     judgement, join(counts));
+  return fmt::format("{}: {} {} ({}; {})", name_of(report.verdict), report.gate, judgement,
+                     join(counts), scope);
 }
 
 std::string render_text(const Report& report, const Terminal& terminal) {
   auto out = describe_findings(report.nodes, report.findings, terminal);
   if (report.nodes.size() == 1 && report.nodes.front().procedure)
     out += describe_procedure(*report.nodes.front().procedure, terminal);
+  if (report.nodes.size() > 1) out += describe_positions(report, terminal);
   return out + describe_gaps(report, terminal) +
          last_line(verdict_line(report), report.verdict, terminal);
 }

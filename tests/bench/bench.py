@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cluster
 import gates
 import logs
 
@@ -12,6 +13,7 @@ BENCHMARKS = {
     "large-node": gates.large_node,
     "verify": logs.verify,
     "replay": logs.replay,
+    "cluster": cluster.checklist,
 }
 
 

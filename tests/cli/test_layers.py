@@ -11,7 +11,7 @@ MAY_USE = {
     "config": {"model", "formats"},
     "probes": {"model", "formats", "config"},
     "checks": {"model", "formats", "config"},
-    "gate": {"model", "config", "checks"},
+    "gate": {"model", "formats", "config", "checks"},
     "edit": {"model", "formats", "probes"},
     "report": {"model"},
 }

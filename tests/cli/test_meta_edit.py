@@ -93,7 +93,7 @@ def test_a_doubt_leaves_everything_as_it_was(replaced, changes, command, rule):
     replaced.write_config()
     before = {path: path.is_file() and path.read_bytes() for path in replaced.home.rglob("*")}
     answer = edit(replaced, command, "--apply")
-    assert (answer.status, answer.rules(), answer.report["changed"]) == (1, [rule], False)
+    assert (answer.status, set(answer.rules()), answer.report["changed"]) == (1, {rule}, False)
     assert {
         path: path.is_file() and path.read_bytes() for path in replaced.home.rglob("*")
     } == before

@@ -3,6 +3,7 @@
 import pytest
 from kafkalab import outcomes
 from kafkalab.compare import ask_gate, assert_agreement
+from kafkalab.diagnosis import assert_diagnosis
 from kafkalab.scenario import cases
 from kafkalab.scenarios import SCENARIOS
 
@@ -24,8 +25,10 @@ def test_gate_agrees_with_kafka(scenario, release, tmp_path, pytestconfig):
         fingerprint = scenario.fingerprint(world)
         answer = ask_gate(scenario, world)
         outcome = outcomes.lookup(scenario, release, fingerprint)
-        if outcome is None or pytestconfig.getoption("--again"):
+        has_log = outcomes.full_log(scenario, release).exists()
+        if outcome is None or not has_log or pytestconfig.getoption("--again"):
             earlier, outcome = outcome, outcomes.try_for_real(world, scenario, fingerprint)
             if earlier is None or earlier["harm"] != outcome["harm"]:
                 outcomes.record(release, outcome)
     assert_agreement(scenario, release, answer, outcome)
+    assert_diagnosis(scenario, release, outcome)

@@ -1,71 +1,10 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "preflight/config/kafka_settings.hpp"
-#include "preflight/config/zookeeper_settings.hpp"
-#include "preflight/model/facts.hpp"
-#include "preflight/model/identity.hpp"
+#include "preflight/checks/cluster.hpp"
+#include "preflight/checks/node.hpp"
 #include "preflight/model/request.hpp"
 
 namespace preflight {
-
-struct Dir {
-  const DirFacts& facts;
-  Identity identity;
-
-  /// Seen, and with no meta.properties. An unreadable directory is neither blank nor formatted.
-  [[nodiscard]] bool unformatted() const;
-  [[nodiscard]] bool holds_data() const;
-};
-
-/// One node's facts, interpreted. It refers to the facts, which must outlive it.
-struct Node {
-  explicit Node(const Facts& node_facts);
-
-  const Facts& facts;
-  KafkaVersion version;
-  KafkaTraits kafka;
-  KafkaSettings settings;
-  ZooKeeperSettings zookeeper;
-  std::vector<Dir> all_dirs;
-  /// The directories that the server opens with this config.
-  std::vector<Dir> dirs;
-  /// From the config, else from the disk.
-  std::optional<std::int32_t> id;
-  std::optional<std::string> stored_cluster_id;
-  bool running = false;
-
-  [[nodiscard]] bool is_kafka() const { return facts.kind == NodeKind::kafka; }
-  [[nodiscard]] bool is_zookeeper() const { return facts.kind == NodeKind::zookeeper; }
-  [[nodiscard]] bool is_blank() const;
-  /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
-  [[nodiscard]] bool uses(const Dir& dir) const;
-  /// Whether a waiver's `node` (empty, an id or a host name) means this one.
-  [[nodiscard]] bool answers_to(std::string_view node) const;
-  /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's
-  /// copy may be a leftover or half fetched, and so does not count.
-  [[nodiscard]] const MetadataFacts* metadata() const;
-  [[nodiscard]] std::string metadata_path() const;
-  /// What the node's own copy of the metadata log shows of a migration, if anything.
-  [[nodiscard]] std::optional<MigrationState> migration_state() const;
-  /// Nulls unless the metadata assigns that partition to this node.
-  [[nodiscard]] std::pair<const AssignedTopic*, const AssignedPartition*> assignment(
-      std::string_view topic, std::int32_t partition) const;
-  /// Of the node's own quorum: from its log if that is dynamic, else from the config.
-  [[nodiscard]] Ids voters() const;
-  [[nodiscard]] bool is_voter() const;
-  [[nodiscard]] bool is_sole_voter() const { return is_voter() && voters().size() == 1; }
-  /// How findings and waivers name the node.
-  [[nodiscard]] std::string name() const;
-  [[nodiscard]] std::string role() const;
-  /// The subject of a finding about the config.
-  [[nodiscard]] std::string config_subject() const;
-  /// A kafka-preflight command line for this node, safely quoted.
-  [[nodiscard]] std::string command(std::string_view subcommand, std::string_view tail = {}) const;
-};
 
 struct PhaseEvidence {
   std::optional<Phase> phase;
@@ -77,15 +16,16 @@ struct PhaseEvidence {
 
 /// All that a rule may look at.
 struct Context {
-  Context(const Request& asked, const Node& judged);
+  Context(const Request& asked, const Node& judged, const Cluster& known);
 
   const Request& request;
   const Node& node;
+  const Cluster& cluster;
   PhaseEvidence phase;
 
   [[nodiscard]] Gate gate() const { return request.gate; }
   [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }
-  /// The cluster that the node must belong to: as given, else as its own storage says.
+  /// The cluster that the node must belong to: as given, else as its storage or its peers say.
   [[nodiscard]] std::optional<std::string> cluster_id() const;
   /// `format -g` on a node whose every directory is formatted writes nothing.
   [[nodiscard]] bool format_does_nothing() const;

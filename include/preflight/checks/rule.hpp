@@ -77,6 +77,8 @@ struct Rule {
   /// No choice of families or levels leaves it out: only a waiver accepts its findings.
   bool always = false;
   bool waivable = true;
+  /// It looks at all nodes at once, so it runs once, and only where there are peers.
+  bool across_nodes = false;
 
   [[nodiscard]] std::string_view family() const { return cut(id, '.').first; }
 };

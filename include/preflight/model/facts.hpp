@@ -101,6 +101,9 @@ struct Facts {
   std::optional<ZooKeeperFacts> zookeeper;
 };
 
+/// Reads a facts file of this schema. Throws UsageError.
+[[nodiscard]] Facts parse_facts(std::string_view text, std::string_view origin);
+
 /// Whether its process was found, or a server holds any of its directories.
 [[nodiscard]] bool is_running(const Facts& facts);
 

@@ -25,6 +25,8 @@ struct Thresholds {
   std::int64_t stop_seconds_per_1000_partitions = 30;
   std::int64_t recovery_limit_bytes = std::int64_t{4} << 30;
   std::int64_t metadata_stale_seconds = 10;
+  std::int64_t facts_max_age_seconds = 3600;
+  std::int64_t live_facts_max_age_seconds = 120;
   std::int64_t metadata_room_bytes = std::int64_t{1200} << 20;
 };
 

@@ -82,6 +82,8 @@ struct Report {
   std::int32_t schema = 1;
   std::string gate;
   std::string scope = "node";
+  /// How many other nodes' facts a node's gate had.
+  std::int64_t peers = 0;
   Verdict verdict = Verdict::go;
   /// --boot let through what would otherwise refuse.
   bool only_irreversible = false;

@@ -62,7 +62,9 @@ inline constexpr std::int64_t small_file_limit = std::int64_t{4} << 20;
 [[nodiscard]] FileText read_file(const std::string& path, std::int64_t limit = small_file_limit);
 /// The trimmed text of a small file, or "" where it cannot be read.
 [[nodiscard]] std::string read_value(const std::string& path);
-/// A file that the caller named, which may be a pipe. Throws UsageError.
+/// A file that the caller named, which may be one of the caller's own pipes.
+[[nodiscard]] OpenFile open_input(const std::string& path);
+/// Throws UsageError.
 [[nodiscard]] std::string read_input(const std::string& path,
                                      std::int64_t limit = small_file_limit);
 /// Returns 0 or the errno.

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "preflight/model/diagnosis.hpp"
 #include "preflight/model/edit_report.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/report.hpp"
@@ -28,6 +29,13 @@ enum class Tint : std::uint8_t { bold, dim, red, green, yellow, magenta };
 
 [[nodiscard]] std::string render_text(const Report& report, const Terminal& terminal);
 [[nodiscard]] std::string render_edit(const EditReport& report, const Terminal& terminal);
+[[nodiscard]] std::string render_markdown(const Report& report);
+[[nodiscard]] std::string render_html(const Report& report);
+[[nodiscard]] std::string render_junit(const Report& report);
+[[nodiscard]] std::string render_prometheus(const Report& report);
+/// One object of strings, as the `external` data source needs.
+[[nodiscard]] std::string render_terraform(const Report& report);
+[[nodiscard]] std::string render_diagnosis(const Diagnosis& diagnosis, const Terminal& terminal);
 [[nodiscard]] std::string render_facts(const Facts& facts, const Terminal& terminal);
 
 [[nodiscard]] std::string render_rule(const RulePage& page, const Terminal& terminal);

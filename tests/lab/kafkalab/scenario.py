@@ -5,7 +5,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from .images import Image
@@ -43,7 +43,6 @@ class Scenario:
     format_flags: tuple = ()
     trial: str | None = None  # what the real server does, where that is more than the gate's name
     needs_root: bool = False
-    facts: bool = field(default=False)  # pass the other nodes' facts as --peer
 
     @property
     def name(self):

@@ -101,7 +101,11 @@ class Server:
 
     def stop(self):
         self.process.terminate()
-        self.process.wait(timeout=120)
+        try:
+            self.process.wait(timeout=45)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            raise ServerFailed(f"{self.node.name} hangs") from None
 
     def kill(self):
         self.process.send_signal(signal.SIGKILL)

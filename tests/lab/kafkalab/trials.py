@@ -93,7 +93,8 @@ def back_to_zookeeper(broker, migrating):
 
 def on_to_kraft(broker):
     swap_authorizer(broker, "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
-    broker.as_kraft_broker()
+    listeners = broker.settings["listeners"]
+    broker.as_kraft_broker().set({"listeners": listeners})
 
 
 def switch_to_kraft(world, scenario):

@@ -1,0 +1,53 @@
+#include "output_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "preflight/model/error.hpp"
+#include "preflight/model/text.hpp"
+#include "preflight/probes/account.hpp"
+#include "preflight/probes/file.hpp"
+
+namespace preflight {
+namespace {
+
+constexpr mode_t readable_by_collectors = 0644;
+
+int write_in_place(const std::string& path, std::string_view text) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
+  return file ? write_all(file.get(), text) : errno;
+}
+
+int replace(const std::string& path, std::string_view text, const Status& old) {
+  const auto temporary = fmt::format("{}.{}.tmp", path, ::getpid());
+  const Descriptor file(
+      ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, readable_by_collectors));
+  if (!file) return errno;
+  int error = write_all(file.get(), text);
+  if (error == 0 && old.is_regular() && ::fchmod(file.get(), old.data.stx_mode & 0777U) != 0)
+    error = errno;
+  if (error == 0 && (::fsync(file.get()) != 0 || ::rename(temporary.c_str(), path.c_str()) != 0))
+    error = errno;
+  if (error != 0) ::unlink(temporary.c_str());
+  return error;
+}
+
+}  // namespace
+
+void write_output_file(const std::string& path, std::string_view text) {
+  const auto status = status_of(path, AT_SYMLINK_NOFOLLOW);
+  if (::geteuid() == 0 && S_ISLNK(status.data.stx_mode) && status.data.stx_uid != 0) {
+    throw UsageError(path + ": a link that another user made; root will not write through it");
+  }
+  // A container's termination log is a mount point, in a directory that is not ours to write.
+  const bool mounted = (status.data.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+  int error = status.error == 0 && (mounted || !status.is_regular()) ? write_in_place(path, text)
+                                                                     : replace(path, text, status);
+  if (status.is_regular() && (error == EBUSY || error == EACCES || error == EROFS))
+    error = write_in_place(path, text);
+  if (error != 0) throw UsageError(fmt::format("cannot write {}: {}", path, error_text(error)));
+}
+
+}  // namespace preflight

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "preflight/model/facts.hpp"
+#include "preflight/model/text.hpp"
+
+namespace preflight {
+
+/// Reads facts files, and the *.json files in folders. Throws UsageError.
+[[nodiscard]] std::vector<Facts> read_facts(const Strings& paths);
+
+}  // namespace preflight

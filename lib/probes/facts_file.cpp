@@ -1,0 +1,41 @@
+#include "preflight/probes/facts_file.hpp"
+
+#include "preflight/model/error.hpp"
+#include "preflight/model/json.hpp"
+#include "preflight/probes/file.hpp"
+
+namespace preflight {
+namespace {
+
+Facts read_facts_file(const std::string& path) {
+  constexpr std::int64_t largest = std::int64_t{64} << 20;
+  const auto text = read_input(path, largest);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw UsageError(path + ": the file is UTF-16; save it as UTF-8");
+  return parse_facts(text, path);
+}
+
+}  // namespace
+
+std::vector<Facts> read_facts(const Strings& paths) {
+  std::vector<Facts> all;
+  for (const auto& path : paths) {
+    if (!status_of(path).is_directory()) {
+      all.push_back(read_facts_file(path));
+      continue;
+    }
+    const auto before = all.size();
+    const auto listing = list_directory(path);
+    for (const auto& name : listing.names) {
+      if (name.ends_with(".json") && !name.starts_with('.'))
+        all.push_back(read_facts_file(path_join(path, name)));
+    }
+    if (all.size() == before)
+      throw UsageError(
+          path + ": " +
+          (listing.error != 0 ? error_text(listing.error) : "no *.json file in this folder"));
+  }
+  return all;
+}
+
+}  // namespace preflight

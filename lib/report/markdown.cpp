@@ -1,0 +1,49 @@
+#include "markup.hpp"
+#include "preflight/report/render.hpp"
+
+namespace preflight {
+namespace {
+
+std::string prose(std::string_view text) {
+  std::string safe;
+  for (const char letter : printable(text)) {
+    if (std::string_view("\\`*_[]<>|&~#!@$").find(letter) != std::string_view::npos) safe += '\\';
+    safe += letter;
+  }
+  return safe;
+}
+
+std::string describe(const Finding& finding) {
+  auto out = fmt::format("### {}: `{}`{}\n\n", standing_of(finding), finding.rule,
+                         finding.node.empty() ? "" : " on node " + prose(finding.node));
+  for (const auto& subject : subjects_of(finding)) out += "- Where: " + prose(subject) + "\n";
+  out += "- Found: " + prose(finding.message) + "\n";
+  out += finding.waived ? "- Waived: " + prose(finding.waiver_reason) + "\n"
+                        : "- Remedy: " + prose(finding.remedy) + "\n";
+  // A command is one line that starts with a word, so it cannot close the fence.
+  if (!finding.waived && !finding.command.empty())
+    out += "\n```sh\n" + printable(finding.command) + "\n```\n";
+  return out + "\n";
+}
+
+}  // namespace
+
+std::string render_markdown(const Report& report) {
+  auto out = fmt::format("## kafka-preflight {}\n\n**{}**\n\nJudged at {}.\n\n", report.gate,
+                         prose(verdict_line(report)), timestamp_text(report.judged_at_ms));
+  if (!report.nodes.empty())
+    out += "| Node | Host | Role | Kafka | Step |\n|---|---|---|---|---|\n";
+  for (const auto& node : report.nodes) {
+    out += fmt::format("| {} | {} | {} | {} | {} |\n", prose(node.node), prose(node.host),
+                       prose(node.role), prose(cut(node.version, ' ').first),
+                       prose(node.procedure ? node.procedure->position : ""));
+  }
+  out += "\n";
+  for (const auto& finding : report.findings) out += describe(finding);
+  if (!report.not_examined.empty()) out += "### Not examined\n\n";
+  for (const auto& gap : report.not_examined)
+    out += fmt::format("- `{}`: {}\n", gap.rule, prose(gap.reason));
+  return out;
+}
+
+}  // namespace preflight

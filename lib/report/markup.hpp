@@ -1,0 +1,32 @@
+#pragma once
+
+#include "preflight/model/report.hpp"
+#include "preflight/model/text.hpp"
+
+// What the formats for documents and machines share.
+namespace preflight {
+
+/// Text that is safe in XML or HTML, in an attribute too.
+[[nodiscard]] inline std::string escaped(std::string_view text) {
+  auto safe = replace_all(printable(text), "&", "&amp;");
+  for (const auto& [letter, entity] :
+       {std::pair("<", "&lt;"), {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}})
+    safe = replace_all(safe, letter, entity);
+  return safe;
+}
+
+/// The level's name, or "waived".
+[[nodiscard]] inline std::string_view standing_of(const Finding& finding) {
+  return finding.waived ? "waived" : name_of(finding.level);
+}
+
+[[nodiscard]] inline Strings subjects_of(const Finding& finding) {
+  auto subjects = finding.also;
+  if (!finding.subject.empty()) subjects.insert(subjects.begin(), finding.subject);
+  return subjects;
+}
+
+/// ISO 8601, in UTC.
+[[nodiscard]] std::string timestamp_text(std::int64_t milliseconds);
+
+}  // namespace preflight

@@ -65,6 +65,14 @@ if(NOT PREFLIGHT_SANITIZE)
   target_link_options(kafka-preflight PRIVATE -static-pie -Wl,--gc-sections)
 endif()
 
+include(cmake/package.cmake)
+
+file(GLOB generator_sources CONFIGURE_DEPENDS tools/generate/*.cpp)
+add_executable(generate EXCLUDE_FROM_ALL ${generator_sources})
+target_include_directories(generate PRIVATE cmd)
+target_compile_options(generate PRIVATE -O0)
+target_link_libraries(generate PRIVATE commands)
+
 if(PREFLIGHT_TESTS)
   find_package(GTest REQUIRED)
   file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.cpp)

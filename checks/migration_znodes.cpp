@@ -66,8 +66,12 @@ bool second_roll_is_next(const Context& c) {
         return node.is_kafka() && !node.settings.zookeeper_mode &&
                (node.settings.broker || node.running);
       });
+  const auto is_back = [](const Node& node) {
+    return node.is_kafka() && node.settings.zookeeper_mode;
+  };
   return controllers_are_gone &&
-         (c.gate() == Gate::rollback || std::ranges::any_of(nodes, is_plain));
+         (c.gate() == Gate::rollback ? std::ranges::any_of(nodes, is_back)
+                                     : std::ranges::any_of(nodes, is_plain));
 }
 
 Outcome leftover_znodes(const Context& c) {

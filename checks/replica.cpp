@@ -124,7 +124,21 @@ Outcome stale_metadata(const Context& c) {
   return out;
 }
 
+Outcome out_of_sync_in_zookeeper(const Context& c, const KafkaZnodes& znodes) {
+  Outcome out;
+  if (!has(znodes.live_brokers, c.node.id) || has(znodes.lagging_brokers, c.node.id)) {
+    out.warn(c.node.config_subject(),
+             "this broker is not registered, or has replicas that are not in sync")
+        .retryable = true;
+  }
+  return out;
+}
+
 Outcome out_of_sync(const Context& c) {
+  if (const auto* znodes = c.cluster.znodes();
+      znodes != nullptr && c.node.running && c.node.settings.zookeeper_mode) {
+    return out_of_sync_in_zookeeper(c, *znodes);
+  }
   const auto* metadata = broker_metadata(c);
   if (metadata == nullptr || !c.node.running) return not_applicable();
   Tally behind;

@@ -108,7 +108,7 @@ const std::vector<Command>& all_commands() {
          "offline or below "
          "min.insync.replicas, and the other voters form a majority.",
          "", gate, "kafka-preflight stop && systemctl stop kafka", run_gate},
-        {"restart", "Can this node be stopped now, and will it come back?",
+        {"restart", "Can this node stop now, and come back?",
          "Ask before a restart. It says go when start would, with the node's own lock expected, "
          "and "
          "nothing known speaks against stop.",

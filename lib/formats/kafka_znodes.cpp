@@ -36,6 +36,7 @@ class ClusterReader {
     }
     for (const auto& name : children("/brokers/topics")) read_topic(name);
     found_.assigned_brokers.assign(assigned_.begin(), assigned_.end());
+    found_.lagging_brokers.assign(lagging_.begin(), lagging_.end());
     for (auto& [key, group] : exposures_) found_.exposures.push_back(std::move(group));
     return std::move(found_);
   }
@@ -79,6 +80,8 @@ class ClusterReader {
       found_.partition_controller_epoch = std::max(
           found_.partition_controller_epoch, LooseJson(state)["controller_epoch"].small_number());
       const auto isr = LooseJson(state)["isr"].ids();
+      std::ranges::copy_if(replicas, std::inserter(lagging_, lagging_.end()),
+                           [&](std::int32_t id) { return !has(isr, id); });
       for (const auto broker : isr) {
         auto& group = exposures_[{broker, replicas.size(), isr.size(), min_insync}];
         if (group.partitions++ > 0) continue;
@@ -95,6 +98,7 @@ class ClusterReader {
   const KafkaTree::Znodes& znodes_;
   KafkaZnodes found_;
   std::set<std::int32_t> assigned_;
+  std::set<std::int32_t> lagging_;
   std::map<std::tuple<std::int32_t, std::size_t, std::size_t, std::int32_t>, Exposure> exposures_;
 };
 

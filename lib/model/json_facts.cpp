@@ -45,7 +45,8 @@ PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_recor
                       directories, topics);
 PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is_persistent,
                       controller_epoch, partition_controller_epoch, has_migration, migration_offset,
-                      live_brokers, assigned_brokers, topics_without_id, exposures);
+                      live_brokers, assigned_brokers, lagging_brokers, topics_without_id,
+                      exposures);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters);

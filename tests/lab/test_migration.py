@@ -1,8 +1,11 @@
 """Whole migrations and rollbacks of a real 3.9 cluster, with the gates at every step."""
 
+import shutil
 import signal
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from kafkalab import client, damage, volumes
@@ -18,8 +21,11 @@ BLOCKS = "meta.version-blocks-rollback"
 
 
 @pytest.fixture
-def world(tmp_path):
-    with GatedCluster(tmp_path, K39) as cluster:
+def world():
+    with (
+        tempfile.TemporaryDirectory(prefix="kafka-lab-") as root,
+        GatedCluster(Path(root), K39) as cluster,
+    ):
         yield cluster
 
 
@@ -62,6 +68,7 @@ def test_a_stock_format_is_refused_and_does_crash(dual_write):
         world.await_sync()
     world.remove_controllers()
     world.remove_migration_znodes()
+    world.await_zookeeper_controller()
     world.stop(replaced)
     with pytest.raises(ServerFailed):
         world.start(replaced.as_zookeeper_broker())
@@ -108,7 +115,7 @@ def test_a_leftover_migration_znode_stops_the_next_attempt(dual_write):
     world.first_roll_back()
     world.remove_controllers()
     kafka("zk-delete", ZOOKEEPER, "/controller")
-    world.await_sync()
+    world.await_zookeeper_controller()
     for broker in world.brokers:
         world.stop(broker)
         world.start(broker.as_zookeeper_broker())
@@ -158,7 +165,6 @@ def test_a_crashed_cluster_comes_back_through_boot(world):
         world.format(node)
     for node, index in ((jbod, 1), (full, 0)):
         volumes.on_volume(index=index)(node)
-        node.user = None
     world.callback(world.kill_all)
     world.start(*world.nodes)
     world.seed_records("1,2,3 2,3,1 3,1,2")
@@ -182,8 +188,9 @@ def test_a_crashed_cluster_comes_back_through_boot(world):
     assert ask_node(jbod, "start").rules() == ["mount.failed"]
     assert "space.nearly-full" in ask_node(full, "start").rules("warn")
 
+    program = shutil.copy(PROGRAM, world.root)
     gated = [
-        world.launch(node, [PROGRAM, "start", "--boot", *map(str, about(node)), "--"])
+        world.launch(node, [program, "start", "--boot", *map(str, about(node)), "--"])
         for node in world.nodes
     ]
     for server in gated:

@@ -112,6 +112,8 @@ struct KafkaZnodes {
   std::optional<std::int64_t> migration_offset;
   Ids live_brokers;
   Ids assigned_brokers;
+  /// Those with a replica that is not in sync.
+  Ids lagging_brokers;
   Tally topics_without_id;
   std::vector<Exposure> exposures;
 };

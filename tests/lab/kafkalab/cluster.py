@@ -1,6 +1,7 @@
 """A live cluster whose every step is gated, as docs/migration.md has it."""
 
 import shutil
+import time
 
 from .client import ask as kafka
 from .client import wait_until
@@ -107,13 +108,19 @@ class GatedCluster(World):
         self.controllers = []
         return absent
 
+    def await_zookeeper_controller(self):
+        """A broker that is stopped before it hears of one waits minutes for the KRaft quorum."""
+        wait_until(lambda: kafka("zk-get", ZOOKEEPER, "/controller"), "an election")
+        time.sleep(2)
+        self.await_sync()
+
     def roll_back(self):
         self.all_go("rollback")
         self.first_roll_back()
         absent = self.remove_controllers()
         assert set(self.checklist("rollback", *absent).rules()) == {"migration.leftover-znodes"}
         self.remove_migration_znodes()
-        self.await_sync()
+        self.await_zookeeper_controller()
         self.all_go("rollback", *absent)
         for broker in self.brokers:
             self.roll(broker, "rollback", lambda node: node.as_zookeeper_broker())

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: Apache-2.0
+
+
+class ModuleDocFragment:
+    DOCUMENTATION: str = r"""
+options:
+  config:
+    description: The node's C(server.properties) or C(zoo.cfg). Without it, the node is discovered.
+    type: path
+  overrides:
+    description: Settings as C(kafka-server-start --override) takes them.
+    type: dict
+  user:
+    description: The service's user, as a name or as C(UID:GID).
+    type: str
+  kafka_version:
+    description: The Kafka release. By default it is read from the installed jars.
+    type: str
+  policy:
+    description: A policy file on the host.
+    type: path
+  arguments:
+    description: More options for the program.
+    type: list
+    elements: str
+    default: []
+  executable:
+    description: Where the program is.
+    type: path
+    default: kafka-preflight
+"""

@@ -1,0 +1,180 @@
+"""Packages, units, Terraform and Prometheus, each tried with the real tool."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from kafkalab import faults
+from kafkalab.cluster import take_facts
+from kafkalab.gate import PROGRAM, REPOSITORY, about, run
+from kafkalab.images import FIXTURES, Image
+from kafkalab.releases import CACHE, K39
+from kafkalab.volumes import sh
+
+pytestmark = pytest.mark.short
+INTEGRATIONS = REPOSITORY / "integrations"
+
+
+@pytest.fixture
+def world(tmp_path):
+    return Image("migrated").unpack(tmp_path, K39)
+
+
+def assert_installed(prefix, tmp_path):
+    example = shutil.copytree(FIXTURES / "examples" / "replaced-broker", tmp_path / "example")
+    command = [prefix / "bin/kafka-preflight", "rollback", "-c", "server.properties"]
+    result = subprocess.run(command, cwd=example, capture_output=True, text=True, check=False)
+    assert (result.returncode, "meta.version-blocks-rollback" in result.stdout) == (1, True)
+    assert "EXIT STATUS" in sh("man", "-M", prefix / "share/man", "kafka-preflight")
+    for name in ("kafka-preflight/schemas/facts.schema.json", "kafka-preflight/policy.example.toml",
+                 "bash-completion/completions/kafka-preflight", "zsh/site-functions/_kafka-preflight"):  # fmt: skip
+        assert (prefix / "share" / name).is_file()
+
+
+def test_packages(tmp_path):
+    sh("cpack", "--config", REPOSITORY / "build/CPackConfig.cmake", "-B", tmp_path)
+    deb, rpm, tarball = (next(tmp_path.glob(f"*.{ending}")) for ending in ("deb", "rpm", "tar.gz"))
+    for package in (deb, rpm, tarball):
+        assert (
+            hashlib.sha256(package.read_bytes()).hexdigest()
+            in package.with_name(f"{package.name}.sha256").read_text()
+        )
+    assert "/usr/bin/kafka-preflight" in sh("rpm", "-qlp", rpm).split()
+    assert "/bin/kafka-preflight\n" in sh("tar", "-tf", tarball)
+    root = tmp_path / "root"
+    (root / "var/lib/dpkg/updates").mkdir(parents=True)
+    (root / "var/lib/dpkg/status").touch()
+    # The host's own dpkg may be set to leave manual pages out.
+    sh("dpkg", f"--root={root}", "--log=/dev/null", "--path-include=*", "--install", deb)
+    assert_installed(root / "usr", tmp_path)
+
+
+def test_install_from_a_clone(tmp_path):
+    clone = tmp_path / "clone"
+    sh("git", "-c", "safe.directory=*", "clone", "--quiet", f"file://{REPOSITORY}", clone)
+    unoptimised = ("-DCMAKE_BUILD_TYPE=None", "-DPREFLIGHT_TESTS=OFF")
+    sh("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja", *unoptimised)
+    sh("cmake", "--build", clone / "build")
+    sh("cmake", "--install", clone / "build", "--prefix", tmp_path / "prefix")
+    shutil.rmtree(clone)
+    assert_installed(tmp_path / "prefix", tmp_path)
+
+
+def test_the_init_containers_command_in_an_empty_root(world, tmp_path):
+    """An image from scratch is an empty chroot with a numeric user."""
+    root = tmp_path / "root"
+    shutil.copytree(world.brokers[0].dirs[0], root / "var/lib/kafka/data")
+    shutil.copy(PROGRAM, root / "kafka-preflight")
+    (root / "dev").mkdir()
+    (root / "dev/termination-log").touch()
+    sh("chown", "-R", "1000:1000", root / "var", root / "dev/termination-log")
+    settings = world.brokers[0].settings | {"log.dirs": "/var/lib/kafka/data"}
+    env = {"KAFKA_" + key.upper().replace(".", "_"): str(value) for key, value in settings.items()}
+
+    def inside(*arguments):
+        command = [
+            shutil.which("chroot"),
+            "--userspec=1000:1000",
+            root,
+            "/kafka-preflight",
+            *arguments,
+        ]
+        return subprocess.run(command, env=env, capture_output=True, check=False).returncode
+
+    manifest = (INTEGRATIONS / "kubernetes/init-container.yaml").read_text()
+    assert inside(*re.findall(r"^ +- (start|--\S+)$", manifest, re.MULTILINE)) == 0
+    assert (
+        (root / "dev/termination-log").read_text().splitlines()[-1].startswith("go: start is safe")
+    )
+    assert [
+        inside(gate, "--from-env") for gate in ("restart", "migrate", "rollback", "format")
+    ] == [0, 0, 0, 1]
+    sh("chown", "-R", "0:0", root / "var/lib/kafka/data/orders-0")
+    assert inside("start", "--from-env") == 1
+
+
+def test_systemd_accepts_the_units(tmp_path):
+    (tmp_path / "kafka.service.d").mkdir()
+    (tmp_path / "kafka.service").write_text("[Service]\nExecStart=/bin/true\n")
+    for unit in (INTEGRATIONS / "systemd").iterdir():
+        folder = tmp_path / "kafka.service.d" if unit.suffix == ".conf" else tmp_path
+        (folder / unit.name).write_text(
+            unit.read_text().replace("/usr/bin/kafka-preflight", str(PROGRAM))
+        )
+    units = [path for path in tmp_path.iterdir() if path.is_file()]
+    command = ["systemd-analyze", "verify", "--man=no", *units]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_promtool_accepts_the_metrics(world):
+    faults.meta_version(1)(world.brokers[0])
+    for arguments in (
+        ["rollback", *about(world.brokers[0])],
+        ["cluster", "rollback", take_facts(world)],
+    ):
+        metrics = run(*arguments, "-o", "prometheus").stdout
+        assert 'rule="meta.version-blocks-rollback"} 3' in metrics
+        subprocess.run(
+            [CACHE / "prometheus/usr/bin/promtool", "check", "metrics"],
+            input=metrics,
+            text=True,
+            check=True,
+        )
+
+
+def tofu(folder, module, action, **inputs):
+    program = shutil.which("tofu", path=CACHE / "opentofu/bin")
+    if not program:
+        pytest.skip("OpenTofu and its provider come from conda-forge, and there is no micromamba")
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(INTEGRATIONS / "terraform", folder / "modules")
+    call = {"source": f"./modules/{module}", "program": str(PROGRAM), **inputs}
+    (folder / "main.tf.json").write_text(json.dumps({"module": {"judged": call}}, default=str))
+    env = {**os.environ, "TF_CLI_ARGS": "-no-color"}
+    subprocess.run([program, "init", f"-plugin-dir={CACHE}/opentofu/plugins"], cwd=folder, env=env, capture_output=True, check=True)
+    return subprocess.run(
+        [program, *action.split()], cwd=folder, env=env, capture_output=True, text=True, check=False
+    )
+
+
+def test_opentofu_goes_on_only_at_go(world, tmp_path):
+    broker = world.brokers[0]
+    facts = take_facts(world)
+    faults.blank(broker)
+    config = broker.config.rename(broker.home / "it's here.properties")
+    # Like the real one, this ssh hands its words to a shell.
+    (tmp_path / "ssh").write_text('#!/bin/sh\nshift\nexec sh -c "$*"\n')
+    (tmp_path / "ssh").chmod(0o755)
+
+    def applied(action="apply -auto-approve", **inputs):
+        return tofu(tmp_path / "tofu", "gate", action, **inputs)
+
+    for prefix in ([], [tmp_path / "ssh", "broker1"]):
+        for phase, status, word in (
+            (["--phase=dual-write"], 1, "refuse:"),
+ ([], 1, "unknown:"), (["--phase=kraft"], 0, "go:"),,
+        ):
+            result = applied(gate="format", config=config, arguments=phase, command_prefix=prefix)
+            assert (result.returncode, word in result.stdout) == (status, True), result.stderr
+    assert applied(gate="rollback", facts=[facts]).returncode == 0
+    assert applied("plan", gate="format", command_prefix=["false"]).returncode == 0
+
+
+def test_the_checklist_module_fails_the_plan(world, tmp_path):
+    def planned(gate="rollback", **inputs):
+        result = tofu(tmp_path / "tofu", "checklist", "plan", gate=gate, **inputs)
+        return result.returncode, result.stderr
+
+    broker = world.brokers[0]
+    assert planned(facts=[take_facts(world)]) == (0, "")
+    assert planned(config=broker.config, command_prefix=["env"]) == (0, "")
+    status, error = planned(facts=[take_facts(world, [broker])])
+    assert (status, "cluster.missing-facts" in error) == (1, True)
+    faults.meta_version(1)(broker)
+    status, error = planned(facts=[take_facts(world)])
+    assert (status, "meta.version-blocks-rollback" in error) == (1, True)

@@ -227,7 +227,8 @@ Rules layout_rules() {
        .why = "A container runtime creates a file where a mount's source is one, and a typo can "
               "lead through one.",
        .remedy = "correct the path, or move the file away and create the directory",
-       .log_lines = {"is not a readable log directory", "Not a directory"},
+       .log_lines = {"is not a readable log directory", "Unable to create storage directory",
+                     "Not a directory"},
        .supersedes = {"meta.", "access.", "replica.", "zookeeper."}},
       {.id = "layout.foreign-directory",
        .check = foreign_directory,
@@ -268,7 +269,7 @@ Rules layout_rules() {
            "move the file aside; Kafka writes a new one. If it is the recovery-point file, run "
            "`kafka-preflight verify` first, since an unclean start then rechecks every segment",
        .log_lines = {"Malformed line in checkpoint file", "Unrecognised version",
-                     "entries in checkpoint file"}},
+                     "Unrecognized version of the checkpoint", "entries in checkpoint file"}},
       {.id = "layout.malformed-partition-metadata",
        .check = malformed_partition_metadata,
        .summary = "a partition.metadata file is malformed",

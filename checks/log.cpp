@@ -184,7 +184,7 @@ Rules log_rules() {
               "A replica fetches them again, but the last in-sync copy cannot.",
        .remedy = "copy the partition's whole directory aside, since the start destroys what could "
                  "still be salvaged; then accept the loss with the waiver",
-       .log_lines = {"Found invalid messages in log segment", "Corruption found in segment",
+       .log_lines = {"Found invalid messages in log segment",
                      "Found invalid offset during recovery",
                      "Deleting all segments because logEndOffset", "as part of log recovery"},
        .supersedes = {"log.suspect-entry"}},
@@ -256,7 +256,7 @@ Rules log_rules() {
                  "may be rebuilt from them; a sole voter needs a backup, or the waiver to accept "
                  "the loss",
        .log_lines = {"Error loading metadata log record from offset",
-                     "did not match the current broker epoch"},
+                     "did not match the current broker epoch", "Unable to replay"},
        .supersedes = {"replica.", "log.metadata-unreadable"}},
       {.id = "log.snapshot-damaged",
        .check = [](const Context& c) { return damage_of_rule(c, "log.snapshot-damaged"); },
@@ -267,7 +267,8 @@ Rules log_rules() {
                  "snapshot too, if an older one or the log from "
                  "offset 0 is there. Otherwise pass the other voters' facts with --peer to learn "
                  "whether this node may be rebuilt from them",
-       .log_lines = {"Inconsistent snapshot state"},
+       .log_lines = {"Inconsistent snapshot state", "MetadataLoader#handleLoadSnapshot",
+                     "Snapshots.parse", "BootstrapDirectory.read"},
        .supersedes = {"replica.", "log.metadata-unreadable"}},
       {.id = "log.metadata-unreadable",
        .check = unreadable_metadata,

@@ -39,9 +39,9 @@ bool server_is_behind(const Context& c, const Node& voter) {
 std::string_view flaw_of(const Context& c, const Node& voter) {
   if (!voter.running) return "is not running";
   if (is_damaged(voter)) return "has a damaged log";
-  return (voter.is_zookeeper() ? server_is_behind(c, voter) : controller_is_behind(c, voter))
-             ? "is behind"
-             : "";
+  const bool behind =
+      voter.is_zookeeper() ? server_is_behind(c, voter) : controller_is_behind(c, voter);
+  return behind ? "is behind" : "";
 }
 
 }  // namespace

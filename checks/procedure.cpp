@@ -44,19 +44,16 @@ class Planner {
   }
 
   [[nodiscard]] std::vector<Step> back() const {
-    std::vector<Step> steps;
-    if (settings_.zookeeper_mode && !settings_.migration_enabled) return steps;
-    if (!settings_.zookeeper_mode) {
-      steps.push_back({"restart each KRaft broker in migration mode",
-                       settings_.controller ? Strings() : back_to_migration_mode()});
-    }
-    steps.push_back(
-        {"stop the controllers and wipe their disks; then delete /controller and /migration in "
-         "ZooKeeper"});
-    Strings changes{fmt::format("remove {}", migration_flag), "remove controller.listener.names",
-                    "remove controller.quorum.*"};
-    steps.push_back({"restart each broker in plain ZooKeeper mode",
-                     settings_.controller ? Strings() : changes});
+    if (settings_.zookeeper_mode && !settings_.migration_enabled) return {};
+    const Strings plain_again{fmt::format("remove {}", migration_flag),
+                              "remove controller.listener.names", "remove controller.quorum.*"};
+    std::vector<Step> steps{{"restart each KRaft broker in migration mode",
+                             settings_.controller ? Strings() : back_to_migration_mode()},
+                            {"stop the controllers and wipe their disks; then delete /controller "
+                             "and /migration in ZooKeeper"},
+                            {"restart each broker in plain ZooKeeper mode",
+                             settings_.controller ? Strings() : plain_again}};
+    if (settings_.zookeeper_mode) steps.erase(steps.begin());
     return steps;
   }
 

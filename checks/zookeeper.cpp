@@ -179,7 +179,7 @@ Rules zookeeper_rules() {
                  "reach back to the first transaction, move damaged "
                  "snapshots out and set snapshot.trust.empty=true for one start; ask again first, "
                  "and the gate says whether they do",
-       .log_lines = {"No snapshot found, but there are log entries",
+       .log_lines = {"No snapshot found, but there are log entries. Something is broken",
                      "Not able to find valid snapshots in"}},
       {.id = "zookeeper.misplaced-files",
        .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.misplaced-files"); },

@@ -78,6 +78,8 @@ constexpr auto other_signs = std::to_array<Sign>({
     // What a crash leaves at the end of a log.
     {"Found record size 0 smaller than minimum", crash_recovery, "", of_the_system, false, true,
      "a tail of zeros was cut; nothing valid was in it"},
+    {"Corruption found in segment", crash_recovery, "", of_a_rule, false, true,
+     "a log was cut; with no bad batch named beside it, only a half-written one went"},
     {"Last transaction was partial", crash_recovery, "", of_a_rule, false, true,
      "harmless at the end of a log; `kafka-preflight verify` says whether it was the end"},
     // No release prints these, but troubleshooting guides quote them.
@@ -177,8 +179,9 @@ void LogReader::read_line(std::string_view line) {
         (best_ != nullptr && sign.weight < best_->weight) || !contains(line, sign.text))
       continue;
     // Zeros are harmless only where recovery meets them.
-    if (sign.cause == crash_recovery && sign.weight == of_the_system && !contains(line, "WARN"))
-      continue;
+    const bool in_recovery =
+        contains(line, "WARN") || (best_ != nullptr && best_->rule == "log.records-dropped");
+    if (sign.cause == crash_recovery && sign.weight == of_the_system && !in_recovery) continue;
     if (best_ != nullptr && pending_.line == line_ && sign.weight == best_->weight) continue;
     best_ = &sign;
     pending_ = {
@@ -215,6 +218,9 @@ Diagnosis LogReader::diagnosis() const {
       })) {
     std::erase_if(all, [](const Symptom& each) { return each.cause == "directory offline"; });
   }
+  // A full or failing disk explains the corruption that is logged before it.
+  std::ranges::stable_partition(
+      all, [](const Symptom& each) { return cause_of(each.rule).weight == of_the_system; });
   std::ranges::stable_partition(all, &Symptom::storage);
   for (auto& symptom : all)
     symptom.transient =

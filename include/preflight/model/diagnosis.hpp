@@ -33,7 +33,7 @@ struct Diagnosis {
   std::int32_t schema = 1;
   std::int64_t lines = 0;
   bool storage_cause_found = false;
-  /// Storage causes first, then in the order of their first showing.
+  /// Storage causes first, the system's own before the rest.
   std::vector<Symptom> symptoms;
 };
 

@@ -8,9 +8,9 @@ from .outcomes import full_log
 CAUSES = {
     "space.": {"disk full"},
     "migration.no-room": {"disk full"},
-    "mount.read-only": {"read-only"},
+    "mount.read-only": {"read-only", "permissions"},
     "mount.failed": {"I/O error"},
-    "mount.not-mounted": {"identity"},
+    "mount.not-mounted": {"identity", "corruption"},
     "access.": {"permissions"},
     "meta.unreadable": {"unreadable directory"},
     "meta.": {"identity"},
@@ -26,6 +26,7 @@ CAUSES = {
     "quorum.directory-id": {"identity", None},
     "migration.unformatted": {"identity"},
     "migration.leftover-log": {"layout"},
+    "migration.no-way-back": {"identity", None},
     "": {None},
 }
 

@@ -139,8 +139,8 @@ SCENARIOS = [
     *each("broker", "bootstrap-checkpoint-damaged", lambda node: d.flip(node.dirs[0] / "bootstrap.checkpoint", 70),
           only=(K36, K39), refuses=SNAPSHOT),
     *each("combined", "no-quorum-state", f.remove(f"{METADATA}/quorum-state"), only=(K36, *NEW)),
-    *each("combined", "empty-quorum-state", f.write(f"{METADATA}/quorum-state"), only=(K36, *NEW),
-          refuses={NEW: "quorum.damaged-state"}),
+    *each("combined", "empty-quorum-state", f.write(f"{METADATA}/quorum-state"), only=NEW, refuses="quorum.damaged-state"),
+    *each("combined", "empty-quorum-state", f.write(f"{METADATA}/quorum-state"), only=(K36,), warns="quorum.damaged-state"),
 
     *each("broker", "voter-list-changed",
           f.setting({"controller.quorum.voters": "100@127.0.0.1:19100,101@127.0.0.1:19101"}), only=(K36, *NEW),

@@ -205,7 +205,8 @@ Rules log_rules() {
               "After an incomplete last batch, new records land behind the debris.",
        .remedy = "copy the partition's directory aside, and restore the segment from a backup or "
                  "another replica; or start with the waiver, and have consumers skip the batch",
-       .log_lines = {"Record is corrupt (stored crc", "CorruptRecordException"}},
+       .log_lines = {"Record is corrupt (stored crc", "CorruptRecordException",
+                     "Invalid record size"}},
       {.id = "log.missing-segment",
        .check = [](const Context& c) { return damage_of_rule(c, "log.missing-segment"); },
        .summary = "a segment is missing from the middle of a log",
@@ -268,7 +269,7 @@ Rules log_rules() {
                  "offset 0 is there. Otherwise pass the other voters' facts with --peer to learn "
                  "whether this node may be rebuilt from them",
        .log_lines = {"Inconsistent snapshot state", "MetadataLoader#handleLoadSnapshot",
-                     "Snapshots.parse", "BootstrapDirectory.read"},
+                     "Snapshots.parse"},
        .supersedes = {"replica.", "log.metadata-unreadable"}},
       {.id = "log.metadata-unreadable",
        .check = unreadable_metadata,

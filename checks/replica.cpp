@@ -256,8 +256,11 @@ Outcome stray(const Context& c) {
   Outcome out;
   const auto* metadata = broker_metadata(c);
   const auto& stored = c.node.facts.metadata;
-  const bool lost_all = c.node.is_sole_voter() && stored && stored->problem.empty() &&
-                        stored->end_offset == 0 && c.node.kafka.metadata_is_replayable;
+  const bool log_is_elsewhere = std::ranges::any_of(
+      c.node.dirs, [](const Dir& dir) { return dir.facts.kafka.metadata_bytes > 0; });
+  const bool lost_all = c.node.is_sole_voter() && !log_is_elsewhere && stored &&
+                        stored->problem.empty() && stored->end_offset == 0 &&
+                        c.node.kafka.metadata_is_replayable;
   if (metadata == nullptr && !lost_all) return not_applicable();
   const std::string_view fate =
       c.node.kafka.has_directory_ids ? "the start renames it to -stray" : "the start deletes it";

@@ -87,7 +87,8 @@ Rules space_rules() {
        .remedy =
            "grow the filesystem, or remove files that are not the server's; a few MiB let it start "
            "and apply a shorter retention. Leave its segments and snapshots alone",
-       .log_lines = {"No space left on device"},
+       // The second is how the JVM reports a write to a mapped index that the disk cannot hold.
+       .log_lines = {"No space left on device", "unsafe memory access operation"},
        .supersedes = {"space.", "disk.probe-failed", "disk.uneven-fill"}},
       {.id = "space.nearly-full",
        .check = nearly_full,

@@ -64,6 +64,13 @@ void extend(Strings& list, const Strings& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+void extend(Settings& environment, const Strings& pairs) {
+  if (pairs.empty()) environment.clear();
+  for (const auto& pair : pairs) {
+    if (contains(pair, "=")) environment[std::string(cut(pair, '=').first)] = cut(pair, '=').second;
+  }
+}
+
 std::string expand_braces(std::string_view word, const Settings& environment) {
   std::string result;
   for (auto start = word.find("${"); word.find('}', start) != std::string_view::npos;
@@ -98,12 +105,7 @@ void ServiceUnit::merge(std::string_view text) {
     if (key == "EnvironmentFile") extend(environment_files, items);
     if (key == "LimitNOFILE") open_files = parse_hard_limit(value);
     if (key == "TimeoutStopSec" || key == "TimeoutSec") stop_timeout_s = parse_seconds(value);
-    if (key != "Environment") continue;
-    if (items.empty()) environment.clear();
-    for (const auto& item : items) {
-      if (contains(item, "="))
-        environment[std::string(cut(item, '=').first)] = cut(item, '=').second;
-    }
+    if (key == "Environment") extend(environment, items);
   }
 }
 

@@ -105,7 +105,7 @@ PREFLIGHT_CRC_TARGET std::uint32_t accelerated(std::string_view bytes, std::uint
   state = three_lanes<320>(state, bytes);
   state = three_lanes<64>(state, bytes);
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    state = static_cast<std::uint32_t>(step(state, little_endian<std::uint64_t>(bytes.data())));
+    state = static_cast<std::uint32_t>(step(state, little_endian<std::uint64_t>(&bytes.front())));
   }
   for (const char byte : bytes) state = step_byte(state, static_cast<std::uint8_t>(byte));
   return ~state;
@@ -118,7 +118,7 @@ PREFLIGHT_CRC_TARGET std::uint32_t accelerated(std::string_view bytes, std::uint
 std::uint32_t crc32c_portable(std::string_view bytes, std::uint32_t previous) {
   std::uint32_t state = ~previous;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-    state = shift<8>(state ^ little_endian<std::uint32_t>(bytes.data())) ^
+    state = shift<8>(state ^ little_endian<std::uint32_t>(&bytes.front())) ^
             shift<4>(little_endian<std::uint32_t>(bytes.data() + 4));
   }
   for (const char byte : bytes) state = shift<1>(state ^ static_cast<std::uint8_t>(byte));

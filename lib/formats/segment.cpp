@@ -90,7 +90,9 @@ class Scanner {
   std::optional<std::uint32_t> checksum(const Header& header, std::int64_t position) {
     const auto end = position + header.size;
     std::uint32_t sum = 0;
-    for (position += header.legacy() ? batch_at::magic : batch_at::attributes; position < end;) {
+    for (position +=
+         static_cast<std::int64_t>(header.legacy() ? batch_at::magic : batch_at::attributes);
+         position < end;) {
       const auto bytes = window(position).substr(0, static_cast<std::size_t>(end - position));
       if (bytes.empty()) return std::nullopt;
       sum = header.legacy() ? crc32_ieee(bytes, sum) : crc32c(bytes, sum);

@@ -15,8 +15,8 @@ constexpr auto metadata_levels =
               "4.2-IV1", "4.3-IV0", "4.4-IV0", "4.4-IV1", "4.4-IV2");
 
 int newest_level_starting_with(std::string_view prefix) {
-  const auto found = std::find_if(metadata_levels.rbegin(), metadata_levels.rend(),
-                                  [&](auto name) { return name.starts_with(prefix); });
+  const auto found = std::ranges::find_if(metadata_levels.rbegin(), metadata_levels.rend(),
+                                          [&](auto name) { return name.starts_with(prefix); });
   return static_cast<int>(metadata_levels.rend() - found);
 }
 

@@ -1,5 +1,7 @@
 #include "preflight/probes/discovery.hpp"
 
+#include <functional>
+
 #include "preflight/model/error.hpp"
 #include "preflight/probes/file.hpp"
 

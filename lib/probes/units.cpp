@@ -62,7 +62,7 @@ std::optional<Account> user_of(const ServiceUnit& unit) {
 
 /// Where zkEnv.sh looks when `zkServer.sh start` names no file.
 std::string default_zookeeper_config(const Launch& launch, const Settings& environment) {
-  const auto named_file = setting(environment, "ZOOCFG");
+  auto named_file = setting(environment, "ZOOCFG");
   if (named_file.starts_with('/')) return named_file;
   auto folder = setting(environment, "ZOOCFGDIR");
   if (folder.empty() && !launch.jar_hints.empty()) {

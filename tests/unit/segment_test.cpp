@@ -61,7 +61,7 @@ TEST(Segment, ARealOneIsSoundThroughAnyWindow) {
 
 TEST(Segment, CutAtEveryByteItKeepsTheWholeBatches) {
   const auto bytes = real_segment();
-  const auto batch_size = static_cast<std::size_t>(12 + big_endian<std::int32_t>(bytes, 8));
+  const auto batch_size = 12 + std::size_t{big_endian<std::uint32_t>(bytes, 8)};
   for (std::size_t size = 1; size < 10 * batch_size; ++size) {
     const auto found = scan(std::string_view(bytes).substr(0, size));
     ASSERT_EQ(found.faults.size(), size % batch_size == 0 ? 0 : 1) << size;
@@ -72,7 +72,7 @@ TEST(Segment, CutAtEveryByteItKeepsTheWholeBatches) {
 
 TEST(Segment, AnyFlippedBitOfAMiddleBatchIsFound) {
   auto bytes = real_segment().substr(0, 2000);
-  const auto batch_size = static_cast<std::size_t>(12 + big_endian<std::int32_t>(bytes, 8));
+  const auto batch_size = 12 + std::size_t{big_endian<std::uint32_t>(bytes, 8)};
   bytes.resize(5 * batch_size);
   for (std::size_t bit = 8 * batch_size * 2; bit < 8 * batch_size * 3; ++bit) {
     // A negative epoch stands for none.

@@ -22,7 +22,7 @@ std::string item(std::string_view term, std::string_view text) {
 }
 std::string example(std::string_view text) { return fmt::format(".nf\n{}\n.fi\n", literal(text)); }
 
-std::string head(std::string name, int section, std::string_view summary) {
+std::string head(const std::string& name, int section, std::string_view summary) {
   auto title = name;
   std::ranges::transform(title, title.begin(), [](char letter) {
     return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;

@@ -24,7 +24,6 @@ MODES = {
     "zookeeper": ("zookeeper", (K39,)),
 }
 OLD, NEW = (K28, K36), (K39, K44)
-WHATEVER_KAFKA_DOES = "any rule"
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,7 @@ SCENARIOS = [
     *migrating("zk-broker", "authorizer-swapped-on-the-way", authorizer(ACL), warns=AUTHORIZER),
     *each("migrated-broker", "old-authorizer-left", authorizer(ACL), only=(K39,), refuses=AUTHORIZER),
     *each("migrating-broker", "new-authorizer-left", authorizer(STANDARD), only=(K39,), refuses=AUTHORIZER),
-    *migrating("zk-broker", "combined-controller", combined_controller, trial="format", refuses="migration.combined-mode"),
+    *formatting("zk-broker", "combined-controller", combined_controller, refuses="migration.combined-mode"),
     *migrating("zk-broker", "no-topic-id-yet", f.remove("orders-0/partition.metadata"), warns="migration.missing-topic-id"),
     *migrating("migrating-broker", "no-topic-id", f.remove("orders-0/partition.metadata"), trial="switch-to-kraft",
                refuses="migration.missing-topic-id"),

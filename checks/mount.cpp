@@ -242,8 +242,8 @@ Rules mount_rules() {
        .remedy = "check the disk, then unmount, repair and mount the filesystem; to run without "
                  "it, take it out of the config",
        .log_lines = {"Input/output error", "Structure needs cleaning"},
-       .supersedes = {"meta.", "access.", "layout.", "space.", "log.", "replica.", "zookeeper.",
-                      "disk.probe-failed", "mount.read-only", "mount.io-errors",
+       .supersedes = {"meta.", "access.", "layout.", "space.", "log.", "replica.", "quorum.",
+                      "zookeeper.", "disk.probe-failed", "mount.read-only", "mount.io-errors",
                       "mount.filesystem-errors"}},
       {.id = "mount.read-only",
        .check = read_only,

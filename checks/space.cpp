@@ -15,7 +15,10 @@ Outcome each_volume(const Context& c, Judge judge) {
 
 Outcome exhausted(const Context& c) {
   return each_volume(c, [&](const DirFacts& dir, const SpaceFacts& space, Outcome& out) {
-    if (space.available_bytes < c.thresholds().space_floor_bytes) {
+    // A full xfs still shows some blocks as free.
+    constexpr std::int64_t xfs_slack = 32768;
+    const auto usable = space.available_bytes - (dir.mount.type == "xfs" ? xfs_slack : 0);
+    if (usable < c.thresholds().space_floor_bytes) {
       out.refuse(
           dir.path,
           fmt::format("{} is left for the service's user: the server fails at its first write",

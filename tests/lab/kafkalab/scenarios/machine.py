@@ -56,7 +56,8 @@ ROOTS = on_dirs("chown", "-R", "0:0")
 # fmt: off
 SCENARIOS = [
     *rooted(ALL, "unprivileged", v.unprivileged),
-    *rooted(ALL, "all-owned-by-root", v.unprivileged, ROOTS, refuses=DENIED),
+    *rooted(KAFKA, "all-owned-by-root", v.unprivileged, ROOTS, refuses=DENIED),
+    *rooted("zookeeper", "log-dir-owned-by-root", v.unprivileged, run_on("txn", "chown", "-R", "0:0"), refuses=DENIED),
     *rooted(KAFKA, "one-partition-owned-by-root", v.unprivileged, run_on("orders-0", "chown", "-R", "0:0"),
             refuses=DENIED),
     *rooted("combined", "one-segment-owned-by-root", v.unprivileged, run_on(ACTIVE, "chown", "0:0"), refuses=DENIED),

@@ -44,7 +44,7 @@ def test_packages(tmp_path):
             in package.with_name(f"{package.name}.sha256").read_text()
         )
     assert "/usr/bin/kafka-preflight" in sh("rpm", "-qlp", rpm).split()
-    assert "/bin/kafka-preflight\n" in sh("tar", "-tf", tarball)
+    assert any(name.endswith("/bin/kafka-preflight") for name in sh("tar", "-tf", tarball).split())
     root = tmp_path / "root"
     (root / "var/lib/dpkg/updates").mkdir(parents=True)
     (root / "var/lib/dpkg/status").touch()

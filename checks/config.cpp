@@ -3,19 +3,35 @@
 namespace preflight {
 namespace {
 
+/// KAFKA-14962: the authorizer reads this one value itself.
+bool stops_the_authorizer(const Node& node, const ConfigOddity& oddity) {
+  return oddity.key == authorizer_flag && !oddity.ignored && !node.kafka.trims_authorizer_flag &&
+         setting(node.facts.config.values, "authorizer.class.name").ends_with(".AclAuthorizer");
+}
+
 Outcome oddities(const Node& node, bool ignored) {
   Outcome out;
   for (const auto& oddity : node.facts.config.oddities) {
     if (oddity.ignored != ignored) continue;
-    out.warn(node.config_subject(), oddity.line > 0
-                                        ? fmt::format("line {}: {}", oddity.line, oddity.detail)
-                                        : oddity.detail);
+    out.add(
+        refuse_if(stops_the_authorizer(node, oddity)), node.config_subject(),
+        oddity.line > 0 ? fmt::format("line {}: {}", oddity.line, oddity.detail) : oddity.detail);
   }
   return out;
 }
 
 Outcome ignored_key(const Context& c) { return oddities(c.node, true); }
 Outcome misread_value(const Context& c) { return oddities(c.node, false); }
+
+Outcome default_log_dir(const Context& c) {
+  const auto& values = c.node.facts.config.values;
+  Outcome out;
+  if (!values.contains("log.dirs") && !values.contains("log.dir") && c.node.settings.broker) {
+    out.warn(c.node.config_subject(), "log.dirs is not set, so Kafka's default was judged: " +
+                                          join(c.node.settings.log_dirs));
+  }
+  return out;
+}
 
 Outcome relative_path(const Context& c) {
   Outcome out;
@@ -165,6 +181,13 @@ Rules config_rules() {
        .why = "A properties file has no quotes and no trailing comments, treats a backslash as an "
               "escape, and is read as Latin-1. A misread path is simply another directory.",
        .remedy = "write the bare value, with comments on lines of their own"},
+      {.id = "config.default-log-dir",
+       .check = default_log_dir,
+       .summary = "the config names no log dir",
+       .why = "The default is under /tmp. Or the file is only a fragment, and a container image or "
+              "a start script adds the real directory.",
+       .remedy = "set log.dirs; if something else adds settings, pass them with --override or "
+                 "--from-env"},
       {.id = "config.relative-path",
        .check = relative_path,
        .nodes = server_nodes,

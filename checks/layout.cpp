@@ -16,7 +16,7 @@ Outcome refuse_tallies(const Context& c, Tally LogDirContent::* pick,
   Outcome out;
   for (const auto& dir : c.node.dirs) {
     const auto& tally = dir.facts.kafka.*pick;
-    if (dir.facts.use.partitions && tally.count > 0) out.add(Level::refuse, tally, consequence);
+    if (c.node.uses(dir) && tally.count > 0) out.add(Level::refuse, tally, consequence);
   }
   return out;
 }
@@ -97,8 +97,7 @@ Outcome foreign_file(const Context& c) {
   Outcome out;
   for (const auto& dir : c.node.dirs) {
     if (const auto& files = dir.facts.kafka.foreign_files; files.count > 0) {
-      out.add(Level::refuse, files,
-              "Kafka takes it for part of a segment, finds no offset in its name, and exits");
+      out.add(Level::refuse, files, "Kafka exits, hangs or loses the segment");
     }
   }
   return out;
@@ -239,10 +238,12 @@ Rules layout_rules() {
        .log_lines = {"is not in the form of topic-partition"}},
       {.id = "layout.foreign-file",
        .check = foreign_file,
-       .summary = "a partition holds a file that looks like a segment and is none",
-       .why = "Kafka reads an offset from every name that ends like a segment or an index.",
-       .remedy = "move it out of the partition's directory",
-       .log_lines = {"offsetFromFile"}},
+       .summary = "something that is named like one of Kafka's files is none",
+       .why = "Kafka reads an offset from every name that ends like a segment or an index, and "
+              "opens its files without looking at their type.",
+       .remedy = "move it out of the log dir",
+       .log_lines = {"offsetFromFile", "larger than the maximum allowed segment size"},
+       .supersedes = {"log.read-error"}},
       {.id = "layout.duplicate-partition",
        .check = duplicate_partition,
        .summary = "one partition is in two directories",
@@ -275,7 +276,8 @@ Rules layout_rules() {
        .summary = "a partition.metadata file is malformed",
        .why = "A crash can leave it empty or filled with zeros, and it names the topic that the "
               "records belong to.",
-       .remedy = "copy partition.metadata from another partition or replica of the same topic",
+       .remedy = "copy partition.metadata from another partition or replica of the same topic. In "
+                 "the metadata log, just move it out",
        .log_lines = {"Error while reading partition metadata file", "PartitionMetadataReadBuffer"},
        .supersedes = {"replica."}},
       {.id = "layout.missing-topic-id",

@@ -209,7 +209,7 @@ Rules log_rules() {
                      "Invalid record size"}},
       {.id = "log.missing-segment",
        .check = [](const Context& c) { return damage_of_rule(c, "log.missing-segment"); },
-       .summary = "a segment is missing from the middle of a log",
+       .summary = "records are missing from the middle or the end of a log",
        .why = "Kafka does not notice, and consumers skip the offsets. Logs that show signs of "
               "compaction are exempt.",
        .remedy = "restore the segment from a backup or another replica, or accept the hole with "

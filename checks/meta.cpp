@@ -175,7 +175,9 @@ Outcome inconsistent(const Context& c) {
   for (const auto& dir : c.node.dirs) {
     if (!dir.identity.parsed()) continue;
     if (first == nullptr) first = &dir.facts;
-    if (dir.facts.kafka.meta.values == first->kafka.meta.values) continue;
+    const auto& file = dir.facts.kafka.meta;
+    if (file.values == first->kafka.meta.values && file.other_keys == first->kafka.meta.other_keys)
+      continue;
     out.refuse(c.node.config_subject(),
                fmt::format("{} differs from {}: Kafka {} exits unless all are alike",
                            meta_path(dir.facts), meta_path(*first), c.node.version.text()));
@@ -339,7 +341,7 @@ Rules meta_rules() {
        .why = "These releases compare the files whole. The directory ids that 3.7 and later add "
               "differ by design, so this also stops a downgrade.",
        .remedy = "make the files alike: restore a damaged one from its sibling, and remove "
-                 "directory.id lines",
+                 "directory.id lines and any key that only some have",
        .log_lines = {"BrokerMetadata is not consistent across log.dirs"}},
       {.id = "meta.unformatted",
        .check = unformatted,

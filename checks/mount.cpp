@@ -185,6 +185,16 @@ Outcome volatile_place(const Context& c) {
                                          : "container"));
       return;
     }
+    if (dir.mount.ephemeral) {
+      out.warn(
+             dir.path,
+             fmt::format(
+                 "{} is an anonymous volume or an emptyDir, which the next container will not have",
+                 dir.mount.point))
+          .remedy =
+          "copy the data out first, then mount a lasting volume at exactly that path; one mounted "
+          "above it is hidden by the image's own";
+    }
     for (const auto place : name_list("/tmp", "/var/tmp", "/run", "/var/run")) {
       if (is_within(dir.real_path, place) && dir.mount.point.size() <= place.size()) {
         out.warn(dir.path, fmt::format("it is under {}, which the system cleans", place));

@@ -7,6 +7,11 @@
 namespace preflight {
 namespace {
 
+constexpr std::size_t most_settings = 10'000;
+constexpr std::size_t most_public_settings = 300;
+constexpr std::size_t longest_value = 65536;
+constexpr std::ptrdiff_t most_variables = 256;
+
 std::string origin_of(const ConfigInput& input) {
   return input.path.empty() ? "the given settings" : input.path;
 }
@@ -25,7 +30,56 @@ Properties load(const ConfigInput& input) {
         "{}:{}: malformed \\uxxxx escape, so Java cannot load the file; write a backslash as \\\\",
         input.path, file.malformed_line));
   }
+  if (file.entries.size() > most_settings)
+    throw UsageError(fmt::format("{}: more than {} settings", input.path, most_settings));
   return file;
+}
+
+std::int32_t line_of(const Properties& file, std::string_view key) {
+  std::int32_t line = 0;
+  for (const auto& entry : file.entries) {
+    if (entry.key == key) line = entry.line;
+  }
+  return line;
+}
+
+[[noreturn]] void reject_stranger(const ConfigInput& input, const Settings& all) {
+  const bool has_variables = std::ranges::any_of(all, [](const auto& entry) {
+    return entry.first.starts_with("KAFKA_") || entry.first.starts_with("ZOOKEEPER_");
+  });
+  throw UsageError(fmt::format(
+      "{}: not a Kafka or ZooKeeper server config: {}", origin_of(input),
+      has_variables
+          ? "it holds a container's variables; run with those in the environment, and --from-env"
+          : "it sets none of log.dirs, node.id, broker.id, process.roles, zookeeper.connect or "
+            "dataDir"));
+}
+
+/// Keeps the allow-listed keys, each with the value that the server would see.
+void resolve_values(const ConfigInput& input, const Properties& file, const Settings& all,
+                    KeyFilter is_public, ConfigFacts& facts) {
+  for (const auto& [key, written] : all) {
+    if (!is_public(key)) continue;
+    const auto reject = [&, &name = key](std::string_view cause) {
+      const auto place = has(facts.overridden, name)
+                             ? "--override"
+                             : fmt::format("{}:{}", origin_of(input), line_of(file, name));
+      throw UsageError(fmt::format("{}: {} {}", place, name, cause));
+    };
+    if (std::ranges::count(written, '$') > most_variables)
+      reject(fmt::format("has more than {} variables", most_variables));
+    const auto value = apply_providers(written, all, input);
+    if (!value) {
+      facts.unresolved.push_back(key);
+      continue;
+    }
+    if (value->size() > longest_value) reject("is longer than " + byte_size(longest_value));
+    if (facts.values.size() == most_public_settings) reject("is one server too many");
+    if (const auto placeholder = placeholder_in(*value); !placeholder.empty())
+      reject(fmt::format("holds {}, an unrendered placeholder that the server would take literally",
+                         placeholder));
+    facts.values[key] = trim(*value);
+  }
 }
 
 std::optional<NodeKind> kind_of(const Settings& all) {
@@ -62,14 +116,6 @@ void note_mistyped_zookeeper_keys(const Properties& file, ConfigFacts& facts) {
   }
 }
 
-std::int32_t line_of(const Properties& file, std::string_view key) {
-  std::int32_t line = 0;
-  for (const auto& entry : file.entries) {
-    if (entry.key == key) line = entry.line;
-  }
-  return line;
-}
-
 void note_ignored_log_dir(const Properties& file, ConfigFacts& facts) {
   const auto singular = setting(facts.values, "log.dir");
   if (singular.empty() || !facts.values.contains("log.dirs")) return;
@@ -99,11 +145,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
   const KeyFilter is_public =
       kind == NodeKind::zookeeper ? is_public_zookeeper_key : is_public_kafka_key;
   reject_templates(input, file, is_public);
-  if (!kind) {
-    throw UsageError(origin_of(input) +
-                     ": not a Kafka or ZooKeeper server config: it sets none of log.dirs, node.id, "
-                     "broker.id, process.roles, zookeeper.connect or dataDir");
-  }
+  if (!kind) reject_stranger(input, all);
   config.kind = *kind;
   for (const auto& pair : input.overrides) {
     const auto key = cut(pair, '=').first;
@@ -111,22 +153,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
   }
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);
 
-  for (const auto& [key, written] : all) {
-    if (!is_public(key)) continue;
-    const auto value = apply_providers(written, all, input);
-    if (!value) {
-      facts.unresolved.push_back(key);
-      continue;
-    }
-    if (const auto placeholder = placeholder_in(*value); !placeholder.empty()) {
-      const bool in_file = !has(facts.overridden, key);
-      throw UsageError(fmt::format(
-          "{}: {} holds {}, an unrendered placeholder that the server would take literally",
-          in_file ? fmt::format("{}:{}", origin_of(input), line_of(file, key)) : "--override", key,
-          placeholder));
-    }
-    facts.values[key] = trim(*value);
-  }
+  resolve_values(input, file, all, is_public, facts);
   facts.oddities = find_oddities(file, is_public);
   std::erase_if(facts.oddities,
                 [&](const auto& oddity) { return has(facts.overridden, oddity.key); });

@@ -11,7 +11,7 @@ constexpr auto public_keys = name_list(
     "log.dirs", "log.retention.bytes", "log.segment.bytes", "metadata.log.dir",
     "metadata.max.idle.interval.ms", "min.insync.replicas", "node.id", "process.roles",
     "reserved.broker.max.id", "security.inter.broker.protocol", "zookeeper.connect",
-    migration_flag);
+    authorizer_flag, migration_flag);
 
 /// Reads typed values, and collects what Kafka would reject.
 class Reader {

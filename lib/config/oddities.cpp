@@ -1,4 +1,5 @@
 #include "config_parts.hpp"
+#include "preflight/config/kafka_settings.hpp"
 
 namespace preflight {
 namespace {
@@ -68,6 +69,8 @@ std::optional<ConfigOddity> misread_value(const Property& entry) {
   if (!is_ascii(value) && valid_utf8(original_bytes(value)) == original_bytes(value)) {
     return misread("the file is read as Latin-1, not as UTF-8", original_bytes(value));
   }
+  if (entry.key == authorizer_flag && value != entry.value)
+    return misread("white space follows it, on which AclAuthorizer exits before Kafka 3.6");
   if (value.starts_with("~/")) return misread("~ is not expanded");
   return std::nullopt;
 }

@@ -22,7 +22,7 @@ std::int64_t ByteSource::skip_zeros(std::int64_t position) {
     if (bytes.front() != 0 || bytes.substr(1) != bytes.substr(0, bytes.size() - 1)) {
       return position + static_cast<std::int64_t>(bytes.find_first_not_of('\0'));
     }
-    position += std::ssize(bytes);
+    position = skip_hole(position + std::ssize(bytes));
   }
   return position;
 }

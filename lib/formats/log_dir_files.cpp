@@ -109,9 +109,11 @@ MetaFile parse_meta_properties(std::string_view text) {
   constexpr auto keys = name_list("version", "broker.id", "node.id", "cluster.id", "directory.id");
   MetaFile file{.presence = Presence::present, .sha256 = sha256_hex(text)};
   const auto properties = parse_properties(text);
-  for (const auto& entry : properties.entries) {
-    if (has(keys, entry.key)) file.values[entry.key] = entry.value.substr(0, longest_value);
-  }
+  std::map<std::string, std::string> others;
+  for (const auto& entry : properties.entries)
+    (has(keys, entry.key) ? file.values : others)[entry.key] = entry.value.substr(0, longest_value);
+  for (const auto& [key, value] : others)
+    file.other_keys = sha256_hex(fmt::format("{}{}={}", file.other_keys, key, value));
   if (properties.malformed_line != 0) {
     file.malformed = true;
     file.error = fmt::format("line {} has a malformed \\u escape", properties.malformed_line);

@@ -65,6 +65,16 @@ const Mount* mount_covering(std::span<const Mount> mounts, std::string_view path
   return deepest;
 }
 
+bool is_ephemeral(const Mount& mount) {
+  constexpr std::size_t anonymous_name_size = 64;
+  const auto holder = parent_path(mount.root);
+  const auto name = file_name(holder);
+  const bool anonymous = mount.root.ends_with("/_data") && name.size() == anonymous_name_size &&
+                         name.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  return anonymous || contains(mount.root, "/kubernetes.io~empty-dir/") ||
+         contains(mount.root, "/io.containerd.grpc.v1.cri/containers/");
+}
+
 std::vector<DeclaredMount> parse_fstab(std::string_view text) {
   std::vector<DeclaredMount> declared;
   for (const auto line : split(text, '\n')) {

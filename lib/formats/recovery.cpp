@@ -63,7 +63,8 @@ class Assessment {
       // A live broker is still writing there, and zeros are what preallocation leaves.
       if (open_end && (log_.live || (fault.only_zeros && recovered))) continue;
       auto& damage = add(segment, fault.damage);
-      if (damage.fault == Fault::read_error && recovered) damage.effect = Effect::fails;
+      if (damage.fault == Fault::read_error && (recovered || segment.size > largest_segment))
+        damage.effect = Effect::fails;
       if (!recovered || !fault.stops_recovery) continue;
       const auto cut_at = fault.empties_segment ? segment.base_offset : damage.offset;
       // With no index the segment is cut as it loads, and the later ones stay.
@@ -156,6 +157,11 @@ std::size_t first_recovered(const LogState& log) {
 std::vector<Damage> assess_data_log(const LogState& log) {
   auto found = Assessment(log, Store::data_log).run();
   if (log.segments.empty() || !log.segments.back().scan || log.live) return found;
+  const bool ends_in_damage = std::ranges::any_of(found, [&](const Damage& each) {
+    return each.effect > Effect::nothing ||
+           (each.effect == Effect::nothing && each.file == log.segments.back().file &&
+            each.fault <= Fault::offset);
+  });
   if (const auto first = log.segments.front().base_offset, end = log_end(log);
       log.log_start > end && end > first) {
     found.push_back(
@@ -165,6 +171,13 @@ std::vector<Damage> assess_data_log(const LogState& log) {
          .records = end - first,
          .detail = fmt::format("log-start-offset-checkpoint says {}, beyond the log's end at {}",
                                log.log_start, end)});
+  } else if (log.recovery_point > end && !ends_in_damage) {
+    found.push_back(
+        {.fault = Fault::gap,
+         .file = log.segments.back().file,
+         .offset = end,
+         .detail = fmt::format("offsets {} to {} were flushed to this disk, and are in no segment",
+                               end, log.recovery_point - 1)});
   }
   return found;
 }
@@ -202,7 +215,6 @@ std::optional<Damage> assess_snapshot(const SnapshotScan& snapshot, bool loaded)
   const auto fault = std::ranges::find_if(faults, [](const BatchFault& each) {
     return each.damage.fault != Fault::offset && each.damage.fault != Fault::epoch;
   });
-  if (fault == faults.end() && (snapshot.has_footer || !faults.empty())) return std::nullopt;
   const bool cut_short =
       fault == faults.end() || (fault->damage.fault == Fault::torn_tail && !fault->only_zeros);
   if (cut_short && snapshot.has_footer) return std::nullopt;

@@ -59,6 +59,10 @@ class Scanner {
         expected_(request.base_offset) {}
 
   SegmentScan run() && {
+    if (size_ > largest_segment) {
+      add(Fault::read_error, "it is larger than the 2 GiB that a segment can be");
+      return std::move(scan_);
+    }
     while (position_ < size_) {
       const auto header = read_header(window(position_), size_ - position_);
       if (header.shape != Header::Shape::whole) {
@@ -171,8 +175,7 @@ class Scanner {
       add(Fault::epoch,
           fmt::format("the leader epoch goes back from {} to {}", scan_.last_epoch, header.epoch));
     }
-    if (request_.visit && scan_.faults.empty() && header.magic == 2 &&
-        header.size <= largest_visited_batch) {
+    if (request_.visit && header.magic == 2 && header.size <= largest_visited_batch) {
       const auto batch = file_.read(position_, static_cast<std::size_t>(header.size), spare_);
       window_ = {};
       if (std::ssize(batch) == header.size) request_.visit(batch);

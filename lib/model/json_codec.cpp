@@ -3,24 +3,33 @@
 namespace preflight::codec {
 namespace {
 
-constexpr int deepest_nesting = 32;
+constexpr std::size_t deepest_nesting = 32;
+constexpr int most_fields = 512;
 
-// The library copies and frees values by recursion, so depth is bounded before it sees them.
-bool nests_too_deeply(std::string_view text) {
-  int depth = 0;
+// The library copies and frees values by recursion, and finds a field by a linear search. So the
+// shape is bounded before it sees the text.
+std::string exceeded_limit(std::string_view text, std::int64_t most_values) {
+  std::vector<int> fields_by_depth{0};
+  std::int64_t values = 0;
   bool in_string = false;
-  for (std::size_t at = 0; at < text.size() && depth <= deepest_nesting; ++at) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
     const char letter = text[at];
     if (letter == '"') in_string = !in_string;
     if (in_string) {
       if (letter == '\\') ++at;
     } else if (letter == '[' || letter == '{') {
-      ++depth;
-    } else if (letter == ']' || letter == '}') {
-      --depth;
+      if (fields_by_depth.size() > deepest_nesting)
+        return fmt::format("nested more than {} levels deep", deepest_nesting);
+      fields_by_depth.push_back(0);
+    } else if ((letter == ']' || letter == '}') && fields_by_depth.size() > 1) {
+      fields_by_depth.pop_back();
+    } else if (letter == ':' && ++fields_by_depth.back() > most_fields) {
+      return fmt::format("an object has more than {} fields", most_fields);
+    } else if (letter == ',' && ++values > most_values) {
+      return fmt::format("more than {} values", most_values);
     }
   }
-  return depth > deepest_nesting;
+  return {};
 }
 
 // Objects get a line per field. Lists of numbers and of rows stay on one line, which keeps the
@@ -45,10 +54,9 @@ void write_indented(const Json& json, std::size_t depth, std::string& out) {
 
 }  // namespace
 
-Json parse(std::string_view text, std::string_view origin) {
-  if (nests_too_deeply(text)) {
-    throw UsageError(fmt::format("{}: nested more than {} levels deep", origin, deepest_nesting));
-  }
+Json parse(std::string_view text, std::string_view origin, std::int64_t most_values) {
+  if (const auto limit = exceeded_limit(text, most_values); !limit.empty())
+    throw UsageError(fmt::format("{}: {}", origin, limit));
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

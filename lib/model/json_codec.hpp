@@ -41,7 +41,8 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
-[[nodiscard]] Json parse(std::string_view text, std::string_view origin);
+[[nodiscard]] Json parse(std::string_view text, std::string_view origin,
+                         std::int64_t most_values = INT64_MAX);
 [[nodiscard]] std::string dump(const Json& json, JsonStyle style);
 /// Throws UsageError saying that the value is not `what`.
 void expect(bool holds, std::string_view what);
@@ -112,6 +113,10 @@ void read(const Json& json, Type& value) {
     if (!json.is_null()) read(json, value.emplace());
   } else if constexpr (is_a<Type, std::vector>) {
     expect(json.is_array(), "a list");
+    // A struct takes a thousand times the memory of the "{}" that stands for it.
+    constexpr auto most_items = (std::size_t{128} << 20U) / sizeof(typename Type::value_type);
+    if (json.size() > most_items)
+      expect(false, fmt::format("a list of at most {} items", most_items));
     value.reserve(json.size());
     for (const auto& item : json) read(item, value.emplace_back());
   } else if constexpr (is_a<Type, std::map>) {

@@ -6,7 +6,7 @@ namespace codec {
 
 PREFLIGHT_JSON_OBJECT(Example, path, detail);
 PREFLIGHT_JSON_OBJECT(Tally, count, examples);
-PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values);
+PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values, other_keys);
 PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions);
 PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use);
 PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, metadata_log,
@@ -17,8 +17,8 @@ PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, me
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
 PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
-PREFLIGHT_JSON_OBJECT(MountFacts, id, point, volume_point, type, source, device, options, read_only,
-                      io_error, recorded_errors, kernel_errors, declared);
+PREFLIGHT_JSON_OBJECT(MountFacts, id, point, volume_point, type, source, device, options, ephemeral,
+                      read_only, io_error, recorded_errors, kernel_errors, declared);
 PREFLIGHT_JSON_OBJECT(DiskFacts, layers, physical, degraded);
 PREFLIGHT_JSON_OBJECT(SpaceFacts, filesystem_id, total_bytes, used_bytes, available_bytes,
                       total_inodes, available_inodes);
@@ -65,7 +65,8 @@ template DirFacts from_json(std::string_view, std::string_view);
 
 Facts parse_facts(std::string_view text, std::string_view origin) {
   constexpr std::int64_t latest_time_ms = std::int64_t{1} << 53;
-  const auto json = codec::parse(text, origin);
+  constexpr std::int64_t most_values = 2'000'000;
+  const auto json = codec::parse(text, origin, most_values);
   // Fields have defaults so that older files load, but a file without these is something else.
   for (const char* key : {"schema", "taken_at_ms", "kind", "config", "service", "directories"}) {
     if (!json.contains(key))
@@ -77,6 +78,8 @@ Facts parse_facts(std::string_view text, std::string_view origin) {
     throw UsageError(fmt::format("{}: its schema is not {}, the one that this release reads",
                                  origin, Facts().schema));
   auto facts = codec::decode<Facts>(json, origin);
+  if (facts.directories.size() > most_directories)
+    throw UsageError(fmt::format("{}: more than {} directories", origin, most_directories));
   facts.taken_at_ms = std::clamp<std::int64_t>(facts.taken_at_ms, 0, latest_time_ms);
   return facts;
 }

@@ -72,6 +72,7 @@ KafkaTraits traits_of(KafkaVersion version) {
       .rejects_kraft_keys_in_zookeeper_mode = since(3, 1),
       .rejects_empty_list_items = since(4, 2),
       .drops_repeated_list_items = since(4, 2),
+      .trims_authorizer_flag = since(3, 6),
       .locks_metadata_dir = since(3, 4),
       .knows_stray_dirs = since(3, 6, 1),
       .survives_bad_checkpoint_numbers = since(3, 1),

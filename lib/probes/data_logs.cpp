@@ -151,7 +151,8 @@ bool DataLogs::tail_is_sound(const Listing& files, const LogState& log) {
   const bool still_growing =
       live_ && scan.faults.size() == 1 && scan.faults[0].damage.fault == Fault::torn_tail;
   return (scan.faults.empty() || still_growing) && (scan.gaps == 0 || log.compacted) &&
-         log.log_start <= std::max(scan.next_offset, active.base_offset);
+         std::max(log.log_start, log.recovery_point) <=
+             std::max(scan.next_offset, active.base_offset);
 }
 
 void DataLogs::add(const std::string& path, const Listing& files, const std::string& only_file) {

@@ -1,6 +1,8 @@
 #include "preflight/probes/file.hpp"
 
 #include <dirent.h>
+#include <sys/fsuid.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -14,6 +16,53 @@
 #include "preflight/model/text.hpp"
 
 namespace preflight {
+
+namespace {
+
+/// While it lives, this thread alone opens files as a link's owner would, with none of root's
+/// groups.
+class LinkOwnersRights {
+ public:
+  explicit LinkOwnersRights(const Status& link)
+      : groups_(static_cast<std::size_t>(std::max(::getgroups(0, nullptr), 0))) {
+    if (::getgroups(static_cast<int>(groups_.size()), groups_.data()) < 0) groups_.clear();
+    // The C library's setgroups would change every thread.
+    ::syscall(SYS_setgroups, 0, nullptr);
+    ::setfsgid(link.data.stx_gid);
+    ::setfsuid(link.data.stx_uid);
+  }
+  LinkOwnersRights(const LinkOwnersRights&) = delete;
+  LinkOwnersRights(LinkOwnersRights&&) = delete;
+  LinkOwnersRights& operator=(const LinkOwnersRights&) = delete;
+  LinkOwnersRights& operator=(LinkOwnersRights&&) = delete;
+  ~LinkOwnersRights() {
+    ::setfsuid(0);
+    ::setfsgid(::getegid());
+    ::syscall(SYS_setgroups, groups_.size(), groups_.data());
+  }
+
+ private:
+  std::vector<gid_t> groups_;
+};
+
+/// Where a node is judged as root, another user's link must not lead to what only root may read.
+OpenFile open_at(int directory, const std::string& name, int flags) {
+  const auto attempt = [&](int more) -> OpenFile {
+    int number = ::openat(directory, name.c_str(), flags | more);
+    // Only a file's owner may ask for O_NOATIME.
+    if (number < 0 && errno == EPERM)
+      number = ::openat(directory, name.c_str(), (flags | more) & ~O_NOATIME);
+    return {.descriptor = Descriptor(number), .error = number < 0 ? errno : 0};
+  };
+  auto file = attempt(O_NOFOLLOW);
+  if (file.error != ELOOP && file.error != ENOTDIR) return file;
+  const auto link = status_at(directory, name, AT_SYMLINK_NOFOLLOW);
+  if (::geteuid() != 0 || link.data.stx_uid == 0) return attempt(0);
+  const LinkOwnersRights lowered(link);
+  return attempt(0);
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
@@ -45,14 +94,12 @@ Status status_at(int directory, const std::string& name, int flags) {
 }
 
 OpenFile open_listed(int directory, const std::string& name) {
-  constexpr int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
-  int number = ::openat(directory, name.c_str(), flags | O_NOATIME);
-  if (number < 0 && errno == EPERM) number = ::openat(directory, name.c_str(), flags);
-  if (number < 0) return {.error = errno};
-  Descriptor descriptor(number);
-  const auto status = status_at(number, "", AT_EMPTY_PATH);
+  auto file = open_at(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY | O_NOATIME);
+  if (file.error != 0) return file;
+  const auto status = status_at(file.descriptor.get(), "", AT_EMPTY_PATH);
   if (!status.is_regular()) return {.error = status.error != 0 ? status.error : not_a_regular_file};
-  return {std::move(descriptor), status.size()};
+  file.size = status.size();
+  return file;
 }
 
 OpenFile open_regular(int directory, const std::string& name) {
@@ -112,9 +159,9 @@ int write_all(int descriptor, std::string_view bytes) {
 }
 
 Listing list_at(int directory, const std::string& name) {
-  Listing listing{
-      Descriptor(::openat(directory, name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))};
-  if (!listing.descriptor) return {.error = errno};
+  auto opened = open_at(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened.error != 0) return {.error = opened.error};
+  Listing listing{std::move(opened.descriptor)};
   alignas(dirent64) std::array<char, 32768> buffer;  // NOLINT(*-member-init): the kernel fills it
   while (true) {
     const auto filled = ::getdents64(listing.descriptor.get(), buffer.data(), buffer.size());

@@ -12,6 +12,7 @@ namespace {
 
 // Large enough to hide the system call, small enough to stay in the processor's cache.
 constexpr std::int64_t window_size = std::int64_t{256} << 10;
+constexpr std::size_t page_bytes = 4096;
 constexpr int do_not_cache = 0x80;  // RWF_DONTCACHE, from Linux 6.14
 constexpr std::int64_t drop_stride = std::int64_t{32} << 20;
 constexpr std::int64_t largest_tracked_file = std::int64_t{16} << 30;
@@ -41,6 +42,12 @@ FileSource::~FileSource() { drop_pages_read_up_to(file_.size + page_size()); }
 
 std::string FileSource::error() const { return read_error_ == 0 ? "" : error_text(read_error_); }
 
+std::int64_t FileSource::skip_hole(std::int64_t position) const {
+  const auto data = ::lseek(file_.descriptor.get(), position, SEEK_DATA);
+  if (data < 0) return errno == ENXIO ? std::max(position, file_.size) : position;
+  return std::min<std::int64_t>(data, std::max(position, file_.size));
+}
+
 void FileSource::note_cached_pages() {
   cache_ = Cache::use;
   if (file_.size > largest_tracked_file) return;
@@ -69,7 +76,7 @@ void FileSource::drop_pages_read_up_to(std::int64_t position) {
 
 ssize_t FileSource::read_at(std::int64_t position, std::size_t count) {
   if (cache_ == Cache::leave_as_found) {
-    const iovec into{buffer_.get(), count};
+    const iovec into{buffer_, count};
     const auto got = ::preadv2(file_.descriptor.get(), &into, 1, position, do_not_cache);
     if (got >= 0 || (errno != EOPNOTSUPP && errno != EINVAL && errno != ENOSYS)) return got;
     note_cached_pages();
@@ -77,7 +84,7 @@ ssize_t FileSource::read_at(std::int64_t position, std::size_t count) {
   if (!was_cached_.empty())
     pages_settled_ = std::min(pages_settled_, static_cast<std::size_t>(position / page_size()));
   drop_pages_read_up_to(position / drop_stride * drop_stride);
-  return ::pread(file_.descriptor.get(), buffer_.get(), count, position);
+  return ::pread(file_.descriptor.get(), buffer_, count, position);
 }
 
 std::string_view FileSource::window(std::int64_t position) {
@@ -86,16 +93,20 @@ std::string_view FileSource::window(std::int64_t position) {
   if (position < buffer_at_ || position + wanted > buffer_at_ + filled_) {
     const auto count = static_cast<std::size_t>(std::min(window_size, file_.size - position));
     if (count > capacity_) {
-      buffer_ = std::make_unique_for_overwrite<char[]>(count);  // NOLINT(*-c-arrays)
+      storage_ = std::make_unique_for_overwrite<char[]>(count + page_bytes);  // NOLINT(*-c-arrays)
       capacity_ = count;
     }
+    // On AMD processors the kernel's copy slows down where source and target lie a few bytes apart
+    // within their pages.
+    const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
+    buffer_ = storage_.get() + (static_cast<std::uintptr_t>(position) - address) % page_bytes;
     const auto got = read_at(position, count);
     if (got < 0) read_error_ = errno;
     buffer_at_ = position;
     filled_ = std::max<ssize_t>(got, 0);
     reading_.count(filled_);
   }
-  return {buffer_.get() + (position - buffer_at_),
+  return {buffer_ + (position - buffer_at_),
           static_cast<std::size_t>(buffer_at_ + filled_ - position)};
 }
 

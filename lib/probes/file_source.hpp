@@ -46,6 +46,7 @@ class FileSource : public ByteSource {
   [[nodiscard]] int open_error() const { return file_.error; }
   [[nodiscard]] std::int64_t size() const override { return file_.size; }
   [[nodiscard]] std::string_view window(std::int64_t position) override;
+  [[nodiscard]] std::int64_t skip_hole(std::int64_t position) const override;
   [[nodiscard]] std::string error() const override;
 
  private:
@@ -56,7 +57,8 @@ class FileSource : public ByteSource {
   OpenFile file_;
   Reading& reading_;
   Cache cache_;
-  std::unique_ptr<char[]> buffer_;  // NOLINT(*-c-arrays): a vector would fill it with zeros first
+  std::unique_ptr<char[]> storage_;  // NOLINT(*-c-arrays): a vector would fill it with zeros first
+  char* buffer_ = nullptr;
   std::size_t capacity_ = 0;
   std::int64_t buffer_at_ = 0;
   std::int64_t filled_ = 0;

@@ -136,6 +136,7 @@ void place_directory(DirFacts& dir, const HostTables& host) {
   // user:password@host:/path
   dir.mount.source = mount->source.substr(mount->source.rfind('@') + 1);
   dir.mount.device = mount->device;
+  dir.mount.ephemeral = is_ephemeral(*mount);
   dir.disks = find_disks(*mount, host.mounts, host.sysroot);
   read_filesystem_state(*mount, host, dir);
   for (auto declared : host.declared) {

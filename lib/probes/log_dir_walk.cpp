@@ -8,6 +8,7 @@
 namespace preflight {
 namespace {
 
+constexpr std::string_view metadata_topic_id = "AAAAAAAAAAAAAAAAAAAAAQ";
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
 constexpr auto offset_checkpoints = name_list(
@@ -41,7 +42,10 @@ class LogDirWalk {
       const auto status = status_at(root, name);
       heartbeat_.beat();
       audit_.examine(root, dir_.path, name, status, need_at_top(name, status));
-      if (name == ".kafka_cleanshutdown") content_.clean_shutdown = true;
+      if (name == ".kafka_cleanshutdown") {
+        content_.clean_shutdown = true;
+        if (!status.is_regular()) note_impostor(path_of(name), status);
+      }
       if (has(offset_checkpoints, name)) {
         check_checkpoint(open_regular(root, name), name, CheckpointKind::offsets);
       } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
@@ -63,6 +67,12 @@ class LogDirWalk {
   /// A file that is gone or barred is not malformed: the first is fine, the second is for `access`.
   static bool is_content_error(int error) {
     return error != 0 && error != ENOENT && error != EACCES;
+  }
+
+  void note_impostor(std::string path, const Status& status) {
+    if (status.error == 0 || is_content_error(status.error))
+      content_.foreign_files.add(std::move(path), status.error == 0 ? "it is not a regular file"
+                                                                    : error_text(status.error));
   }
 
   void check_checkpoint(const OpenFile& file, std::string_view name, CheckpointKind kind) {
@@ -103,12 +113,22 @@ class LogDirWalk {
       const auto status = status_at(files.descriptor.get(), name);
       heartbeat_.beat();
       audit_.examine(files.descriptor.get(), path, name, status, need_for_data_file(name));
-      if (!status.is_regular()) continue;
+      if (!status.is_regular()) {
+        const bool of_a_segment =
+            must_start_with_offset(name) && parse_java_long(cut(name, '.').first);
+        if (of_a_segment || name == "leader-epoch-checkpoint")
+          note_impostor(path_join(path, name), status);
+        continue;
+      }
       if (name.ends_with(".log") || name.ends_with(".txnindex")) ++content_.segments;
       if (must_start_with_offset(name) && !parse_java_long(cut(name, '.').first)) {
-        content_.foreign_files.add(path_join(path, name));
+        content_.foreign_files.add(path_join(path, name),
+                                   "it ends like part of a segment, and has no offset in its name");
       } else if (name.ends_with(".log")) {
         bytes += status.size();
+        if (status.size() > largest_segment)
+          content_.foreign_files.add(path_join(path, name),
+                                     "it is larger than the 2 GiB that a segment can be");
       } else if (name == "leader-epoch-checkpoint") {
         check_checkpoint(open_listed(files.descriptor.get(), name), path_join(directory, name),
                          CheckpointKind::leader_epochs);
@@ -119,7 +139,12 @@ class LogDirWalk {
 
   void visit_metadata_log(const std::string& name) {
     content_.metadata_log = name;
-    content_.metadata_bytes = visit_files(name, list_at(listing_.descriptor.get(), name));
+    const auto files = list_at(listing_.descriptor.get(), name);
+    content_.metadata_bytes = visit_files(name, files);
+    const auto id = files.error == 0 ? read_topic_id(name, files, 0) : "";
+    if (!id.empty() && id != metadata_topic_id)
+      content_.bad_topic_id_files.add(path_of(name + "/partition.metadata"),
+                                      "it names another topic than the metadata log");
   }
 
   std::string read_topic_id(const std::string& name, const Listing& files, std::int64_t bytes) {

@@ -35,6 +35,7 @@ class MetadataReader {
     read_snapshots(listing.names);
     read_log(listing.names);
     auto metadata = replay_.summary();
+    if (!metadata.problem.empty() && before_damage_) metadata = *before_damage_;
     if (broken_) metadata = {.problem = "its snapshot is damaged, or does not join its log"};
     if (facts_.barred.count > barred_before || listing.error == EACCES)
       metadata = {.problem = "some of its files may not be read"};
@@ -80,11 +81,17 @@ class MetadataReader {
     for (const auto& older : snapshots) check_snapshot(older.second, false, {}, reading_, facts_);
   }
 
+  /// A broker fetches again what damage cuts off, so the batches beyond it still say what the
+  /// cluster expects of this node.
   void follow(const Batch& batch) {
-    if (batch.base_offset() != next_offset_) return;
+    if (batch.base_offset() < snapshot_end_) return;
+    if (batch.base_offset() == next_offset_) {
+      next_offset_ = batch.next_offset();
+      last_epoch_ = batch.leader_epoch();
+    } else if (!before_damage_) {
+      before_damage_ = replay_.summary();
+    }
     if (query_.node_id) replay_.apply(batch);
-    next_offset_ = batch.next_offset();
-    last_epoch_ = batch.leader_epoch();
   }
 
   void read_log(const Strings& names) {
@@ -119,6 +126,7 @@ class MetadataReader {
   Reading& reading_;
   ScanFacts& facts_;
   MetadataReplay replay_;
+  std::optional<MetadataFacts> before_damage_;
   std::int64_t snapshot_end_ = 0;
   std::int64_t next_offset_ = 0;
   std::int32_t last_epoch_ = 0;

@@ -108,7 +108,8 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   return options;
 }
 
-void probe_directories(const NodeQuery& query, Facts& facts) {
+void probe_directories(const NodeQuery& query, Facts& facts,
+                       const std::function<void()>& meanwhile) {
   const auto options = probe_options(query, facts);
   std::vector<Job> jobs;
   std::vector<std::reference_wrapper<DirFacts>> asked;
@@ -119,7 +120,7 @@ void probe_directories(const NodeQuery& query, Facts& facts) {
                       return to_json(probe_directory(dir, options, heartbeat), JsonStyle::one_line);
                     }});
   }
-  const auto results = run_jobs(jobs, query.timeout, query.scan.progress);
+  const auto results = run_jobs(jobs, query.timeout, query.scan.progress, meanwhile);
   for (std::size_t index = 0; index < results.size(); ++index) {
     DirFacts& dir = asked[index];
     if (const auto& text = results[index].text) {
@@ -188,10 +189,10 @@ std::int64_t now_ms() {
 
 Facts collect_facts(const NodeQuery& query) {
   Facts facts{.taken_at_ms = now_ms(), .host = host_name()};
-  const auto host = read_host(query.sysroot);
-  facts.machine = host.facts;
   describe_service(query, read_node_config(query, facts), facts);
-  probe_directories(query, facts);
+  HostTables host;
+  probe_directories(query, facts, [&] { host = read_host(query.sysroot); });
+  facts.machine = host.facts;
   probe_cluster_state(query, facts);
   for (auto& dir : facts.directories) place_directory(dir, host);
   return facts;

@@ -16,8 +16,6 @@
 namespace preflight {
 namespace {
 
-constexpr std::size_t most_directories = 256;
-
 /// Root reads a file that another user chose, by a link or in a config, with that user's rights.
 std::string read_chosen_file(const std::string& path, std::optional<Account> chooser,
                              const NodeQuery& query) {

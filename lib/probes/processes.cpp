@@ -36,6 +36,12 @@ Strings nul_separated(const std::string& path) {
   return {pieces.begin(), pieces.end()};
 }
 
+/// They are most of a host's processes, and one read lists them all.
+std::vector<std::int64_t> kernel_threads(const std::string& sysroot) {
+  if (read_value(sysroot + "/proc/2/comm") != "kthreadd") return {};
+  return numbers_after(read_value(sysroot + "/proc/2/task/2/children"), "");
+}
+
 /// A container's paths mean nothing here.
 bool has_another_root(const std::string& process) {
   const auto root = status_of(process + "/root", AT_STATX_DONT_SYNC);
@@ -51,10 +57,12 @@ std::optional<std::int64_t> open_files_limit(const std::string& process_dir) {
 
 std::vector<Service> running_services(const std::string& sysroot) {
   std::vector<Service> services;
+  const auto skipped = kernel_threads(sysroot);
   for (const auto& name : list_directory(sysroot + "/proc").names) {
     const auto pid = parse_java_int(name);
+    if (!pid || has(skipped, *pid)) continue;
     const auto process = fmt::format("{}/proc/{}", sysroot, name);
-    if (!pid || read_value(process + "/comm") != "java" || has_another_root(process)) continue;
+    if (read_value(process + "/comm") != "java" || has_another_root(process)) continue;
     Service service{.source = Source::process,
                     .origin = "process " + name,
                     .launch = parse_launch(nul_separated(process + "/cmdline")),

@@ -128,8 +128,9 @@ void Heartbeat::beat(std::int64_t bytes) {
 }
 
 std::vector<JobResult> run_jobs(std::span<const Job> jobs, std::chrono::milliseconds timeout,
-                                const Progress& progress) {
+                                const Progress& progress, const std::function<void()>& meanwhile) {
   std::vector<Worker> workers(jobs.begin(), jobs.end());
+  if (meanwhile) meanwhile();
   std::vector<pollfd> pipes(workers.size());
   while (std::ranges::any_of(workers, [](const auto& worker) { return worker.pipe() >= 0; })) {
     std::ranges::transform(workers, pipes.begin(),

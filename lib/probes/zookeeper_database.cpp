@@ -22,15 +22,17 @@ std::vector<DataFile> files_of_kind(const std::string& folder, std::string_view 
   return files;
 }
 
+std::string first_starting_with(const std::string& folder, std::string_view prefix) {
+  for (const auto& name : list_directory(folder).names) {
+    if (name.starts_with(prefix)) return path_join(folder, name);
+  }
+  return {};
+}
+
 NumberFile read_number(const std::string& path) {
   const auto file = read_file(path);
   if (file.error == ENOENT) return {};
   return {true, parse_java_long(cut(cut(file.text, '\n').first, '\r').first)};
-}
-
-/// The next counter, or the first of a later epoch.
-bool follows(std::int64_t zxid, std::int64_t last) {
-  return zxid == last + 1 || (zxid >> 32 > last >> 32 && (zxid & UINT32_MAX) <= 1);
 }
 
 class DatabaseReader {
@@ -74,13 +76,13 @@ class DatabaseReader {
 
   bool find_misplaced_files() {
     if (snapshot_dir_ == log_dir_) return false;
-    const auto strays = files_of_kind(log_dir_, "snapshot");
-    const auto stray_logs = files_of_kind(snapshot_dir_, "log");
-    if (strays.empty() && stray_logs.empty()) return false;
-    add(Store::zookeeper_log, Fault::misplaced, Effect::fails,
-        strays.empty() ? stray_logs[0].path : strays[0].path,
-        strays.empty() ? "dataDir holds transaction logs although dataLogDir is set"
-                       : "dataLogDir holds snapshots");
+    const auto snapshot = first_starting_with(log_dir_, "snapshot.");
+    const auto log = first_starting_with(snapshot_dir_, "log.");
+    if (snapshot.empty() && log.empty()) return false;
+    add(Store::zookeeper_log, Fault::misplaced, Effect::fails, snapshot.empty() ? log : snapshot,
+        snapshot.empty()
+            ? "dataDir holds what is named like a transaction log, although dataLogDir is set"
+            : "dataLogDir holds what is named like a snapshot");
     return true;
   }
 
@@ -120,16 +122,27 @@ class DatabaseReader {
     return true;
   }
 
+  /// The next counter, or the first of a later epoch. Only a snapshot's name or a cut log shows
+  /// that the earlier epoch went further.
+  [[nodiscard]] bool follows(std::int64_t zxid) const {
+    const auto last = found_.last_zxid;
+    if (zxid >> 32 == last >> 32) return zxid == last + 1;
+    return (zxid & UINT32_MAX) <= 1 && !log_was_cut_ &&
+           std::ranges::none_of(snapshots_, [&](const DataFile& each) {
+             return each.zxid > last && each.zxid < zxid && (each.zxid & UINT32_MAX) != 0;
+           });
+  }
+
   void receive(const Transaction& transaction, const std::string& file) {
     if (transaction.zxid <= found_.last_zxid) return;
-    if (!follows(transaction.zxid, found_.last_zxid) && !loss_is_known_) {
+    if (!follows(transaction.zxid) && !loss_is_known_) {
       const bool one_epoch = transaction.zxid >> 32 == found_.last_zxid >> 32;
       add(Store::zookeeper_log, Fault::gap, Effect::drops_records, file,
           fmt::format("no log holds the transactions between zxid {:#x} and {:#x}",
                       found_.last_zxid, transaction.zxid),
           one_epoch ? transaction.zxid - found_.last_zxid - 1 : 0);
     }
-    loss_is_known_ = false;
+    loss_is_known_ = log_was_cut_ = false;
     apply_transaction(transaction, tree_);
     found_.last_zxid = transaction.zxid;
     found_.last_transaction_at_ms = transaction.time_ms;
@@ -145,6 +158,10 @@ class DatabaseReader {
     });
     if (!damage || (query_.live && damage->fault == Fault::torn_tail)) return;
     damage->file = log.path;
+    // A crash leaves padding behind the entry that it breaks off.
+    constexpr std::int64_t least_padding = 4096;
+    log_was_cut_ = opened && damage->fault == Fault::torn_tail && damage->offset > snapshot_zxid_ &&
+                   file.size() - damage->position < least_padding;
     // What the snapshot already holds is not lost.
     const bool covered = damage->effect == Effect::drops_records && damage->records > 0 &&
                          damage->offset + damage->records - 1 <= snapshot_zxid_;
@@ -184,6 +201,7 @@ class DatabaseReader {
   ZooKeeperFacts found_;
   std::int64_t snapshot_zxid_ = 0;
   bool loaded_ = false;
+  bool log_was_cut_ = false;
   /// The gap that follows has been reported as the damage that causes it.
   bool loss_is_known_ = false;
 };

@@ -1,6 +1,7 @@
 """meta … --apply, stopped at each of its system calls in turn."""
 
 import collections
+import json
 import os
 import re
 import shutil
@@ -104,3 +105,33 @@ def test_a_link_cannot_lead_root_to_another_file(tmp_path):
             ).stdout
             == b""
         )
+
+
+@pytest.mark.short
+@pytest.mark.parametrize(
+    "name", ["../neighbour/meta.properties", "orders-9", f"orders-0/{300:020}.log"]
+)
+def test_nor_can_it_where_the_node_is_judged_as_root(name):
+    """With no meta.properties, nothing names the service's user."""
+    with Scenario("zk-broker", "links", (faults.remove_meta(),)).stage(K39) as world:
+        node = world.subject
+        vault = world.root / "vault"
+        vault.mkdir(mode=0o700)
+        (vault / "hunter2.log").write_bytes(b"cluster.id=hunter2\n" * 20)
+        link = node.dirs[0] / name
+        if "neighbour" in name:
+            faults.blank(node)
+            node.dirs[0].mkdir()
+            (link.parent / "orders-0").mkdir(parents=True)
+        link.symlink_to(vault if name == "orders-9" else vault / "hunter2.log")
+
+        def shown():
+            facts = json.loads(run("inspect", *about(node), "--deep", "-o", "json").stdout)
+            (folder,) = facts["directories"]
+            return "hunter2" in str(folder) or any(
+                each["position"] >= 0 for each in folder["scan"]["damage"]
+            )
+
+        assert shown(), "root's own link is followed"
+        os.lchown(link, volumes.SERVICE_UID, volumes.SERVICE_GID)
+        assert not shown()

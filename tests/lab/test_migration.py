@@ -122,7 +122,8 @@ def test_a_leftover_migration_znode_stops_the_next_attempt(dual_write):
         world.await_sync()
     assert world.checklist("migrate").rules() == ["migration.stale-znode"]
     kafka("zk-delete", ZOOKEEPER, "/migration")
-    world.all_go("migrate")
+    world.migrate()
+    assert world.missing_records() == 0
 
 
 def test_a_controller_is_formatted_only_while_the_others_hold_everything(world, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from kafkalab import outcomes
 from kafkalab.compare import ask_gate, assert_agreement
 from kafkalab.diagnosis import assert_diagnosis
-from kafkalab.scenario import cases
+from kafkalab.scenario import AS_KAFKA_DOES, cases
 from kafkalab.scenarios import SCENARIOS
 
 # A prime, so that CI's sample falls on every release and area.
@@ -25,10 +25,12 @@ def test_gate_agrees_with_kafka(scenario, release, tmp_path, pytestconfig):
         fingerprint = scenario.fingerprint(world)
         answer = ask_gate(scenario, world)
         outcome = outcomes.lookup(scenario, release, fingerprint)
-        has_log = outcomes.full_log(scenario, release).exists()
-        if outcome is None or not has_log or pytestconfig.getoption("--again"):
+        diagnosed = scenario.refuses != AS_KAFKA_DOES
+        lacks_log = diagnosed and not outcomes.full_log(scenario, release).exists()
+        if outcome is None or lacks_log or pytestconfig.getoption("--again"):
             earlier, outcome = outcome, outcomes.try_for_real(world, scenario, fingerprint)
             if earlier is None or earlier["harm"] != outcome["harm"]:
                 outcomes.record(release, outcome)
     assert_agreement(scenario, release, answer, outcome)
-    assert_diagnosis(scenario, release, outcome)
+    if diagnosed:
+        assert_diagnosis(scenario, release, outcome)

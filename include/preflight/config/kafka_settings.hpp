@@ -12,6 +12,7 @@
 namespace preflight {
 
 inline constexpr const char* migration_flag = "zookeeper.metadata.migration.enable";
+inline constexpr const char* authorizer_flag = "allow.everyone.if.no.acl.found";
 
 /// Whether a key of server.properties may appear in facts and reports.
 [[nodiscard]] bool is_public_kafka_key(std::string_view key);

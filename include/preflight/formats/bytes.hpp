@@ -93,6 +93,8 @@ class ByteSource {
   [[nodiscard]] virtual std::int64_t size() const = 0;
   /// Some of the bytes from `position` on. They stay valid until the next call.
   [[nodiscard]] virtual std::string_view window(std::int64_t position) = 0;
+  /// Where the hole at `position` ends, if the file is sparse there.
+  [[nodiscard]] virtual std::int64_t skip_hole(std::int64_t position) const { return position; }
   /// Why a window came up short, or "".
   [[nodiscard]] virtual std::string error() const { return {}; }
 

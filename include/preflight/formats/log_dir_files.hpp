@@ -51,7 +51,7 @@ enum class CheckpointKind : std::uint8_t { offsets, leader_epochs };
 /// The topic id in partition.metadata, or nothing where Kafka rejects the file.
 [[nodiscard]] std::optional<Uuid> parse_partition_metadata(std::string_view text);
 
-/// Keeps the five keys that Kafka reads, and no others.
+/// Keeps the five keys that Kafka reads, and a digest of the others.
 [[nodiscard]] MetaFile parse_meta_properties(std::string_view text);
 
 [[nodiscard]] std::string sha256_hex(std::string_view bytes);

@@ -27,6 +27,9 @@ struct Mount {
 [[nodiscard]] std::vector<Mount> parse_mountinfo(std::string_view text);
 /// The visible mount that covers a path with no links in it, or null.
 [[nodiscard]] const Mount* mount_covering(std::span<const Mount> mounts, std::string_view path);
+/// Whether it is an image's anonymous volume or an emptyDir, going by where the runtime keeps it.
+[[nodiscard]] bool is_ephemeral(const Mount& mount);
+
 [[nodiscard]] std::vector<DeclaredMount> parse_fstab(std::string_view text);
 
 /// The kernel's complaints about these devices since they were last attached or mounted.

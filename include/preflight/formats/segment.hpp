@@ -14,6 +14,9 @@
 // A file of record batches: a log segment, or a metadata snapshot. See docs/damage.md.
 namespace preflight {
 
+/// Kafka refuses to open a larger file, and positions in an index have 31 bits.
+inline constexpr std::int64_t largest_segment = 0x7fffffff;
+
 struct IndexEntry {
   std::int32_t relative_offset = 0;
   std::int32_t position = 0;
@@ -55,7 +58,7 @@ struct ScanRequest {
   std::int64_t base_offset = 0;
   std::int64_t from_position = 0;
   std::span<const IndexEntry> index;
-  /// Gets each whole version 2 batch, until the first fault.
+  /// Gets each version 2 batch whose checksum is right, also after a fault.
   std::function<void(std::string_view batch)> visit;
 };
 

@@ -29,6 +29,8 @@ struct MetaFile {
   bool malformed = false;
   std::string sha256;
   std::map<std::string, std::string> values;
+  /// A digest of the keys that Kafka does not read, which may be secret; empty if there are none.
+  std::string other_keys;
 };
 
 /// The current replicas of one topic in one directory. An empty id: no usable partition.metadata.

@@ -87,6 +87,8 @@ struct HostFacts {
   std::optional<std::int64_t> max_map_count;
 };
 
+inline constexpr std::size_t most_directories = 256;
+
 /// All that the rules know of one node. It round-trips through JSON, and holds no secret.
 struct Facts {
   std::int32_t schema = 1;

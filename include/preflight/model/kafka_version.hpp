@@ -39,6 +39,7 @@ struct KafkaTraits {
   bool rejects_kraft_keys_in_zookeeper_mode;
   bool rejects_empty_list_items;
   bool drops_repeated_list_items;
+  bool trims_authorizer_flag;
   bool locks_metadata_dir;
   bool knows_stray_dirs;
   bool survives_bad_checkpoint_numbers;

@@ -62,10 +62,11 @@ struct QuorumState {
   Ids voters;
 };
 
-/// The newest snapshot and the log after it, replayed up to the first damage: what the node knew.
+/// The newest snapshot and the log after it, replayed: what the node knew.
 struct MetadataFacts {
   /// Why the replay cannot be trusted; the fields below it are then empty.
   std::string problem;
+  /// Up to the first damage.
   std::int64_t end_offset = 0;
   std::int32_t last_epoch = 0;
   /// By the active controller's clock.

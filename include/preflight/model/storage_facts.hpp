@@ -40,6 +40,8 @@ struct MountFacts {
   std::string device;
   /// Those of the mount, the superblock and ext4's own list that bear on safety or speed.
   std::vector<std::string> options;
+  /// A container runtime made this volume on the host's own disk, for this container alone.
+  bool ephemeral = false;
   /// As statvfs or a real fsync showed it.
   bool read_only = false;
   bool io_error = false;

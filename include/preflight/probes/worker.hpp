@@ -47,9 +47,10 @@ using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
 /// Runs each job in a forked process of its own, side by side. A worker that stays silent for
 /// `timeout` is abandoned; it holds none of the caller's descriptors, so it cannot keep a pipe
-/// open. The calling process must have no other threads.
+/// open. The calling process must have no other threads; it runs `meanwhile` once all have begun.
 [[nodiscard]] std::vector<JobResult> run_jobs(std::span<const Job> jobs,
                                               std::chrono::milliseconds timeout,
-                                              const Progress& progress = {});
+                                              const Progress& progress = {},
+                                              const std::function<void()>& meanwhile = {});
 
 }  // namespace preflight

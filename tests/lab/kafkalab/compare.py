@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .gate import Answer, about, ask_node, run
+from .scenario import AS_KAFKA_DOES
 
 
 def ask_with_format_command(node, options, scenario):
@@ -56,6 +57,9 @@ def assert_prediction(scenario, damage, outcome):
 def assert_agreement(scenario, release, answer, outcome):
     expected = scenario.expected_refusal(release)
     story = f"{answer}\nKafka: {outcome}"
+    if expected == AS_KAFKA_DOES:
+        assert answer.status == (1 if outcome["harm"] else 0), story
+        return
     assert bool(outcome["harm"]) == bool(expected), f"the scenario is wrong about Kafka\n{story}"
     assert answer.rules("refuse") == ([expected] if expected else []), story
     assert answer.rules("unknown") == [], story

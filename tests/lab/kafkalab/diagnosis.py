@@ -12,6 +12,7 @@ CAUSES = {
     "mount.failed": {"I/O error"},
     "mount.not-mounted": {"identity", "corruption"},
     "access.": {"permissions"},
+    "limits.open-files": {"open files"},
     "meta.unreadable": {"unreadable directory"},
     "meta.": {"identity"},
     "layout.malformed": {"corruption"},

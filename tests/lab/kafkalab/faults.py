@@ -166,6 +166,28 @@ def copy_to_other_dir(name, suffix=""):
     return change
 
 
+def replace_with(make, name):
+    """Calls make(path) in place of a file."""
+
+    def change(node):
+        path = locate(node, name)
+        path.unlink(missing_ok=True)
+        make(path)
+
+    return change
+
+
+def link_loop(path):
+    path.symlink_to(path.name)
+
+
+def run_on(release):
+    def change(node):
+        node.release = release
+
+    return change
+
+
 def link_dir(node):
     os.symlink(node.dirs[0], node.home / "link")
 
@@ -174,4 +196,6 @@ def hold_lock(node):
     command = [sys.executable, "-c", HOLD_LOCK, node.dirs[0] / ".lock"]
     holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     holder.stdout.readline()
-    node.world.callback(holder.communicate)
+    node.lock_holder = holder
+    node.world.callback(holder.wait)
+    node.world.callback(holder.kill)

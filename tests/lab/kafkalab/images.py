@@ -124,7 +124,9 @@ class Image:
         def anonymous(member):
             if member.name.endswith(("server.properties", "zoo.cfg")):
                 return None
-            return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+            member.uid = member.gid = member.mtime = 0
+            member.uname = member.gname = ""
+            return member
 
         packed = io.BytesIO()
         with tarfile.open(fileobj=packed, mode="w:xz") as archive:

@@ -50,6 +50,7 @@ class Node:
         self.gate_options = []
         self.environment = {}
         self.user = None
+        self.prefix = []  # of the server's command
         self.release = world.release
 
     def set(self, settings):

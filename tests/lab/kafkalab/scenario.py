@@ -24,6 +24,8 @@ MODES = {
     "zookeeper": ("zookeeper", (K39,)),
 }
 OLD, NEW = (K28, K36), (K39, K44)
+# In place of a rule: any refusal where Kafka comes to harm, and none where it does not.
+AS_KAFKA_DOES = "as Kafka does"
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ class Scenario:
         for path in [] if self.needs_root else sorted(world.root.rglob("*")):
             digest.update(bytes(path).replace(root, b"").replace(world.root.name.encode(), b""))
             if path.is_file():
-                digest.update(path.read_bytes().rstrip(b"\0").replace(root, b""))
+                with path.open("rb") as file:
+                    digest.update(file.read(1 << 20).rstrip(b"\0").replace(root, b""))
         return digest.hexdigest()[:12]
 
 

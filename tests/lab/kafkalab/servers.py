@@ -70,7 +70,14 @@ class Server:
         with self.log_path.open("ab") as log:
             self.log_start = log.tell()
             self.process = subprocess.Popen(
-                [*as_user(node), *prefix, release.script(script), node.write_config(), *overrides],
+                [
+                    *node.prefix,
+                    *as_user(node),
+                    *prefix,
+                    release.script(script),
+                    node.write_config(),
+                    *overrides,
+                ],
                 env=jvm_environment(release, node),
                 cwd=node.home,
                 stdin=subprocess.DEVNULL,

@@ -73,10 +73,7 @@ def roll(world, node, become):
     if node.name in world.running:
         world.stop(node)
     become()
-    world.start(
-        node,
-        *(other for other in world.nodes if other.name not in world.running and other is not node),
-    )
+    world.start(*world.nodes)
 
 
 def swap_authorizer(broker, name):

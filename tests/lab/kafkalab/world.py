@@ -56,7 +56,8 @@ class World(contextlib.ExitStack):
         return self.running[node.name]
 
     def start(self, *nodes):
-        """Starts ZooKeeper first, and the other nodes side by side."""
+        """Starts ZooKeeper first, and the other nodes side by side, unless they run already."""
+        nodes = [node for node in nodes if node.name not in self.running]
         for group in (True, False):
             batch = [node for node in nodes if isinstance(node, ZooKeeperNode) == group]
             servers = [self.launch(node) for node in batch]

@@ -1,6 +1,6 @@
 """Every scenario, by the area that it tests."""
 
-from . import config, formatting, layout, logs, machine, meta, migration, zookeeper
+from . import config, formatting, generated, layout, logs, machine, meta, migration, zookeeper
 
 SCENARIOS = [
     *meta.SCENARIOS,
@@ -11,4 +11,5 @@ SCENARIOS = [
     *logs.SCENARIOS,
     *zookeeper.SCENARIOS,
     *migration.SCENARIOS,
+    *generated.SCENARIOS,
 ]

@@ -87,5 +87,8 @@ SCENARIOS = [
           refuses={(K36, K39): "config.forbidden-setting"}),
     *each("combined", "zookeeper-config", lambda node: node.as_zookeeper_broker(), f.meta_version(0), only=(K44,),
           refuses="config.no-zookeeper-mode"),
+    *each("zk-broker", "space-after-the-authorizers-flag",
+          f.setting({"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer",
+                     "allow.everyone.if.no.acl.found": "true "}), refuses={(K28,): "config.misread-value"}),
     *each("zk-broker", "flag-before-it-existed", f.setting({FLAG: "true"}), only=(K28,)),
 ]

@@ -1,5 +1,8 @@
 """What a log directory may and may not hold."""
 
+import os
+
+from .. import damage as d
 from .. import faults as f
 from ..nodes import METADATA
 from ..releases import K28, K36, K39
@@ -10,6 +13,7 @@ HEX = "0123456789abcdef0123456789abcdef"
 FOREIGN, CHECKPOINT = "layout.foreign-directory", "layout.malformed-checkpoint"
 RECOVERY = "recovery-point-offset-checkpoint"
 TOPIC_ID_FILE = "orders-0/partition.metadata"
+ACTIVE = f"orders-0/{200:020}"
 
 
 def nested(node):
@@ -79,6 +83,15 @@ SCENARIOS = [
     *each("zk-broker", "no-topic-id-file", f.remove(TOPIC_ID_FILE), only=(K36, K39)),
     *each("combined", "no-topic-id-file", f.remove(TOPIC_ID_FILE), only=(K36, *NEW), refuses={NEW: "layout.missing-topic-id"}),
 
+    *each("controller combined", "empty-topic-id-file-in-the-metadata-log", f.write(f"{METADATA}/partition.metadata"),
+          refuses="layout.malformed-partition-metadata"),
+    *each("broker", "another-topic-id-in-the-metadata-log",
+          f.write(f"{METADATA}/partition.metadata", b"version: 0\ntopic_id: YW5vdGhlci10b3BpYy1pZA"),
+          only=(K36, *NEW), refuses="layout.malformed-partition-metadata"),
+    *each("combined", "index-is-a-fifo", f.replace_with(os.mkfifo, f"{ACTIVE}.index"), refuses="layout.foreign-file"),
+    *each("combined", "segment-is-a-link-loop", f.replace_with(f.link_loop, f"{ACTIVE}.log"), refuses="layout.foreign-file"),
+    *each("combined", "segment-of-3-gibibytes", d.grow(d.segment(100), 3 << 30), refuses="layout.foreign-file"),
+    *each("combined", "lock-is-a-directory", f.replace_with(os.mkdir, ".lock"), refuses="layout.lock-unsupported"),
     *each(BOTH, "lock-held", f.hold_lock, refuses="layout.lock-held"),
     *each("controller", "lock-held", f.hold_lock, refuses={(K36, *NEW): "layout.lock-held"}),
     *each(BOTH, "lock-file-left-by-a-crash", f.write(".lock")),

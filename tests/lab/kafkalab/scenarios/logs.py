@@ -49,13 +49,6 @@ def only_snapshots(node):
             path.unlink()
 
 
-def run_on(release):
-    def change(node):
-        node.release = release
-
-    return change
-
-
 def drop_last_dir(node):
     shutil.rmtree(node.dirs[-1])
     node.use_dirs(*node.dirs[:-1])
@@ -109,6 +102,9 @@ SCENARIOS = [
          clean=("log.missing-segment", "nothing"), crashed=("log.missing-segment", "nothing")),
     *row("log-start-beyond-the-end", d.checkpoint("log-start", 400),
          clean=(DROPPED, "drops-records"), crashed=(DROPPED, "drops-records")),
+    *each("zk-broker combined", "active-segment-missing", d.delete_segment(ACTIVE), refuses="log.missing-segment"),
+    *each("combined", "flushed-batches-missing", d.in_batch(ACTIVE, 90, d.cut_before), d.delete(d.segment(200, "index")),
+          only=NEW, refuses="log.missing-segment"),
     *each("combined", "bad-checksum-in-the-recovery-range", d.in_batch(OLDEST, 50, d.bad_checksum),
           d.checkpoint("recovery-point", 0), variant="killed", only=NEW, refuses=DROPPED),
 
@@ -147,10 +143,12 @@ SCENARIOS = [
           refuses={(K36,): "quorum.voters-changed"}, warns="quorum.even-voters"),
     *each("combined", "voter-with-another-directory-id", f.edit_meta(directory_id="ZGlyZWN0b3J5LW51bWJlcg"),
           variant="dynamic", only=NEW, refuses="quorum.directory-id-mismatch"),
-    *each("combined", "downgraded-below-its-metadata", run_on(K36), only=(K39,), refuses="quorum.unsupported-version"),
-    *each("combined", "downgraded-below-its-metadata", run_on(K39), only=(K44,), refuses="quorum.unsupported-version"),
-    *each("combined", "upgraded", run_on(K44), only=(K36, K39)),
+    *each("combined", "downgraded-below-its-metadata", f.run_on(K36), only=(K39,), refuses="quorum.unsupported-version"),
+    *each("combined", "downgraded-below-its-metadata", f.run_on(K39), only=(K44,), refuses="quorum.unsupported-version"),
+    *each("combined", "upgraded", f.run_on(K44), only=(K36, K39)),
     *each("broker combined", "jbod-dir-dropped", drop_last_dir, dirs=2, only=NEW, refuses="replica.missing"),
+    *each("broker", "jbod-dir-dropped-behind-damaged-metadata", drop_last_dir,
+          d.in_batch(d.metadata_file(0), 2, d.bad_checksum), dirs=2, only=NEW, refuses="replica.missing"),
     *each("combined", "partition-deleted-by-hand", f.remove("orders-0"), only=(K36, *NEW), refuses="replica.missing"),
     # On 3.9 a race decides whether the partitions get a leader.
     *each("combined", "directory-id-lost", f.edit_meta(directory_id=None), only=(K44,), refuses="replica.wrong-directory"),

@@ -51,6 +51,25 @@ def full(leave=0):
     return lambda node: v.fill(node.volume, leave)
 
 
+def open_files(limit):
+    """The gate reads the limit from a unit, and the server gets it from prlimit."""
+
+    def change(node):
+        units = v.sysroot(node.home / "host") / "etc/systemd/system"
+        units.mkdir(parents=True, exist_ok=True)
+        start = f"ExecStart=/bin/kafka-server-start {node.config}"
+        (units / "kafka.service").write_text(f"[Service]\n{start}\nLimitNOFILE={limit}\n")
+        node.gate_options = ["--sysroot", node.home / "host"]
+        node.prefix = ["prlimit", f"--nofile={limit}"]
+
+    return change
+
+
+def many_partitions(node):
+    for number in range(400):
+        f.write(f"unused-{number}/{0:020}.log")(node)
+
+
 ROOTS = on_dirs("chown", "-R", "0:0")
 
 # fmt: off
@@ -109,6 +128,8 @@ SCENARIOS = [
     *rooted("combined", "full-xfs", v.on_volume("xfs"), full(), only=(K39,), refuses="space.exhausted"),
     *rooted(ALL, "two-mebibytes-left", v.on_volume(), full(2 << 20), warns="space.nearly-full"),
     *rooted("combined", "64-kibibytes-left", v.on_volume(mkfs=("-b", "4096")), full(64 << 10), warns="space.nearly-full"),
+    *rooted("zk-broker", "fewer-files-than-segments", many_partitions, open_files(400), refuses="limits.open-files"),
+    *rooted("zk-broker", "just-enough-files", many_partitions, open_files(700), warns="limits.open-files"),
     *rooted(KAFKA, "no-inodes", v.on_volume(mkfs=("-N", "128")), lambda node: v.use_up_inodes(node.volume),
             refuses="space.exhausted"),
 ]

@@ -39,6 +39,8 @@ SCENARIOS = [
           refuses={OLD: "meta.inconsistent"}),
     *each("zk-broker", "distinct-directory-ids", f.edit_meta(0, directory_id=DIRECTORY_ID), dirs=2,
           refuses={OLD: "meta.inconsistent"}),
+    *each("zk-broker", "another-key-in-one-dir", f.edit_meta(1, managed_by="ansible"), dirs=2,
+          refuses={OLD: "meta.inconsistent"}),
     *each("zk-broker", "id-from-meta", f.setting({"broker.id": None})),
     *each("zk-broker", "no-id-anywhere", f.setting({"broker.id": None}), f.remove_meta(),
           refuses="meta.orphaned-data"),

@@ -10,7 +10,6 @@ from ..images import Image
 from ..nodes import FLAG, METADATA
 from ..releases import K28, K36, K39, K44
 from ..scenario import NEW, each
-from .logs import run_on
 
 migrating = functools.partial(each, gate="migrate", only=(K39,))
 formatting = functools.partial(each, gate="format", only=NEW, options=("--new-cluster",))
@@ -116,10 +115,10 @@ SCENARIOS = [
 
     *each("migration-controller", "flag-kept", trial="start-and-dual-write"),
     *each("migration-controller", "flag-lost", UNFLAGGED, trial="start-and-dual-write", refuses="migration.would-finalize"),
-    *each("migration-controller", "kafka-4", UNFLAGGED, run_on(K44), only=(K39,), trial="start-and-dual-write",
+    *each("migration-controller", "kafka-4", UNFLAGGED, f.run_on(K44), only=(K39,), trial="start-and-dual-write",
           refuses="migration.unfinalized-upgrade"),
-    *each("migrated-broker", "kafka-4", run_on(K44), only=(K39,), trial="rollback", refuses="migration.unfinalized-upgrade"),
-    *each("migrated-broker", "kafka-4", run_on(K44), gate="rollback", only=(K39,), refuses="migration.unsupported-kafka"),
+    *each("migrated-broker", "kafka-4", f.run_on(K44), only=(K39,), trial="rollback", refuses="migration.unfinalized-upgrade"),
+    *each("migrated-broker", "kafka-4", f.run_on(K44), gate="rollback", only=(K39,), refuses="migration.unsupported-kafka"),
     *each("migration-controller migrated-broker", "healthy", gate="finalize"),
     *each("migrating-broker", "still-in-zookeeper-mode", gate="finalize", refuses="migration.zookeeper-broker-remains"),
     *each("migrating-broker", "a-broker-is-still-in-zookeeper-mode", controller_of, gate="finalize",

@@ -113,6 +113,13 @@ SCENARIOS = [
     *standalone("every-snapshot-cut", d.on_zookeeper("snapshot", None, cut_short), refuses="zookeeper.no-snapshot", **FAILS),
     *standalone("every-snapshot-cut-and-no-logs", d.on_zookeeper("snapshot", None, cut_short), NO_LOGS, **LOSES),
 
+    *standalone("note-named-like-a-log-in-data-dir", f.write("data/version-2/log.old"), refuses=MISPLACED, **FAILS),
+    *standalone("note-named-like-a-log-beside-the-logs", f.write("txn/version-2/log.old")),
+    *standalone("log-is-a-directory", f.replace_with(os.mkdir, "txn/version-2/log.d3"), refuses="log.read-error"),
+    *quorum("log-of-a-whole-epoch-missing", d.on_zookeeper("snapshot", -1, corrupt), d.on_zookeeper("log", 1, Path.unlink),
+            **LOSES),
+    *quorum("log-cut-before-a-new-epoch", d.on_zookeeper("snapshot", -1, Path.unlink),
+            d.in_transaction(1, 50, lambda path, at, _: os.truncate(path, at + 20)), refuses=LOST),
     *quorum("current-epoch-behind", f.write(CURRENT, b"1"), refuses=EPOCH),
     *standalone("current-epoch-ignored", f.write(CURRENT, b"")),
     *quorum("current-epoch-behind-with-tmp", f.rename(CURRENT, "currentEpoch.tmp"), f.write(CURRENT, b"1")),

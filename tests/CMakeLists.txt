@@ -1,0 +1,23 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+find_package(GTest REQUIRED)
+
+add_library(decoders STATIC fuzz/decoders.cpp)
+target_link_libraries(decoders PUBLIC gate report)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_tests})
+target_link_libraries(unit-tests PRIVATE decoders probes GTest::gmock GTest::gtest_main)
+target_compile_definitions(unit-tests PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
+target_compile_options(unit-tests PRIVATE -O0)
+target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h> <fmt/core.h>)
+
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp)
+target_link_libraries(fuzzer PRIVATE decoders)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+
+add_executable(properties-dump EXCLUDE_FROM_ALL lab/properties_dump.cpp)
+target_link_libraries(properties-dump PRIVATE probes)
+
+# The lab cross-compiles this one. It is a target so that the linters see it.
+add_executable(crc32c-check EXCLUDE_FROM_ALL lab/crc32c_check.cpp)
+target_link_libraries(crc32c-check PRIVATE formats)

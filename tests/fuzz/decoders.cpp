@@ -1,0 +1,198 @@
+#include "decoders.hpp"
+
+#include <cstdlib>
+
+#include "preflight/config/config_file.hpp"
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/launch.hpp"
+#include "preflight/config/policy.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
+#include "preflight/formats/crc32c.hpp"
+#include "preflight/formats/log_dir_files.hpp"
+#include "preflight/formats/metadata_replay.hpp"
+#include "preflight/formats/mount_table.hpp"
+#include "preflight/formats/recovery.hpp"
+#include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/gate/diagnose.hpp"
+#include "preflight/gate/gate.hpp"
+#include "preflight/model/error.hpp"
+#include "preflight/model/identity.hpp"
+#include "preflight/model/json.hpp"
+#include "preflight/report/render.hpp"
+
+namespace preflight {
+namespace {
+
+// Short enough that a window ends inside most structures.
+constexpr std::size_t window_size = 97;
+
+void require(bool invariant) {
+  if (!invariant) std::abort();
+}
+
+void use(const auto&... /*results*/) {}
+
+template <void (*Decode)(std::string_view)>
+void or_rejected(std::string_view bytes) {
+  try {
+    Decode(bytes);
+  } catch (const UsageError& error) {
+    require(contains(error.what(), "input"));
+  }
+}
+
+/// A fuzzer never guesses a checksum, so they are all made right for it.
+std::string with_right_checksums(std::string_view bytes) {
+  constexpr std::size_t checksum_at = 17;
+  constexpr std::size_t covered_from = 21;
+  std::string mended(bytes);
+  for (std::size_t at = 0; at + covered_from <= mended.size();) {
+    const auto size = std::size_t{12} + big_endian<std::uint32_t>(mended, at + 8);
+    if (size < covered_from || size > mended.size() - at) break;
+    const auto sum = crc32c(bytes.substr(at + covered_from, size - covered_from));
+    for (unsigned place = 0; place < 4; ++place)
+      mended[at + checksum_at + place] = static_cast<char>(sum >> (24 - 8 * place));
+    at += size;
+  }
+  return mended;
+}
+
+void config(std::string_view bytes) {
+  const auto referred_to = [&](const std::string& /*path*/) { return std::string(bytes); };
+  const auto values =
+      resolve_config({"input", std::string(bytes), {}, {{"DIRS", "/d"}}, referred_to}).facts.values;
+  for (const KafkaVersion version : {KafkaVersion{2, 8}, {3, 9}, {4, 4}})
+    use(kafka_directories(kafka_settings(values, traits_of(version)), "/"));
+  use(zookeeper_directories(zookeeper_settings(values), "/"));
+}
+
+void policy(std::string_view bytes) { validate(parse_policy(bytes, "input").policy); }
+
+void host_tables(std::string_view bytes) {
+  ServiceUnit unit;
+  unit.merge(bytes);
+  unit.merge_environment_file(bytes);
+  use(parse_launch(unit.command()), parse_launch(split_command(bytes)),
+      image_config(image_of(unit.environment), unit.environment));
+  for (const auto& mount : parse_mountinfo(bytes)) use(is_ephemeral(mount));
+  const auto lines = split(bytes, '\n');
+  use(parse_fstab(bytes), kernel_errors({lines.begin(), lines.end()}, {"sda1", "sda"}),
+      permits({.mode = 0750, .acl = std::string(bytes)}, 1, std::array{1U}, 7),
+      KafkaVersion::of_jar(bytes));
+}
+
+void log_dir_files(std::string_view bytes) {
+  use(parse_checkpoint(bytes, CheckpointKind::offsets),
+      parse_checkpoint(bytes, CheckpointKind::leader_epochs), parse_partition_metadata(bytes),
+      parse_partition_name(bytes), parse_snapshot_name(bytes), parse_quorum_state(bytes),
+      identity_of(parse_meta_properties(bytes), traits_of({})));
+  require(!contains(printable(bytes), "\x1b") &&
+          valid_utf8(shell_word(bytes)) == shell_word(bytes));
+  if (const auto id = Uuid::parse(bytes)) require(Uuid::parse(id->text()) == id);
+}
+
+/// Its last bytes serve as its indexes too.
+Segment scanned(std::string_view bytes, std::int64_t base_offset, std::size_t window) {
+  MemorySource file(bytes, window);
+  MemorySource index_file(bytes.substr(bytes.size() - std::min<std::size_t>(bytes.size(), 24)));
+  const auto index = parse_offset_index(index_file);
+  return {.base_offset = base_offset,
+          .size = file.size(),
+          .scan = scan_segment(file, {.base_offset = base_offset, .index = index}),
+          .index_problem = check_time_index(index_file, 100),
+          .walk = walk_headers(file, index.empty() ? 0 : index.back().position)};
+}
+
+void segment(std::string_view bytes) {
+  const auto mended = with_right_checksums(bytes);
+  LogState log{.segments = {scanned(mended, 0, window_size), scanned(bytes, 5, window_size)}};
+  const auto whole = *scanned(bytes, 5, std::string_view::npos).scan;
+  require(whole.next_offset == log.segments[1].scan->next_offset &&
+          whole.faults.size() == log.segments[1].scan->faults.size());
+  for (const bool clean : {false, true}) {
+    log.clean_shutdown = clean;
+    for (const auto& damage : assess_data_log(log)) use(describe(damage));
+    std::swap(log.segments[0].scan, log.segments[1].scan);
+  }
+  use(assess_metadata_log(log, 3), assess_snapshot({.scan = whole}, true));
+}
+
+void metadata(std::string_view bytes) {
+  const auto mended = with_right_checksums(bytes);
+  MemorySource file(mended, window_size);
+  MetadataReplay replay(1);
+  use(scan_segment(file, {.visit = [&](std::string_view batch) {
+                     use(is_snapshot_footer(Batch(batch)));
+                     replay.apply(Batch(batch));
+                   }}));
+  const auto summary = replay.summary();
+  require(summary.problem.empty() || summary.topics.empty());
+}
+
+void zookeeper_log(std::string_view bytes) {
+  KafkaTree tree;
+  MemorySource file(bytes, window_size);
+  use(read_transaction_log(file, [&](const Transaction& each) { apply_transaction(each, tree); }));
+  // Once more, past the checksums.
+  Cursor entries(bytes);
+  for (entries.take(16); entries.ok(); entries.take(1)) {
+    entries.take(8);
+    Cursor entry(entries.take(entries.read<std::uint32_t>()));
+    const auto session = entry.read<std::int64_t>();
+    entry.take(20);
+    apply_transaction(
+        {.session = session, .type = entry.read<std::int32_t>(), .body = entry.rest()}, tree);
+  }
+  use(tree.summary());
+}
+
+void zookeeper_snapshot(std::string_view bytes) {
+  for (const char* name : {"snapshot.1", "snapshot.1.gz", "snapshot.1.snappy"}) {
+    KafkaTree tree;
+    MemorySource file(bytes, window_size);
+    const auto load = load_zookeeper_snapshot(file, name, tree);
+    require(load.candidate || load.damage);
+    use(tree.summary());
+  }
+}
+
+void facts(std::string_view bytes) {
+  const auto node = parse_facts(bytes, "input");
+  auto peer = node;
+  peer.host += "-twin";
+  const Evidence evidence{.peers = {node, peer}, .baselines = {node}};
+  // One gate for each input keeps the runs short.
+  const Request request{.gate = static_cast<Gate>(crc32c(bytes) % names_of(Gate{}).size()),
+                        .now_ms = 1'800'000'000'000};
+  const auto report = judge_cluster(request, evidence);
+  use(render_text(judge_node(request, node, {}), {.width = 80}), render_html(report),
+      render_junit(report), render_markdown(report), render_prometheus(report),
+      render_terraform(report));
+}
+
+void server_log(std::string_view bytes) {
+  MemorySource file(bytes, window_size);
+  LogReader reader;
+  reader.read("input",
+              bytes.starts_with(gzip_magic) ? gunzip(plain_stream(file)) : plain_stream(file));
+  use(render_diagnosis(reader.diagnosis(), {}), to_json(reader.diagnosis()));
+}
+
+constexpr auto decoders = std::to_array<Decoder>({
+    {"config", or_rejected<config>},
+    {"policy", or_rejected<policy>},
+    {"host-tables", host_tables},
+    {"log-dir-files", log_dir_files},
+    {"segment", segment},
+    {"metadata", metadata},
+    {"zookeeper-log", zookeeper_log},
+    {"zookeeper-snapshot", zookeeper_snapshot},
+    {"facts", or_rejected<facts>},
+    {"server-log", server_log},
+});
+
+}  // namespace
+
+std::span<const Decoder> all_decoders() { return decoders; }
+
+}  // namespace preflight

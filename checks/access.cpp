@@ -39,9 +39,9 @@ Outcome not_visible(const Context& c) {
   Outcome out;
   for (const auto& dir : c.node.dirs) {
     if (dir.facts.access.hidden.count == 0) continue;
-    out.unknown(dir.facts.path, fmt::format("the caller is not {} and may not look at {}",
-                                            c.node.facts.service.user.name,
-                                            dir.facts.access.hidden.examples.at(0).path));
+    out.unknown(dir.facts.path,
+                fmt::format("the caller is not {} and may not look at {}",
+                            c.node.facts.service.user.name, dir.facts.access.hidden.first().path));
   }
   return out;
 }

@@ -227,8 +227,7 @@ Outcome replaces_last_copy(const Context& c) {
   for (const auto& group :
        in_kraft ? authority->metadata()->sole_copies : c.cluster.znodes()->exposures) {
     if (group.broker != c.node.id || group.in_sync != 1) continue;
-    lost.add(group.example);
-    lost.count += group.partitions - 1;
+    lost.add(group.example, {}, group.partitions);
   }
   Outcome out;
   if (lost.count > 0) {
@@ -269,8 +268,7 @@ Outcome too_small(const Context& c) {
       volumes[dir.facts.mount.device] = dir.facts.space->available_bytes;
   }
   std::int64_t room = 0;
-  for (const auto& [device, bytes] : volumes)
-    room += std::clamp<std::int64_t>(bytes, 0, std::int64_t{1} << 54);
+  for (const auto& [device, bytes] : volumes) room += bytes;
   Outcome out;
   if (const auto needed = bytes_assigned_to(c); needed > room) {
     out.warn(

@@ -243,7 +243,7 @@ Rules layout_rules() {
               "opens its files without looking at their type.",
        .remedy = "move it out of the log dir",
        .log_lines = {"offsetFromFile", "larger than the maximum allowed segment size"},
-       .supersedes = {"log.read-error"}},
+       .supersedes = {"log.read-error", "log.start-fails"}},
       {.id = "layout.duplicate-partition",
        .check = duplicate_partition,
        .summary = "one partition is in two directories",

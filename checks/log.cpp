@@ -13,11 +13,16 @@ Level weigh_data_damage(const Context& c, const Damage& damage, Finding& finding
     return Level::warn;
   const auto partition = parent_path(damage.file);
   const auto others = other_complete_copies(c, file_name(partition));
+  const bool ends_early = damage.fault == Fault::incomplete || damage.fault == Fault::unflushed;
+  // Kafka leaves it to the other replicas to bring back what a power cut takes.
+  if (damage.fault == Fault::unflushed && c.node.metadata() == nullptr) {
+    finding.remedy = "start the replicas that did not crash first, so that one of them leads";
+    return Level::warn;
+  }
   if (!others.empty()) {
     finding.message += fmt::format("; broker {} also {} it in sync{}", join(others),
                                    others.size() == 1 ? "has" : "have", age_of_metadata(c));
-    if (damage.effect == Effect::drops_records && damage.fault != Fault::index &&
-        c.node.facts.metadata) {
+    if (ends_early || (damage.effect == Effect::drops_records && damage.fault != Fault::index)) {
       finding.remedy =
           "make sure that the other copy is up; this replica then fetches the records again";
       return Level::warn;
@@ -145,7 +150,9 @@ std::string_view rule_for(const Damage& damage) {
   if (damage.effect != Effect::nothing)
     return damage.effect == Effect::fails ? "log.start-fails" : "log.records-dropped";
   if (damage.fault == Fault::index || damage.fault == Fault::epoch) return "log.suspect-entry";
-  return damage.fault == Fault::gap ? "log.missing-segment" : "log.corrupt-batch";
+  return has(std::array{Fault::gap, Fault::incomplete, Fault::unflushed}, damage.fault)
+             ? "log.missing-segment"
+             : "log.corrupt-batch";
 }
 
 Outcome damage_of_rule(const Context& c, std::string_view id) {

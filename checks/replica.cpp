@@ -70,8 +70,7 @@ Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
   Tally hit;
   for (const auto& group : *groups) {
     if (fate_of(c, group) != fate) continue;
-    hit.add(group.example);
-    hit.count += group.partitions - 1;
+    hit.add(group.example, {}, group.partitions);
   }
   Outcome out;
   if (hit.count == 0) return out;

@@ -22,7 +22,7 @@ Finding& Outcome::unknown(std::string subject, std::string message) {
 }
 
 Finding& Outcome::add(Level level, const Tally& tally, std::string_view consequence) {
-  const auto first = tally.examples.empty() ? Example{} : tally.examples.front();
+  const auto first = tally.first();
   auto message = first.detail.empty() ? std::string(consequence)
                                       : fmt::format("{}: {}", first.detail, consequence);
   if (tally.count > 1) message += fmt::format(" ({} in all)", tally.count);

@@ -1,5 +1,9 @@
 #include "preflight/config/policy.hpp"
 
+// toml++ 3.3 asserts, or with NDEBUG assumes, that a key follows a "[". Without that it reports the
+// error like any other.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 
 #include <array>

@@ -171,13 +171,15 @@ std::vector<Damage> assess_data_log(const LogState& log) {
          .records = end - first,
          .detail = fmt::format("log-start-offset-checkpoint says {}, beyond the log's end at {}",
                                log.log_start, end)});
-  } else if (log.recovery_point > end && !ends_in_damage) {
+  } else if (const auto reached = std::max(log.recovery_point, log.high_watermark);
+             reached > end && !ends_in_damage) {
+    const bool flushed = log.clean_shutdown || log.recovery_point > end;
     found.push_back(
-        {.fault = Fault::gap,
+        {.fault = flushed ? Fault::incomplete : Fault::unflushed,
          .file = log.segments.back().file,
          .offset = end,
-         .detail = fmt::format("offsets {} to {} were flushed to this disk, and are in no segment",
-                               end, log.recovery_point - 1)});
+         .detail = fmt::format("offsets {} to {} were {}, and are in no segment", end, reached - 1,
+                               flushed ? "flushed to this disk" : "committed before the crash")});
   }
   return found;
 }

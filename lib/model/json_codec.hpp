@@ -105,7 +105,9 @@ void read(const Json& json, Type& value) {
   } else if constexpr (std::is_integral_v<Type>) {
     expect(json.is_number_integer() && std::in_range<Type>(json.get<std::int64_t>()),
            "a whole number in range");
-    value = json.get<Type>();
+    // No real figure comes near the bound, and within it the rules' sums cannot overflow.
+    constexpr auto bound = std::int64_t{1} << 53;
+    value = static_cast<Type>(std::clamp(json.get<std::int64_t>(), -bound, bound));
   } else if constexpr (std::is_same_v<Type, std::string>) {
     expect(json.is_string(), "a string");
     value = json.get<std::string>();

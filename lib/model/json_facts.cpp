@@ -64,7 +64,6 @@ template std::string to_json(const DirFacts&, JsonStyle);
 template DirFacts from_json(std::string_view, std::string_view);
 
 Facts parse_facts(std::string_view text, std::string_view origin) {
-  constexpr std::int64_t latest_time_ms = std::int64_t{1} << 53;
   constexpr std::int64_t most_values = 2'000'000;
   const auto json = codec::parse(text, origin, most_values);
   // Fields have defaults so that older files load, but a file without these is something else.
@@ -80,7 +79,7 @@ Facts parse_facts(std::string_view text, std::string_view origin) {
   auto facts = codec::decode<Facts>(json, origin);
   if (facts.directories.size() > most_directories)
     throw UsageError(fmt::format("{}: more than {} directories", origin, most_directories));
-  facts.taken_at_ms = std::clamp<std::int64_t>(facts.taken_at_ms, 0, latest_time_ms);
+
   return facts;
 }
 

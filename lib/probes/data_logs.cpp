@@ -18,9 +18,8 @@ std::string sibling(const std::string& log_file, std::string_view ending) {
   return log_file.substr(0, log_file.size() - std::string_view(".log").size()).append(ending);
 }
 
-std::map<std::string, std::int64_t, std::less<>> read_offsets(const std::string& log_dir,
-                                                              std::string_view name) {
-  std::map<std::string, std::int64_t, std::less<>> offsets;
+PartitionOffsets read_offsets(const std::string& log_dir, std::string_view name) {
+  PartitionOffsets offsets;
   const auto file = read_file(path_join(log_dir, name), checkpoint_limit);
   for (auto& entry : parse_checkpoint(file.text, CheckpointKind::offsets).entries)
     offsets[std::move(entry.partition)] = entry.offset;
@@ -106,6 +105,7 @@ DataLogs::DataLogs(const std::string& log_dir, Reading& reading, ScanFacts& fact
       live_(query_lock(log_dir).state == LockState::held),
       clean_shutdown_(status_of(path_join(log_dir, ".kafka_cleanshutdown")).error == 0),
       recovery_points_(read_offsets(log_dir, "recovery-point-offset-checkpoint")),
+      high_watermarks_(read_offsets(log_dir, "replication-offset-checkpoint")),
       log_starts_(read_offsets(log_dir, "log-start-offset-checkpoint")),
       cleaned_up_to_(read_offsets(log_dir, "cleaner-offset-checkpoint")) {}
 
@@ -125,6 +125,7 @@ DataLogs::Plan DataLogs::plan_for(const std::string& path, const Listing& files,
                     .clean_shutdown = clean_shutdown_,
                     .compacted = being_cleaned || cleaned_up_to_.contains(name),
                     .recovery_point = offset(recovery_points_),
+                    .high_watermark = offset(high_watermarks_),
                     .log_start = offset(log_starts_)},
             .only_file = only_file};
   const auto recovered_from = first_recovered(plan.log);
@@ -151,7 +152,7 @@ bool DataLogs::tail_is_sound(const Listing& files, const LogState& log) {
   const bool still_growing =
       live_ && scan.faults.size() == 1 && scan.faults[0].damage.fault == Fault::torn_tail;
   return (scan.faults.empty() || still_growing) && (scan.gaps == 0 || log.compacted) &&
-         std::max(log.log_start, log.recovery_point) <=
+         std::max({log.log_start, log.recovery_point, log.high_watermark}) <=
              std::max(scan.next_offset, active.base_offset);
 }
 

@@ -7,6 +7,8 @@
 
 namespace preflight {
 
+using PartitionOffsets = std::map<std::string, std::int64_t, std::less<>>;
+
 /// The segments among a directory's files, in order, with no sizes yet.
 [[nodiscard]] std::vector<Segment> list_segments(const std::string& directory,
                                                  const Strings& names);
@@ -44,9 +46,10 @@ class DataLogs {
   ScanFacts& facts_;
   bool live_;
   bool clean_shutdown_;
-  std::map<std::string, std::int64_t, std::less<>> recovery_points_;
-  std::map<std::string, std::int64_t, std::less<>> log_starts_;
-  std::map<std::string, std::int64_t, std::less<>> cleaned_up_to_;
+  PartitionOffsets recovery_points_;
+  PartitionOffsets high_watermarks_;
+  PartitionOffsets log_starts_;
+  PartitionOffsets cleaned_up_to_;
   std::vector<Plan> waiting_;
 };
 

@@ -44,7 +44,7 @@ class LogDirWalk {
       audit_.examine(root, dir_.path, name, status, need_at_top(name, status));
       if (name == ".kafka_cleanshutdown") {
         content_.clean_shutdown = true;
-        if (!status.is_regular()) note_impostor(path_of(name), status);
+        if (!is_plausible(status)) note_impostor(path_of(name), status);
       }
       if (has(offset_checkpoints, name)) {
         check_checkpoint(open_regular(root, name), name, CheckpointKind::offsets);
@@ -69,10 +69,15 @@ class LogDirWalk {
     return error != 0 && error != ENOENT && error != EACCES;
   }
 
+  static bool is_plausible(const Status& file) {
+    return file.is_regular() && file.size() <= largest_segment;
+  }
+
   void note_impostor(std::string path, const Status& status) {
-    if (status.error == 0 || is_content_error(status.error))
-      content_.foreign_files.add(std::move(path), status.error == 0 ? "it is not a regular file"
-                                                                    : error_text(status.error));
+    const int error = status.is_regular() ? over_size_limit : not_a_regular_file;
+    if (status.error != ENOENT && status.error != EACCES)
+      content_.foreign_files.add(std::move(path),
+                                 error_text(status.error != 0 ? status.error : error));
   }
 
   void check_checkpoint(const OpenFile& file, std::string_view name, CheckpointKind kind) {
@@ -113,7 +118,7 @@ class LogDirWalk {
       const auto status = status_at(files.descriptor.get(), name);
       heartbeat_.beat();
       audit_.examine(files.descriptor.get(), path, name, status, need_for_data_file(name));
-      if (!status.is_regular()) {
+      if (!is_plausible(status)) {
         const bool of_a_segment =
             must_start_with_offset(name) && parse_java_long(cut(name, '.').first);
         if (of_a_segment || name == "leader-epoch-checkpoint")
@@ -126,9 +131,7 @@ class LogDirWalk {
                                    "it ends like part of a segment, and has no offset in its name");
       } else if (name.ends_with(".log")) {
         bytes += status.size();
-        if (status.size() > largest_segment)
-          content_.foreign_files.add(path_join(path, name),
-                                     "it is larger than the 2 GiB that a segment can be");
+
       } else if (name == "leader-epoch-checkpoint") {
         check_checkpoint(open_listed(files.descriptor.get(), name), path_join(directory, name),
                          CheckpointKind::leader_epochs);
@@ -141,7 +144,8 @@ class LogDirWalk {
     content_.metadata_log = name;
     const auto files = list_at(listing_.descriptor.get(), name);
     content_.metadata_bytes = visit_files(name, files);
-    const auto id = files.error == 0 ? read_topic_id(name, files, 0) : "";
+    const auto id =
+        files.error == 0 && name == metadata_log_name ? read_topic_id(name, files, 0) : "";
     if (!id.empty() && id != metadata_topic_id)
       content_.bad_topic_id_files.add(path_of(name + "/partition.metadata"),
                                       "it names another topic than the metadata log");

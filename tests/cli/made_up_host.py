@@ -27,11 +27,9 @@ class Host:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.symlink_to(target)
 
-    def mount(self, point, device, kind="ext4", options="rw,relatime", source="/dev/x"):
+    def mount(self, point, device, kind="ext4", options="rw,relatime", source="/dev/x", root="/"):
         self.mounts += 1
-        line = (
-            f"{900000 + self.mounts} 1 {device} / {point} {options} shared:1 - {kind} {source} rw\n"
-        )
+        line = f"{900000 + self.mounts} 1 {device} {root} {point} {options} shared:1 - {kind} {source} rw\n"
         self.write("proc/self/mountinfo", line, "a")
 
     def sysfs(self, name):

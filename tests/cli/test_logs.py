@@ -50,6 +50,18 @@ def test_a_cut_refuses_unless_another_copy_is_in_sync(broker):
     assert "log.records-dropped" in ask_node(broker, "start").rules("warn")
 
 
+def test_a_tail_that_a_power_cut_took_refuses_only_on_a_known_last_copy(stage, broker):
+    in_zookeeper_mode = stage("zk").brokers[0]
+    for node in (broker, in_zookeeper_mode):
+        damage.delete_segment(damage.segment(200))(node)
+        faults.remove(".kafka_cleanshutdown", "recovery-point-offset-checkpoint")(node)
+    assert ask_node(broker, "start").rules() == ["log.missing-segment"]
+    replicate(broker, [1, 2], [1, 2])
+    for node in (broker, in_zookeeper_mode):
+        answer = ask_node(node, "start")
+        assert (answer.status, answer.finding("log.missing-segment")["level"]) == (0, "warn")
+
+
 def test_a_gate_reads_only_what_the_start_reads(node):
     BAD_BATCH(node)
     assert ask_node(node, "start").status == 0

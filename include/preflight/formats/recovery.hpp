@@ -31,6 +31,7 @@ struct LogState {
   bool clean_shutdown = false;
   bool compacted = false;
   std::int64_t recovery_point = 0;
+  std::int64_t high_watermark = 0;
   std::int64_t log_start = 0;
 };
 

@@ -30,12 +30,13 @@ enum class Fault : std::uint8_t {
   gap,
   index,
   incomplete,
+  unflushed,
   misplaced,
   read_error
 };
 constexpr auto names_of(Fault /*tag*/) {
   return name_list("checksum", "framing", "torn-tail", "offset", "epoch", "gap", "index",
-                   "incomplete", "misplaced", "read-error");
+                   "incomplete", "unflushed", "misplaced", "read-error");
 }
 
 /// What the next start does about it, in rising order of harm.

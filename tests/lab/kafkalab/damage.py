@@ -97,6 +97,11 @@ def delete_segment(file):
     return change
 
 
+def no_metadata_snapshots(node):
+    for path in node.metadata_log.glob("*.checkpoint"):
+        path.unlink()
+
+
 def index_entries(path):
     entries = struct.iter_unpack(">ii", path.read_bytes())
     return [entry for entry in entries if entry != (0, 0)]

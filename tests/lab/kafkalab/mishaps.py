@@ -265,7 +265,9 @@ def crashed(node, chance):
     """As kill -9 leaves it: no marker, an early recovery point, perhaps a half-written batch."""
     for folder in node.dirs:
         (folder / ".kafka_cleanshutdown").unlink(missing_ok=True)
-    if chance.random() < 0.5:
+    # Without it, a log that another mishap cuts short looks like one after a power cut. That only
+    # warns where nothing shows whether there are other replicas.
+    if chance.random() < 0.5 and node.roles and node.release.line >= (3, 3):
         f.locate(node, "recovery-point-offset-checkpoint").write_text("0\n0\n")
     active = some_segment(node, chance, bases=(200,))
     chance.choice([d.half_written_batch, lambda file: d.grow(file, 4096)])(lambda _: active)(node)

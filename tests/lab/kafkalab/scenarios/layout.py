@@ -84,7 +84,7 @@ SCENARIOS = [
     *each("combined", "no-topic-id-file", f.remove(TOPIC_ID_FILE), only=(K36, *NEW), refuses={NEW: "layout.missing-topic-id"}),
 
     *each("controller combined", "empty-topic-id-file-in-the-metadata-log", f.write(f"{METADATA}/partition.metadata"),
-          refuses="layout.malformed-partition-metadata"),
+          refuses={(K36, *NEW): "layout.malformed-partition-metadata"}),
     *each("broker", "another-topic-id-in-the-metadata-log",
           f.write(f"{METADATA}/partition.metadata", b"version: 0\ntopic_id: YW5vdGhlci10b3BpYy1pZA"),
           only=(K36, *NEW), refuses="layout.malformed-partition-metadata"),

@@ -38,11 +38,6 @@ metadata = functools.partial(
 )
 
 
-def no_snapshots(node):
-    for path in node.metadata_log.glob("*.checkpoint"):
-        path.unlink()
-
-
 def only_snapshots(node):
     for path in node.metadata_log.glob("0*"):
         if path.suffix != ".checkpoint":
@@ -103,6 +98,8 @@ SCENARIOS = [
     *row("log-start-beyond-the-end", d.checkpoint("log-start", 400),
          clean=(DROPPED, "drops-records"), crashed=(DROPPED, "drops-records")),
     *each("zk-broker combined", "active-segment-missing", d.delete_segment(ACTIVE), refuses="log.missing-segment"),
+    *each("combined", "committed-batches-missing-after-a-crash", d.delete_segment(ACTIVE), f.remove(".kafka_cleanshutdown"),
+          d.checkpoint("recovery-point", 0), only=NEW, refuses="log.missing-segment"),
     *each("combined", "flushed-batches-missing", d.in_batch(ACTIVE, 90, d.cut_before), d.delete(d.segment(200, "index")),
           only=NEW, refuses="log.missing-segment"),
     *each("combined", "bad-checksum-in-the-recovery-range", d.in_batch(OLDEST, 50, d.bad_checksum),
@@ -115,10 +112,10 @@ SCENARIOS = [
               refuses=DAMAGED, predicts="drops-records"),
     *metadata("metadata-checksum-before-the-snapshot", d.in_batch(d.metadata_file(0), 1, d.bad_checksum),
               refuses=DAMAGED, predicts="drops-records"),
-    *metadata("metadata-segment-missing", no_snapshots, d.delete_segment(d.metadata_file(1)),
+    *metadata("metadata-segment-missing", d.no_metadata_snapshots, d.delete_segment(d.metadata_file(1)),
               refuses=DAMAGED, predicts="nothing"),
-    *metadata("no-snapshot-and-log-from-zero", no_snapshots),
-    *metadata("no-snapshot-and-log-from-later", no_snapshots, d.delete_segment(d.metadata_file(0)),
+    *metadata("no-snapshot-and-log-from-zero", d.no_metadata_snapshots),
+    *metadata("no-snapshot-and-log-from-later", d.no_metadata_snapshots, d.delete_segment(d.metadata_file(0)),
               refuses=SNAPSHOT, predicts="fails"),
     *metadata("snapshot-and-no-log", only_snapshots, trial="start"),
     *metadata("snapshot-checksum", d.in_batch(LAST_SNAPSHOT, 1, d.bad_checksum), refuses=SNAPSHOT, predicts="fails"),

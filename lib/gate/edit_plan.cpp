@@ -40,7 +40,8 @@ EditReport plan_edit(const Request& request, const Facts& facts, const Evidence&
   EditReport plan{.command = request.edit == Edit::init ? "meta init" : "meta convert",
                   .verdict = report.verdict,
                   .nodes = std::move(report.nodes),
-                  .findings = std::move(report.findings)};
+                  .findings = std::move(report.findings),
+                  .passed = std::move(report.passed)};
   if (plan.verdict != Verdict::go) return plan;
   for (const auto* dir : edit_targets(context)) plan.changes.push_back(plan_change(context, *dir));
   return plan;

@@ -102,6 +102,7 @@ void Judgement::report_unused_waivers() {
   const auto* changed = override_for(policy_, rule);
   if (changed != nullptr && !changed->level) return;
   for (const auto index : relevant_waivers_) {
+    (used_waivers_.contains(index) ? passed_ : not_passed_).insert(rule.id);
     if (used_waivers_.contains(index)) continue;
     const auto& waiver = policy_.waivers[index];
     report_.findings.push_back(

@@ -18,7 +18,8 @@ PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
                       nodes, findings, passed, not_examined, scanned);
 PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
-PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings);
+PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings,
+                      passed);
 PREFLIGHT_JSON_OBJECT(Symptom, cause, storage, transient, rule, advice, count, file, line, text,
                       still_there, findings);
 PREFLIGHT_JSON_OBJECT(Diagnosis, schema, lines, storage_cause_found, symptoms);

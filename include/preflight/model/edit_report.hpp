@@ -27,6 +27,7 @@ struct EditReport {
   std::vector<MetaChange> changes;
   std::vector<NodeSummary> nodes;
   std::vector<Finding> findings;
+  std::vector<std::string> passed;
 };
 
 }  // namespace preflight

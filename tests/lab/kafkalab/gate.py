@@ -1,5 +1,6 @@
 """Asks the program under test."""
 
+import collections
 import json
 import os
 import subprocess
@@ -8,6 +9,10 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("KAFKA_PREFLIGHT", REPOSITORY / "build" / "kafka-preflight"))
+
+
+# The latest ones, for tests/cli/conftest.py.
+answers = collections.deque(maxlen=100)
 
 
 def run(*arguments, env=None, prefix=(), timeout=60, **options):
@@ -27,6 +32,9 @@ def run(*arguments, env=None, prefix=(), timeout=60, **options):
 class Answer:
     status: int
     report: dict
+
+    def __post_init__(self):
+        answers.append(self)
 
     def findings(self, level):
         return [f for f in self.report["findings"] if f["level"] == level and not f["waived"]]

@@ -141,6 +141,7 @@ def with_baseline(node):
 
 def new_baseline(node):
     shutil.rmtree(node.world.root / "before")
+    node.gate_options.clear()
     with_baseline(node)
 
 
@@ -267,7 +268,7 @@ REMEDIES = [
            lambda node: node.world.format(node, "-g")),
     remedy("meta.orphaned-data", "start/combined/no-meta", "restore meta.properties", from_the_backup(META)),
     remedy("meta.data-elsewhere", "start/zk-broker/new-dir-beside-the-data", "point the config at", use("data0")),
-    remedy("meta.identity-changed", state("zk-broker", with_baseline, f.edit_meta(directory_id=OTHER_CLUSTER_ID)),
+    remedy("meta.identity-changed", state("broker", with_baseline, f.edit_meta(directory_id=OTHER_CLUSTER_ID)),
            "attach the right disks", from_the_backup("data0")),
     remedy("meta.format-needs-kraft", "format/zk-broker/zookeeper-config", "ask the start gate", then=START),
     remedy("meta.already-formatted", "format/combined/new-jbod-dir", "pass -g", then={"options": ("-g",)}),
@@ -318,7 +319,7 @@ REMEDIES = [
     remedy("mount.read-only", "start/combined/read-only-ext4", "remount,rw", run_the_command),
     remedy("mount.read-only", "start/combined/read-only-bind-mount", "remount,rw", run_the_command),
     remedy("mount.read-only", "start/combined/read-only-after-an-error", "run fsck", repair_the_filesystem),
-    remedy("mount.failed", staged("start/combined/on-ext4", lambda _: os.sync(), lambda node: v.shut_down(node.volume)),
+    remedy("mount.failed", staged("start/combined/on-ext4", lambda node: v.shut_down(node.volume)),
            "unmount, repair and mount", repair_the_filesystem),
     remedy("space.exhausted", "start/combined/full-ext4", "remove files that are not the server's", remove_fillers),
     remedy("space.nearly-full", state("combined", v.on_volume(), f.new_cluster, lambda node: v.fill(node.volume, 2 << 20),

@@ -72,6 +72,7 @@ def on_volume(kind="ext4", index=0, **details):
             setattr(node, ("data", "txn")[index], point / "data")
             node.set({("dataDir", "dataLogDir")[index]: point / "data"})
         unprivileged(node)
+        sh("sync", "--file-system", point)
 
     return change
 

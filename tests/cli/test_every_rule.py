@@ -1,0 +1,11 @@
+"""It runs last, and needs the whole suite before it in one process."""
+
+from kafkalab.gate import ask
+
+NEVER_EXAMINED = {"disk.smart-failing"}
+
+
+def test_each_rule_has_fired_in_one_test_and_passed_in_another(ledger):
+    rules = {rule["id"] for rule in ask("explain").report}
+    assert rules - ledger["fired"] == set()
+    assert rules - ledger["passed"] == NEVER_EXAMINED

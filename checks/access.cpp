@@ -1,4 +1,6 @@
 #include "families.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "families.hpp"
+#include "preflight/model/wording.hpp"
 
 // What changed since the node's earlier facts (--baseline).
 namespace preflight {
@@ -57,18 +58,16 @@ Outcome dir_dropped(const Context& c) {
 
 Outcome metadata_moved(const Context& c) {
   return against_baseline(c, [&](const Facts& before, Outcome& out) {
-    const auto was = std::ranges::find_if(before.directories, [](const DirFacts& dir) {
-      return dir.use.metadata_log && dir.kafka.metadata_bytes > 0;
-    });
-    const auto is = std::ranges::find_if(c.node.facts.directories,
-                                         [](const DirFacts& dir) { return dir.use.metadata_log; });
-    if (was == before.directories.end() || is == c.node.facts.directories.end() ||
-        c.node.settings.zookeeper_mode)
+    const Node earlier(before);
+    const auto* was = earlier.metadata_home();
+    const auto* is = c.node.metadata_home();
+    if (was == nullptr || is == nullptr || c.node.settings.zookeeper_mode ||
+        same_dir(before, is->facts) == &was->facts)
       return;
-    if (same_dir(before, *is) == &*was || is->kafka.metadata_bytes > 0) return;
-    out.add(refuse_if(c.node.settings.controller), is->path,
+    if (was->facts.kafka.metadata_bytes == 0 || is->facts.kafka.metadata_bytes > 0) return;
+    out.add(refuse_if(c.node.settings.controller), is->facts.path,
             fmt::format("the metadata log was in {}, and the node would start an empty one here",
-                        was->path));
+                        was->facts.path));
   });
 }
 

@@ -1,4 +1,5 @@
 #include "preflight/checks/cluster.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "families.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

@@ -1,4 +1,5 @@
 #include "families.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

@@ -1,96 +1,19 @@
 #include "families.hpp"
-#include "majority.hpp"
-#include "preflight/checks/damage.hpp"
-#include "replicas.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
 
-Level weigh_data_damage(const Context& c, const Damage& damage, Finding& finding) {
-  if (damage.effect == Effect::cuts_tail) return Level::note;
-  if (damage.effect == Effect::nothing &&
-      (damage.fault == Fault::index || damage.fault == Fault::epoch))
-    return Level::warn;
-  const auto partition = parent_path(damage.file);
-  const auto others = other_complete_copies(c, file_name(partition));
-  const bool ends_early = damage.fault == Fault::incomplete || damage.fault == Fault::unflushed;
-  // Kafka leaves it to the other replicas to bring back what a power cut takes.
-  if (damage.fault == Fault::unflushed && c.node.metadata() == nullptr) {
-    finding.remedy = "start the replicas that did not crash first, so that one of them leads";
-    return Level::warn;
-  }
-  if (!others.empty()) {
-    finding.message += fmt::format("; broker {} also {} it in sync{}", join(others),
-                                   others.size() == 1 ? "has" : "have", age_of_metadata(c));
-    if (ends_early || (damage.effect == Effect::drops_records && damage.fault != Fault::index)) {
-      finding.remedy =
-          "make sure that the other copy is up; this replica then fetches the records again";
-      return Level::warn;
-    }
-    finding.remedy = fmt::format(
-        "with the broker stopped, move {} out of the log dir; it is then fetched again from the "
-        "other copy",
-        partition);
-  } else if (damage.fault == Fault::index) {
-    finding.remedy =
-        "with the broker stopped, move that segment's .index file out of the partition; Kafka "
-        "rebuilds it";
-  } else if (damage.effect == Effect::drops_records) {
-    finding.message += ", and no other in-sync copy is known";
-  }
-  finding.irreversible = damage.effect == Effect::drops_records;
-  return Level::refuse;
+bool in_data(const Damage& damage, Effect effect) {
+  return is_damage_to(Store::data_log, damage) && damage.effect == effect;
 }
 
-/// Rebuilding a voter is suggested only where the others are seen to hold everything.
-bool may_be_rebuilt(const Context& c, Finding& finding) {
-  const auto majority = majority_without(c);
-  if (majority.state == Majority::State::holds) {
-    finding.remedy = fmt::format(
-        "this node may be rebuilt from the quorum ({}): stop it, move {} aside, and start it",
-        majority.account,
-        c.node.is_zookeeper() ? "both version-2 directories" : "its metadata log's directory");
-  } else if (majority.state == Majority::State::lacking && majority.voters > 1) {
-    finding.remedy = fmt::format(
-        "copy its files aside, and do not rebuild this node: the others have no caught-up majority "
-        "({})",
-        majority.account);
-  }
-  return majority.state == Majority::State::holds;
+bool outside_any_checksum(const Damage& damage) {
+  return damage.fault == Fault::index || damage.fault == Fault::epoch;
 }
 
-Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& finding) {
-  if (damage.effect == Effect::cuts_tail) return Level::note;
-  const bool harmless = damage.store == Store::metadata_snapshot || damage.fault == Fault::epoch;
-  if (damage.effect == Effect::nothing && harmless) return Level::warn;
-  if (damage.file.ends_with("bootstrap.checkpoint") && !c.node.settings.controller) {
-    finding.remedy = "move the file out of the directory; a broker does not need it";
-    return Level::refuse;
-  }
-  if (!c.node.settings.controller) {
-    const bool refetched =
-        damage.store == Store::metadata_log && damage.effect == Effect::drops_records;
-    finding.remedy = refetched ? "nothing: a broker fetches the records again from the quorum"
-                               : "with the broker stopped, move its metadata log's directory out "
-                                 "of the log dir; it is fetched again from the quorum";
-    return refuse_if(!refetched);
-  }
-  if (damage.fault != Fault::misplaced && may_be_rebuilt(c, finding)) {
-    return refuse_if(damage.store != Store::metadata_log || damage.effect != Effect::drops_records);
-  }
-  finding.irreversible = damage.effect == Effect::drops_records;
-  return Level::refuse;
-}
-
-Level weigh_zookeeper_damage(const Context& c, const Damage& damage, Finding& finding) {
-  if (damage.effect == Effect::cuts_tail) return Level::note;
-  // A follower that was just sent a snapshot has no log yet, and the leader refills a lost tail.
-  if (damage.effect == Effect::nothing ||
-      (damage.fault == Fault::incomplete && !c.node.zookeeper.standalone))
-    return Level::warn;
-  const bool has_spare = damage.fault != Fault::misplaced && may_be_rebuilt(c, finding);
-  finding.irreversible = !has_spare && damage.effect == Effect::drops_records;
-  return Level::refuse;
+bool is_a_hole(const Damage& damage) {
+  return has(std::array{Fault::gap, Fault::incomplete, Fault::unflushed}, damage.fault);
 }
 
 Outcome unchecked_recovery(const Context& c) {
@@ -135,56 +58,10 @@ Outcome unreadable_metadata(const Context& c) {
 
 }  // namespace
 
-std::string_view rule_for(const Damage& damage) {
-  if (damage.fault == Fault::read_error) return "log.read-error";
-  if (damage.effect == Effect::cuts_tail) return "log.torn-tail";
-  if (damage.store == Store::metadata_log) return "log.metadata-damaged";
-  if (damage.store == Store::metadata_snapshot) return "log.snapshot-damaged";
-  if (damage.store == Store::zookeeper_snapshot)
-    return damage.effect == Effect::fails ? "zookeeper.no-snapshot" : "zookeeper.damaged-snapshot";
-  if (damage.store == Store::zookeeper_log) {
-    if (damage.fault == Fault::misplaced) return "zookeeper.misplaced-files";
-    return damage.effect == Effect::drops_records ? "zookeeper.lost-transactions"
-                                                  : "zookeeper.damaged-log";
-  }
-  if (damage.effect != Effect::nothing)
-    return damage.effect == Effect::fails ? "log.start-fails" : "log.records-dropped";
-  if (damage.fault == Fault::index || damage.fault == Fault::epoch) return "log.suspect-entry";
-  return has(std::array{Fault::gap, Fault::incomplete, Fault::unflushed}, damage.fault)
-             ? "log.missing-segment"
-             : "log.corrupt-batch";
-}
-
-Outcome damage_of_rule(const Context& c, std::string_view id) {
-  Outcome out;
-  for (const auto& dir : c.node.dirs) {
-    for (const auto& damage : dir.facts.scan.damage) {
-      const bool of_metadata =
-          damage.store == Store::metadata_log || damage.store == Store::metadata_snapshot;
-      // A ZooKeeper-mode broker throws its copy of the metadata log away.
-      if (rule_for(damage) != id || (of_metadata && c.node.settings.zookeeper_mode)) continue;
-      auto& finding = out.warn(damage.file, describe(damage));
-      finding.damage = damage;
-      if (c.node.is_zookeeper()) {
-        finding.level = weigh_zookeeper_damage(c, damage, finding);
-      } else {
-        finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
-                                    : weigh_data_damage(c, damage, finding);
-      }
-      if (finding.level == Level::refuse && finding.remedy.empty() &&
-          damage.effect != Effect::fails) {
-        finding.command = c.node.command(
-            name_of(c.gate()), "--waive " + shell_word(fmt::format("{}:{}", id, damage.file)));
-      }
-    }
-  }
-  return out;
-}
-
 Rules log_rules() {
   return {
       {.id = "log.records-dropped",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.records-dropped"); },
+       .reports = [](const Damage& d) { return in_data(d, Effect::drops_records); },
        .summary = "the next start will cut valid records from a partition",
        .why = "At a bad batch, recovery cuts the segment and deletes every later one, with only a "
               "warning in the log. "
@@ -196,7 +73,7 @@ Rules log_rules() {
                      "Deleting all segments because logEndOffset", "as part of log recovery"},
        .supersedes = {"log.suspect-entry"}},
       {.id = "log.start-fails",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.start-fails"); },
+       .reports = [](const Damage& d) { return in_data(d, Effect::fails); },
        .summary = "a damaged active segment stops the broker",
        .why = "After a clean shutdown Kafka trusts the files, and throws on a bad length where it "
               "would otherwise cut.",
@@ -205,7 +82,10 @@ Rules log_rules() {
                  "recovers the log, and ask again: the gate then says what that would cut",
        .log_lines = {"smaller than minimum record overhead"}},
       {.id = "log.corrupt-batch",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.corrupt-batch"); },
+       .reports =
+           [](const Damage& d) {
+             return in_data(d, Effect::nothing) && !is_a_hole(d) && !outside_any_checksum(d);
+           },
        .summary = "a partition holds a damaged batch that the next start will not notice",
        .why = "The broker serves it, and consumers and followers fail there. A later crash may "
               "turn it into a cut. "
@@ -215,14 +95,15 @@ Rules log_rules() {
        .log_lines = {"Record is corrupt (stored crc", "CorruptRecordException",
                      "Invalid record size"}},
       {.id = "log.missing-segment",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.missing-segment"); },
+       .reports = [](const Damage& d) { return in_data(d, Effect::nothing) && is_a_hole(d); },
        .summary = "records are missing from the middle or the end of a log",
        .why = "Kafka does not notice, and consumers skip the offsets. Logs that show signs of "
               "compaction are exempt.",
        .remedy = "restore the segment from a backup or another replica, or accept the hole with "
                  "the waiver"},
       {.id = "log.suspect-entry",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.suspect-entry"); },
+       .reports =
+           [](const Damage& d) { return in_data(d, Effect::nothing) && outside_any_checksum(d); },
        .summary = "an index entry or a leader epoch does not fit its log",
        .why = "Neither is under a checksum. The records are intact, but a read that starts there "
               "can fail.",
@@ -231,13 +112,16 @@ Rules log_rules() {
            "the broker and move the segment's .index file out; Kafka rebuilds both indexes",
        .log_lines = {"CorruptIndexException"}},
       {.id = "log.torn-tail",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.torn-tail"); },
+       .reports =
+           [](const Damage& d) {
+             return d.effect == Effect::cuts_tail && d.fault != Fault::read_error;
+           },
        .nodes = every_node,
        .summary = "a log ends in a half-written entry",
        .why = "It is what a crash leaves, and the next start cuts it.",
        .remedy = "nothing"},
       {.id = "log.read-error",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.read-error"); },
+       .reports = [](const Damage& d) { return d.fault == Fault::read_error; },
        .nodes = every_node,
        .summary = "a log file cannot be read",
        .why = "The server takes an I/O error for a failed disk.",
@@ -254,7 +138,7 @@ Rules log_rules() {
        .why = "The next start checks all of it, and cuts at the first bad batch.",
        .remedy = "read it all with --deep, or raise recovery_limit_bytes in the policy"},
       {.id = "log.metadata-damaged",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.metadata-damaged"); },
+       .reports = [](const Damage& d) { return is_damage_to(Store::metadata_log, d); },
        .summary = "the metadata log is damaged",
        .why = "It is recovered at every start, and cut at the first bad batch; if that lies below "
               "the snapshot, all that "
@@ -267,7 +151,7 @@ Rules log_rules() {
                      "did not match the current broker epoch", "Unable to replay"},
        .supersedes = {"replica.", "log.metadata-unreadable"}},
       {.id = "log.snapshot-damaged",
-       .check = [](const Context& c) { return damage_of_rule(c, "log.snapshot-damaged"); },
+       .reports = [](const Damage& d) { return is_damage_to(Store::metadata_snapshot, d); },
        .summary = "a metadata snapshot is damaged, missing or misnamed",
        .why = "Only the newest is tried. A bad checksum stops the node, and a snapshot that was "
               "cut short loads without a word, lacking topics.",

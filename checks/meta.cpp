@@ -1,6 +1,8 @@
 #include <map>
 
 #include "families.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

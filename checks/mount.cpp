@@ -1,4 +1,7 @@
 #include "families.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

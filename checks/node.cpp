@@ -1,6 +1,8 @@
 #include "preflight/checks/node.hpp"
 
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 
@@ -15,7 +17,7 @@ bool Dir::holds_data() const {
 
 Node::Node(const Facts& node_facts)
     : facts(node_facts),
-      version(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{})),
+      version(version_of(facts.service)),
       kafka(traits_of(version)),
       settings(kafka_settings(facts.config.values, kafka)),
       zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
@@ -42,11 +44,15 @@ const MetadataFacts* Node::metadata() const {
   return usable && kafka.metadata_is_replayable && !settings.zookeeper_mode ? &*stored : nullptr;
 }
 
+const Dir* Node::metadata_home() const {
+  const auto home =
+      std::ranges::find_if(all_dirs, [](const Dir& dir) { return dir.facts.use.metadata_log; });
+  return home == all_dirs.end() ? nullptr : &*home;
+}
+
 std::string Node::metadata_path() const {
-  const auto home = std::ranges::find_if(facts.directories,
-                                         [](const DirFacts& dir) { return dir.use.metadata_log; });
-  return home == facts.directories.end() ? config_subject()
-                                         : path_join(home->path, metadata_log_name);
+  const auto* home = metadata_home();
+  return home == nullptr ? config_subject() : path_join(home->facts.path, metadata_log_name);
 }
 
 std::optional<MigrationState> Node::migration_state() const {

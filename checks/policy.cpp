@@ -25,7 +25,7 @@ Rules policy_rules() {
        .why = "It holds to the end of its last day, in UTC. After that the finding counts again.",
        .remedy = "mend the cause and remove the waiver, or give it a new date"},
       {.id = unused_waiver_rule,
-       .check = nullptr,
+
        .gates = every_gate,
        .nodes = every_node,
        .summary = "a waiver matches no finding",

@@ -1,5 +1,6 @@
 #include "families.hpp"
 #include "majority.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -8,9 +9,8 @@ bool formats_a_voter(const Context& c) {
   if (c.gate() != Gate::format || c.node.is_sole_voter()) return false;
   if (c.node.is_zookeeper())
     return c.node.facts.zookeeper && c.node.facts.zookeeper->empty && !c.node.zookeeper.standalone;
-  return c.node.settings.controller && std::ranges::any_of(c.node.dirs, [](const Dir& dir) {
-           return dir.facts.use.metadata_log && dir.unformatted();
-         });
+  const auto* home = c.node.metadata_home();
+  return c.node.settings.controller && home != nullptr && home->unformatted();
 }
 
 bool stops_a_voter(const Context& c) {
@@ -142,12 +142,10 @@ Outcome voters_changed(const Context& c) {
 Outcome directory_id_mismatch(const Context& c) {
   const auto& metadata = c.node.facts.metadata;
   if (!metadata || !c.node.settings.controller || metadata->voters.empty()) return not_applicable();
-  const auto home =
-      std::ranges::find_if(c.node.dirs, [](const Dir& dir) { return dir.facts.use.metadata_log; });
+  const auto* home = c.node.metadata_home();
   const auto recorded = std::ranges::find(metadata->voters, c.node.id, &Voter::id);
   Outcome out;
-  if (home == c.node.dirs.end() || !home->identity.parsed() || recorded == metadata->voters.end())
-    return out;
+  if (home == nullptr || !home->identity.parsed() || recorded == metadata->voters.end()) return out;
   if (const auto& id = home->identity.directory_id; id != Uuid::parse(recorded->directory_id)) {
     out.refuse(
         meta_path(home->facts),

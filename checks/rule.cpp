@@ -1,5 +1,6 @@
 #include "families.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 
@@ -36,10 +37,30 @@ Finding& Outcome::add(Level level, const Tally& tally, std::string_view conseque
 const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
-    for (const auto family : {config_rules, meta_rules, format_rules, edit_rules, layout_rules,
-                              access_rules, mount_rules, disk_rules, space_rules, limits_rules,
-                              log_rules, replica_rules, quorum_rules, migration_rules, znode_rules,
-                              zookeeper_rules, cluster_rules, baseline_rules, policy_rules}) {
+    for (const auto family : {config_rules,
+                              meta_rules,
+                              format_rules,
+                              edit_rules,
+                              layout_rules,
+                              access_rules,
+                              mount_rules,
+                              disk_rules,
+                              space_rules,
+                              limits_rules,
+                              log_rules,
+                              replica_stop_rules,
+                              replica_placement_rules,
+                              quorum_rules,
+                              migration_phase_rules,
+                              migration_config_rules,
+                              migration_storage_rules,
+                              znode_rules,
+                              zookeeper_rules,
+                              cluster_facts_rules,
+                              cluster_rules,
+                              cluster_replacement_rules,
+                              baseline_rules,
+                              policy_rules}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     // Stable, so that within a family the order of definition is kept.

@@ -1,5 +1,5 @@
 #include "families.hpp"
-#include "preflight/checks/damage.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {
@@ -139,7 +139,11 @@ Outcome blocked_command(const Context& c) {
 Rules zookeeper_rules() {
   return {
       {.id = "zookeeper.lost-transactions",
-       .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.lost-transactions"); },
+       .reports =
+           [](const Damage& d) {
+             return is_damage_to(Store::zookeeper_log, d) && d.fault != Fault::misplaced &&
+                    d.effect == Effect::drops_records;
+           },
        .nodes = servers,
        .summary = "the next start will silently lose transactions",
        .why = "ZooKeeper never checks that its logs are continuous. With a log missing, moved or "
@@ -150,7 +154,11 @@ Rules zookeeper_rules() {
        .log_lines = {"Digests are not matching"},
        .supersedes = {"zookeeper.damaged-snapshot", "zookeeper.bad-epoch"}},
       {.id = "zookeeper.damaged-log",
-       .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.damaged-log"); },
+       .reports =
+           [](const Damage& d) {
+             return is_damage_to(Store::zookeeper_log, d) && d.fault != Fault::misplaced &&
+                    d.effect != Effect::drops_records;
+           },
        .nodes = servers,
        .summary = "a transaction log is damaged",
        .why = "A bad checksum or header in any log that the start opens is fatal, and the error "
@@ -163,14 +171,20 @@ Rules zookeeper_rules() {
                      "FileHeader.deserialize"},
        .supersedes = {"zookeeper.lost-transactions", "zookeeper.bad-epoch"}},
       {.id = "zookeeper.damaged-snapshot",
-       .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.damaged-snapshot"); },
+       .reports =
+           [](const Damage& d) {
+             return is_damage_to(Store::zookeeper_snapshot, d) && d.effect != Effect::fails;
+           },
        .nodes = servers,
        .summary = "a snapshot is damaged, and an older one will serve",
        .why =
            "ZooKeeper falls back and replays more logs, so nothing is lost while those are kept.",
        .remedy = "purge nothing until the server has written a new snapshot"},
       {.id = "zookeeper.no-snapshot",
-       .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.no-snapshot"); },
+       .reports =
+           [](const Damage& d) {
+             return is_damage_to(Store::zookeeper_snapshot, d) && d.effect == Effect::fails;
+           },
        .nodes = servers,
        .summary = "there is no intact snapshot",
        .why = "From 3.5 ZooKeeper does not start on logs alone. A lightly used 3.4 server may "
@@ -182,7 +196,10 @@ Rules zookeeper_rules() {
        .log_lines = {"No snapshot found, but there are log entries. Something is broken",
                      "Not able to find valid snapshots in"}},
       {.id = "zookeeper.misplaced-files",
-       .check = [](const Context& c) { return damage_of_rule(c, "zookeeper.misplaced-files"); },
+       .reports =
+           [](const Damage& d) {
+             return is_damage_to(Store::zookeeper_log, d) && d.fault == Fault::misplaced;
+           },
        .nodes = servers,
        .summary = "logs or snapshots are in each other's directory",
        .why = "ZooKeeper exits when dataLogDir was added and the old logs stayed, when the two are "

@@ -7,6 +7,7 @@
 #include "output.hpp"
 #include "parse.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/probes/file.hpp"
 #include "wrapped_command.hpp"
 

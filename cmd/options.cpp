@@ -5,6 +5,8 @@
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/policy.hpp"
 #include "preflight/gate/gate.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 
@@ -91,7 +93,7 @@ Policy policy_with_options(const Arguments& arguments) {
 void load_policy(const Command& command, Arguments& arguments) {
   const auto path = arguments.value("policy");
   if (!path) return;
-  auto file = parse_policy(read_input(*path), *path);
+  auto file = parse_policy(read_text_input(*path), *path);
   for (const auto& given : file.options) apply_default(given, command, arguments);
   arguments.policy = std::move(file.policy);
   validate(arguments.policy);

@@ -6,6 +6,7 @@
 
 #include "help.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

@@ -3,6 +3,7 @@
 #include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -17,14 +18,7 @@ std::string origin_of(const ConfigInput& input) {
 }
 
 Properties load(const ConfigInput& input) {
-  const std::string_view text = input.text;
-  const bool wide =
-      text.size() >= 4 && ((text[1] == 0 && text[3] == 0) != (text[0] == 0 && text[2] == 0));
-  if (wide || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw UsageError(input.path +
-                     ": the file is UTF-16, which the server cannot read; save it as ASCII");
-  }
-  auto file = parse_properties(text);
+  auto file = parse_properties(input.text);
   if (file.malformed_line != 0) {
     throw UsageError(fmt::format(
         "{}:{}: malformed \\uxxxx escape, so Java cannot load the file; write a backslash as \\\\",

@@ -1,5 +1,8 @@
 #include "preflight/config/kafka_settings.hpp"
 
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
+
 namespace preflight {
 namespace {
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <span>
 
+#include "preflight/model/paths.hpp"
+
 namespace preflight {
 namespace {
 

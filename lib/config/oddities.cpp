@@ -1,5 +1,6 @@
 #include "config_parts.hpp"
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -10,6 +10,8 @@
 #include <chrono>
 
 #include "preflight/model/error.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -200,8 +202,7 @@ PolicyFile parse_policy(std::string_view text, const std::string& path) {
     if (std::ranges::count(line, '.') > most_dots)
       throw UsageError(fmt::format("{}: a line has more than {} dots", path, most_dots));
   }
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw UsageError(path + ": the file is UTF-16; save it as UTF-8");
+
   try {
     return PolicyReader(path).read(toml::parse(text));
   } catch (const toml::parse_error& error) {

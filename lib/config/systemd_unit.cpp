@@ -3,6 +3,7 @@
 
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

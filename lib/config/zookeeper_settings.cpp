@@ -1,6 +1,9 @@
 #include "preflight/config/zookeeper_settings.hpp"
 
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

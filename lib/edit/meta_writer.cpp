@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/model/text.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"

@@ -2,6 +2,7 @@
 
 #include "loose_json.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

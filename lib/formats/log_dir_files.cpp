@@ -4,6 +4,8 @@
 
 #include "preflight/formats/properties.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "metadata_image.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 // Decodes Kafka's metadata records into the image.
 namespace preflight {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "preflight/model/names.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

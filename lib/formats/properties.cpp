@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -1,6 +1,7 @@
 #include "judgement.hpp"
 #include "preflight/checks/edit.hpp"
 #include "preflight/gate/gate.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -3,6 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "preflight/model/paths.hpp"
+
 namespace preflight {
 namespace {
 

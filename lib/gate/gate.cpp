@@ -2,6 +2,7 @@
 
 #include "judgement.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {

@@ -1,7 +1,9 @@
 #include "judgement.hpp"
 
 #include "findings.hpp"
+#include "preflight/checks/damage.hpp"
 #include "preflight/checks/edit.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {
@@ -26,7 +28,7 @@ Judgement::Judgement(const Request& request)
       report_{.gate = std::string(name_of(request.gate)), .judged_at_ms = request.now_ms} {}
 
 bool Judgement::selects(const Rule& rule, const Context& context) const {
-  if (rule.check == nullptr || !rule.gates.contains(context.gate()) ||
+  if (rule.id == unused_waiver_rule || !rule.gates.contains(context.gate()) ||
       !rule.nodes.contains(context.node.facts.kind))
     return false;
   if (request_.edit && !bears_on_edit(rule, context)) return false;
@@ -39,7 +41,7 @@ bool Judgement::selects(const Rule& rule, const Context& context) const {
 }
 
 std::vector<Finding> Judgement::run(const Rule& rule, const Context& context) {
-  auto outcome = rule.check(context);
+  auto outcome = rule.check != nullptr ? rule.check(context) : damage_of_rule(context, rule);
   if (!outcome.not_examined.empty()) {
     if (std::ranges::find(report_.not_examined, rule.id, &NotExamined::rule) ==
         report_.not_examined.end()) {

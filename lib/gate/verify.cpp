@@ -1,6 +1,7 @@
 #include "findings.hpp"
 #include "preflight/checks/damage.hpp"
 #include "preflight/gate/gate.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 
@@ -19,7 +20,7 @@ Report judge_damage(std::span<const DirFacts> dirs, std::int64_t now_ms) {
     report.scanned->files += scan.files;
     report.scanned->bytes += scan.bytes;
     for (const auto& damage : scan.damage) {
-      add(rule_for(damage), damage.effect == Effect::cuts_tail ? Level::note : Level::refuse,
+      add(rule_for(damage).id, damage.effect == Effect::cuts_tail ? Level::note : Level::refuse,
           damage.file, describe(damage))
           .damage = damage;
     }

@@ -1,6 +1,7 @@
 #include "preflight/model/damage.hpp"
 
 #include "preflight/model/text.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 

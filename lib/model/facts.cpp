@@ -31,6 +31,10 @@ Strings shared_disks(const DirFacts& left, const DirFacts& right) {
   return disks;
 }
 
+KafkaVersion version_of(const ServiceFacts& service) {
+  return KafkaVersion::parse(service.version).value_or(KafkaVersion{});
+}
+
 std::string describe_user(const ServiceFacts& service) {
   constexpr auto origins = name_list("assumed", "given", "runs the process", "from the unit",
                                      "owns the data", "the caller");

@@ -1,6 +1,8 @@
 #include "preflight/model/identity.hpp"
 
+#include "preflight/model/paths.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -11,6 +11,7 @@
 #include "preflight/model/json.hpp"
 #include "preflight/model/names.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 // One list of fields drives writing, reading and the schema. The structured binding stops the
 // build when a struct gains a member that its list lacks.

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "preflight/formats/mount_table.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 
 namespace preflight {

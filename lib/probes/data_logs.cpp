@@ -8,6 +8,7 @@
 
 #include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

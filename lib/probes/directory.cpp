@@ -2,6 +2,7 @@
 
 #include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 
 namespace preflight {

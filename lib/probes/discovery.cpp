@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "preflight/model/error.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {

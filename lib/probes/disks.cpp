@@ -1,3 +1,5 @@
+#include "preflight/model/paths.hpp"
+#include "preflight/model/wording.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/host.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "preflight/model/error.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
@@ -9,10 +10,7 @@ namespace {
 
 Facts read_facts_file(const std::string& path) {
   constexpr std::int64_t largest = std::int64_t{64} << 20;
-  const auto text = read_input(path, largest);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw UsageError(path + ": the file is UTF-16; save it as UTF-8");
-  return parse_facts(text, path);
+  return parse_facts(read_text_input(path, largest), path);
 }
 
 }  // namespace

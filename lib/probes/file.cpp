@@ -14,6 +14,7 @@
 
 #include "preflight/model/error.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/wording.hpp"
 
 namespace preflight {
 
@@ -147,6 +148,15 @@ std::string read_input(const std::string& path, std::int64_t limit) {
   }
   if (content.error != 0) throw UsageError(path + ": " + error_text(content.error));
   return std::move(content.text);
+}
+
+std::string read_text_input(const std::string& path, std::int64_t limit) {
+  auto text = read_input(path, limit);
+  const bool wide =
+      text.size() >= 4 && ((text[1] == 0 && text[3] == 0) != (text[0] == 0 && text[2] == 0));
+  if (wide || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw UsageError(path + ": the file is UTF-16; save it as UTF-8, with no byte order mark");
+  return text;
 }
 
 int write_all(int descriptor, std::string_view bytes) {

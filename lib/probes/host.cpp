@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "preflight/config/launch.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {

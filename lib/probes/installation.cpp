@@ -1,6 +1,7 @@
 #include "preflight/probes/installation.hpp"
 
 #include "preflight/model/kafka_version.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {

@@ -4,6 +4,8 @@
 #include "data_logs.hpp"
 #include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "data_logs.hpp"
 #include "preflight/formats/metadata_replay.hpp"
+#include "preflight/model/paths.hpp"
 #include "stores.hpp"
 
 namespace preflight {

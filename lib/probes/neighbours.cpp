@@ -1,5 +1,6 @@
 #include "directory_parts.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

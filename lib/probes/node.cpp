@@ -10,6 +10,7 @@
 #include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
@@ -141,8 +142,7 @@ Facts read_store(Facts facts, std::size_t place, const ScanOptions& options, Hea
         {dir.path, facts.directories.back().path, is_running(facts), trusts_empty}, reading,
         dir.scan);
   } else {
-    const auto kafka =
-        traits_of(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{}));
+    const auto kafka = traits_of(version_of(facts.service));
     const auto id = kafka_settings(facts.config.values, kafka).id;
     const auto name = dir.kafka.metadata_log.empty() ? metadata_log_name : dir.kafka.metadata_log;
     facts.metadata = read_metadata_log(

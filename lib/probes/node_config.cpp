@@ -8,6 +8,7 @@
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/model/error.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/installation.hpp"
@@ -19,10 +20,11 @@ namespace {
 /// Root reads a file that another user chose, by a link or in a config, with that user's rights.
 std::string read_chosen_file(const std::string& path, std::optional<Account> chooser,
                              const NodeQuery& query) {
-  if (::geteuid() != 0) return read_input(path);
+  if (::geteuid() != 0) return read_text_input(path);
   if (auto planter = planter_of(path)) chooser = std::move(planter);
-  if (!chooser || chooser->uid == 0) return read_input(path);
-  const std::array job{Job{chooser, [&](Heartbeat& /*heartbeat*/) { return read_input(path); }}};
+  if (!chooser || chooser->uid == 0) return read_text_input(path);
+  const std::array job{
+      Job{chooser, [&](Heartbeat& /*heartbeat*/) { return read_text_input(path); }}};
   auto result = run_jobs(job, query.timeout).front();
   if (!result.text) throw UsageError(fmt::format("{} (read as {})", result.failure, chooser->name));
   return std::move(*result.text);

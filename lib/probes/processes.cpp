@@ -1,3 +1,5 @@
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/file.hpp"

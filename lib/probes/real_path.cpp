@@ -1,5 +1,6 @@
 #include <boost/filesystem/operations.hpp>
 
+#include "preflight/model/paths.hpp"
 #include "preflight/model/text.hpp"
 #include "preflight/probes/file.hpp"
 

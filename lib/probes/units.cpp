@@ -1,6 +1,8 @@
 #include <map>
 
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/file.hpp"

@@ -4,6 +4,7 @@
 #include "preflight/formats/zookeeper_files.hpp"
 #include "preflight/model/error.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 #include "stores.hpp"
 

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "directory_parts.hpp"
+#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "preflight/model/text.hpp"
+#include "preflight/model/wording.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 

@@ -1,6 +1,8 @@
 #include <cerrno>
 
 #include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/model/paths.hpp"
+#include "preflight/model/unicode.hpp"
 #include "stores.hpp"
 
 // Loads ZooKeeper's database as its next start would. The table is in docs/damage.md.

@@ -1,5 +1,7 @@
 #include "preflight/model/identity.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -83,7 +85,7 @@ void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
     sheet.row("holds", counted(dir.file_count, "file"));
     return;
   }
-  const auto kafka = traits_of(KafkaVersion::parse(facts.service.version).value_or(KafkaVersion{}));
+  const auto kafka = traits_of(version_of(facts.service));
   sheet.row("meta", describe_meta(identity_of(dir.kafka.meta, kafka)));
   sheet.row("holds", describe_partitions(dir));
 }

@@ -1,4 +1,5 @@
 #include "markup.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

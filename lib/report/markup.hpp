@@ -2,6 +2,7 @@
 
 #include "preflight/model/report.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 // What the formats for documents and machines share.
 namespace preflight {

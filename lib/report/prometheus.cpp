@@ -1,6 +1,7 @@
 #include <map>
 
 #include "markup.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

@@ -1,4 +1,5 @@
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

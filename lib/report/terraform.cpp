@@ -1,5 +1,6 @@
 #include "markup.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

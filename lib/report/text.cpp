@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "preflight/model/unicode.hpp"
+#include "preflight/model/wording.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

@@ -129,6 +129,14 @@ def test_an_impostor_for_a_named_file_is_a_wrong_call(node, tmp_path, option, im
     assert_rejected(tmp_path / "input", "input: ", "start", *config, option, tmp_path / "input")
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+@pytest.mark.parametrize("option", ["--config", "--policy", "--peer"])
+def test_utf_16_is_named(node, tmp_path, option, encoding):
+    (tmp_path / "input").write_text("version = 1\n", encoding)
+    config = [] if option == "--config" else about(node)
+    assert_rejected(tmp_path / "input", "UTF-16", "start", *config, option, tmp_path / "input")
+
+
 def test_a_terabyte_of_padding_in_zookeepers_log_is_no_damage(stage):
     node = stage("zookeeper").zookeeper
     damage.on_zookeeper("log", -1, huge)(node)

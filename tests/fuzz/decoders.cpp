@@ -18,6 +18,7 @@
 #include "preflight/model/error.hpp"
 #include "preflight/model/identity.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

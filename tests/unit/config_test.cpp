@@ -81,7 +81,7 @@ TEST(ConfigFile, TemplatesAndStrangersAreNamed) {
     EXPECT_THAT([&] { resolved(text); },
                 ThrowsMessage<UsageError>(HasSubstr("not a Kafka or ZooKeeper")));
   }
-  EXPECT_THAT([] { resolved("\xff\xfen"); }, ThrowsMessage<UsageError>(HasSubstr("UTF-16")));
+
   EXPECT_TRUE(resolved("node.id=1\nssl.key.password={{<${x}").oddities.empty());
 }
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/model/text.hpp"
 #include "samples.hpp"
 

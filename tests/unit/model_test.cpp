@@ -5,7 +5,9 @@
 #include "preflight/model/facts.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/model/kafka_version.hpp"
+#include "preflight/model/paths.hpp"
 #include "preflight/model/text.hpp"
+#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

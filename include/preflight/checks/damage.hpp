@@ -4,9 +4,9 @@
 
 namespace preflight {
 
-/// The id of the one rule that reports this damage.
-[[nodiscard]] std::string_view rule_for(const Damage& damage);
+[[nodiscard]] const Rule& rule_for(const Damage& damage);
+
 /// The node's damage that falls to a rule, weighed by what else is known.
-[[nodiscard]] Outcome damage_of_rule(const Context& c, std::string_view id);
+[[nodiscard]] Outcome damage_of_rule(const Context& c, const Rule& rule);
 
 }  // namespace preflight

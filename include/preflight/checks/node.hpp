@@ -47,6 +47,8 @@ struct Node {
   /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's
   /// copy may be a leftover or half fetched, and so does not count.
   [[nodiscard]] const MetadataFacts* metadata() const;
+  /// The directory that holds the metadata log, or would in KRaft mode; null where there is none.
+  [[nodiscard]] const Dir* metadata_home() const;
   [[nodiscard]] std::string metadata_path() const;
   /// What the node's own copy of the metadata log shows of a migration, if anything.
   [[nodiscard]] std::optional<MigrationState> migration_state() const;

@@ -62,8 +62,10 @@ inline constexpr Set<NodeKind> every_node{NodeKind::kafka, NodeKind::zookeeper,
 struct Rule {
   /// family.bad-condition; permanent.
   std::string_view id;
-  /// Null only for the one rule that the gate raises itself.
-  Outcome (*check)(const Context&);
+  /// A rule has one of these two; the one that the gate raises itself has neither.
+  Outcome (*check)(const Context&) = nullptr;
+  /// Whether this damage is the rule's to report. Any damage is exactly one rule's.
+  bool (*reports)(const Damage&) = nullptr;
   Set<Gate> gates = before_a_start;
   Set<NodeKind> nodes = kafka_nodes;
   std::string_view summary;

@@ -61,6 +61,12 @@ struct Damage {
   std::string detail;
 };
 
+/// In that store, and neither an I/O error nor a harmless tail, which are alike in all of them.
+[[nodiscard]] inline bool is_damage_to(Store store, const Damage& damage) {
+  return damage.store == store && damage.fault != Fault::read_error &&
+         damage.effect != Effect::cuts_tail;
+}
+
 /// What reading the logs under one directory found.
 struct ScanFacts {
   static constexpr std::size_t most_listed = 200;

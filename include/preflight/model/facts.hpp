@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "preflight/model/directory_facts.hpp"
+#include "preflight/model/kafka_version.hpp"
 #include "preflight/model/metadata_facts.hpp"
 #include "preflight/model/names.hpp"
 
@@ -108,6 +109,8 @@ struct Facts {
 
 /// Whether its process was found, or a server holds any of its directories.
 [[nodiscard]] bool is_running(const Facts& facts);
+
+[[nodiscard]] KafkaVersion version_of(const ServiceFacts& service);
 
 /// The value, and where it came from.
 [[nodiscard]] std::string describe_user(const ServiceFacts& service);

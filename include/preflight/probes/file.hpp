@@ -67,6 +67,10 @@ inline constexpr std::int64_t small_file_limit = std::int64_t{4} << 20;
 /// Throws UsageError.
 [[nodiscard]] std::string read_input(const std::string& path,
                                      std::int64_t limit = small_file_limit);
+/// The same for text, where UTF-16 is an error too.
+[[nodiscard]] std::string read_text_input(const std::string& path,
+                                          std::int64_t limit = small_file_limit);
+
 /// Returns 0 or the errno.
 [[nodiscard]] int write_all(int descriptor, std::string_view bytes);
 

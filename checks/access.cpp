@@ -73,20 +73,20 @@ Outcome world_writable(const Context& c) {
 Outcome judged_as_root(const Context& c) {
   const auto& service = c.node.facts.service;
   if (service.user.uid != 0) return not_applicable();
-  const bool another_owner = std::ranges::any_of(c.node.dirs, [](const Dir& dir) {
-    return !dir.facts.access.owner.empty() && dir.facts.access.owner != "root" &&
-           dir.facts.access.owner != "0";
-  });
+  const auto owner = c.node.unprivileged_owner();
   Outcome out;
   if (service.user_source == Source::caller) {
     out.warn(
         c.node.config_subject(),
         "nothing shows the service's user, so access was judged for root, who may do anything");
-  } else if (service.user_source == Source::files && another_owner) {
+  } else if (service.user_source == Source::files && !owner.empty()) {
     out.warn(c.node.config_subject(),
              "root owns the node's identity file, but not its directory: access was "
              "judged for root, and the service's user may be locked out");
   }
+  if (!out.findings.empty() && !owner.empty())
+    out.findings[0].remedy =
+        fmt::format("name the service's user with --user; {} owns the directory", owner);
   return out;
 }
 

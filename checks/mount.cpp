@@ -134,7 +134,7 @@ Outcome filesystem_errors(const Context& c) {
 
 Outcome io_errors(const Context& c) {
   if (!c.node.facts.machine.kernel_log_read)
-    return not_examined("only root can read the kernel's log");
+    return not_examined("needs root, to read the kernel's log");
   return each_mount(c, [](const DirFacts& dir, Outcome& out) {
     const auto& errors = dir.mount.kernel_errors;
     if (errors.examples.empty()) return;

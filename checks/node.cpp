@@ -106,6 +106,14 @@ bool Node::uses(const Dir& dir) const {
   return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
 }
 
+std::string Node::unprivileged_owner() const {
+  for (const auto& dir : dirs) {
+    if (const auto& owner = dir.facts.access.owner; !has(name_list("", "root", "0"), owner))
+      return owner;
+  }
+  return {};
+}
+
 bool Node::answers_to(std::string_view node) const {
   return node.empty() || node == name() || node == facts.host;
 }
@@ -140,7 +148,12 @@ std::string Node::command(std::string_view subcommand, std::string_view tail) co
   for (const auto& key : from_environment ? Strings() : facts.config.overridden) {
     add("--override", key + "=" + setting(facts.config.values, key));
   }
-  if (const auto& user = facts.service.user; facts.service.user_source == Source::option) {
+  // An edit never writes as root unless told to, so it is told where root plainly runs the server.
+  const auto& user = facts.service.user;
+  const bool edits_as_root = subcommand.starts_with("meta ") && user.uid == 0 &&
+                             facts.service.user_source != Source::caller &&
+                             unprivileged_owner().empty();
+  if (facts.service.user_source == Source::option || edits_as_root) {
     auto ids = fmt::format("{}:{}", user.uid, user.gid);
     for (const auto group : user.groups) ids += group == user.gid ? "" : fmt::format(",{}", group);
     add("--user", parse_integer(user.name) ? ids : user.name);

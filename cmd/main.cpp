@@ -48,15 +48,16 @@ int run(const Strings& words) {
 
 int run_reporting_errors(std::span<char*> command_line) {
   const Strings words(command_line.begin(), command_line.end());
-  const auto fail = [&](const std::exception& error, int status) {
-    const auto line = "kafka-preflight: " + printable(error.what()) + "\n";
-    [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, line);
+  const auto fail = [&](const std::exception& error, int status, const Strings& choices = {}) {
+    auto text = "kafka-preflight: " + printable(error.what()) + "\n";
+    for (const auto& choice : choices) text += "  " + printable(choice) + "\n";
+    [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, text);
     return has(words, "--") ? command_not_run : status;
   };
   try {
     return run(words);
   } catch (const UsageError& error) {
-    return fail(error, wrong_call);
+    return fail(error, wrong_call, error.choices());
   } catch (const std::exception& error) {
     return fail(error, not_established);
   }

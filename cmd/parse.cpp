@@ -11,25 +11,38 @@
 namespace preflight {
 namespace {
 
+/// The commands whose names start so, each with what it is for.
+Strings commands_like(std::string_view prefix) {
+  Strings lines;
+  for (const auto& command : all_commands()) {
+    if (command.name.starts_with(prefix))
+      lines.push_back(fmt::format("{:14}{}", command.name, command.summary));
+  }
+  return lines;
+}
+
 /// Finds the subcommand, and takes its one or two words off the front.
 const Command& take_command(Strings& words) {
   const auto one = words.front();
   const auto two = words.size() > 1 ? one + " " + words[1] : one;
   std::vector<std::string_view> names;
-  Strings in_group;
+
   for (const auto& command : all_commands()) {
     if (command.name == one || command.name == two) {
       words.erase(words.begin(), words.begin() + (command.name == one ? 1 : 2));
       return command;
     }
     names.push_back(command.name);
-    if (command.name.starts_with(one + " ")) in_group.emplace_back(command.name);
   }
-  if (!in_group.empty()) throw UsageError(fmt::format("choose one: {}", join(in_group, " or ")));
+  if (const auto group = commands_like(one + " "); !group.empty())
+    throw UsageError("choose one:", group);
+  if (one.starts_with('-'))
+    throw UsageError("the command comes first, before " + one + ":", commands_like(""));
   auto hint = suggestion(one, names);
   if (hint.empty()) hint = suggestion(two, names);
-  throw UsageError(fmt::format("no command is called {}{}", one,
-                               hint.empty() ? "; `kafka-preflight --help` lists them" : hint));
+  if (hint.empty())
+    throw UsageError("no command is called " + one + "; these are:", commands_like(""));
+  throw UsageError("no command is called " + one + hint);
 }
 
 void take_operands(const Command& command, const Strings& rest, Arguments& arguments) {
@@ -99,7 +112,8 @@ std::variant<Arguments, std::string> parse_command_line(Strings words) {
     if (arguments.wrapped.empty()) throw UsageError("no command follows --");
     words.erase(separator, words.end());
   }
-  if (words.empty()) throw UsageError("a command is needed; `kafka-preflight --help` lists them");
+  if (words.empty())
+    throw UsageError("a command is needed; --help after it shows its options:", commands_like(""));
   if (words.front() == "--version") return version_text();
   if (words.front() == "help") {
     words.erase(words.begin());

@@ -78,7 +78,7 @@ Service the_only_node(std::vector<Service> nodes, const std::string& sysroot) {
   Strings choices;
   for (const auto& node : nodes)
     choices.push_back(fmt::format("-c {} ({})", shell_word(node.launch.config), node.origin));
-  throw UsageError("this host has several nodes; choose one: " + join(choices, "; "));
+  throw UsageError("this host has several nodes; choose one:", choices);
 }
 
 }  // namespace

@@ -42,16 +42,20 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
   return out;
 }
 
-std::string describe_finding(const Finding& finding, bool name_node, const Terminal& terminal) {
+/// `only_node` is null in a report on several. Its config is named above, and needs no repeating.
+std::string describe_finding(const Finding& finding, const NodeSummary* only_node,
+                             const Terminal& terminal) {
   constexpr auto labels = name_list("NOTE", "WARN", "UNKNOWN", "REFUSE");
   const auto label = finding.waived ? "WAIVED" : labels.at(static_cast<std::size_t>(finding.level));
   auto out = painted(label, tint_of(finding), terminal) + " " +
              painted(finding.rule, Tint::bold, terminal);
-  if (name_node && !finding.node.empty()) out += " on node " + printable(finding.node);
+  if (only_node == nullptr && !finding.node.empty()) out += " on node " + printable(finding.node);
   if (finding.irreversible) out += " (irreversible)";
   if (finding.retryable) out += " (may pass by waiting)";
   out += "\n";
-  if (!finding.subject.empty()) out += paragraph(indent, finding.subject, {});
+  const bool plain = only_node != nullptr && finding.subject == only_node->config &&
+                     finding.level < Level::unknown;
+  if (!finding.subject.empty() && !plain) out += paragraph(indent, finding.subject, {});
   for (const auto& subject : finding.also) out += paragraph(indent, subject, {});
   out += paragraph(indent, finding.message, terminal);
   if (finding.waived) return out + paragraph("  waived: ", finding.waiver_reason, terminal);
@@ -74,8 +78,12 @@ std::string describe_procedure(const Procedure& procedure, const Terminal& termi
 std::string describe_findings(std::span<const NodeSummary> nodes, std::span<const Finding> findings,
                               const Terminal& terminal) {
   std::string out = nodes.size() == 1 ? describe_node(nodes.front(), terminal) + "\n" : "";
-  for (const auto& finding : findings)
-    out += describe_finding(finding, nodes.size() > 1, terminal) + "\n";
+  for (const auto& finding : findings) {
+    out += describe_finding(finding, nodes.size() == 1 ? &nodes.front() : nullptr, terminal);
+    // What blocks stands apart; the rest runs together.
+    if ((finding.level >= Level::unknown && !finding.waived) || &finding == &findings.back())
+      out += "\n";
+  }
   return out;
 }
 
@@ -107,19 +115,16 @@ std::string last_line(std::string_view text, Verdict verdict, const Terminal& te
   return fmt::format("{}:{}", painted(word, tint_of(verdict), terminal), rest);
 }
 
+/// A reason is given only where it says what to supply.
 std::string describe_gaps(const Report& report, const Terminal& terminal) {
-  Strings reasons;
-  for (const auto& gap : report.not_examined) {
-    if (!has(reasons, gap.reason)) reasons.push_back(gap.reason);
-  }
+  std::map<std::string, Strings> rules_by_need;
+  for (const auto& gap : report.not_examined)
+    rules_by_need[gap.reason.starts_with("needs ") ? ": " + gap.reason : ""].push_back(gap.rule);
+  constexpr std::string_view label = "Not examined: ";
   std::string out;
-  for (const auto& reason : reasons) {
-    Strings rules;
-    for (const auto& gap : report.not_examined) {
-      if (gap.reason == reason) rules.push_back(gap.rule);
-    }
-    out += paragraph("Not examined: ", fmt::format("{} ({})", join(rules), reason), terminal);
-  }
+  for (const auto& [need, rules] : rules_by_need)
+    out += paragraph(fmt::format("{:{}}", out.empty() ? label : "", label.size()),
+                     join(rules) + need, terminal);
   return out.empty() ? out : painted(out.substr(0, out.size() - 1), Tint::dim, terminal) + "\n";
 }
 
@@ -136,8 +141,8 @@ std::string verdict_line(const Report& report) {
   auto judgement = judgements.at(static_cast<std::size_t>(report.verdict));
   if (report.only_irreversible && report.verdict == Verdict::go)
     judgement = "may fail, but is not known to do irreversible harm";
-  auto scope = report.peers > 0 ? "this node, with the facts of " + counted(report.peers, "other")
-                                : "this node only";
+  auto scope =
+      report.peers > 0 ? "this node and " + counted(report.peers, "peer") : "this node only";
   if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
   Strings counts;
   for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),
@@ -146,7 +151,7 @@ std::string verdict_line(const Report& report) {
     if (const auto count = count_at(report, level); count > 0)
       counts.push_back(counted(count, noun));
   }
-  counts.push_back(counted(std::ssize(report.passed), "rule") + " passed");
+  counts.push_back(fmt::format("{} passed", report.passed.size()));
   return fmt::format("{}: {} {} ({}; {})", name_of(report.verdict), report.gate, judgement,
                      join(counts), scope);
 }

@@ -68,6 +68,9 @@ def test_a_running_node_may_restart_and_skip_a_format(stage):
     ("arguments", "cause"),
     [
         (["rolback"], "did you mean rollback?"),
+        (["check"], "\n  start         Will this"),
+        (["meta"], "\n  meta init "),
+        (["-c", "x", "start"], "the command comes first"),
         (["start", "--confg", "x"], "did you mean --config?"),
         (["start", "server.properties"], "a config goes after -c"),
         (["start", "-c", "/nonexistent"], "/nonexistent: No such file"),

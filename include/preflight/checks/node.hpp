@@ -42,6 +42,8 @@ struct Node {
   [[nodiscard]] bool is_blank() const;
   /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
   [[nodiscard]] bool uses(const Dir& dir) const;
+  /// The owner of a directory that is not root's, or "".
+  [[nodiscard]] std::string unprivileged_owner() const;
   /// Whether a waiver's `node` (empty, an id or a host name) means this one.
   [[nodiscard]] bool answers_to(std::string_view node) const;
   /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace preflight {
 
@@ -8,7 +10,14 @@ namespace preflight {
 /// The message names the file, the line and the cause. The program exits with status 2.
 class UsageError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  /// `choices` are shown under the message, a line each.
+  explicit UsageError(const std::string& message, std::vector<std::string> choices = {})
+      : std::runtime_error(message), choices_(std::move(choices)) {}
+
+  [[nodiscard]] const std::vector<std::string>& choices() const { return choices_; }
+
+ private:
+  std::vector<std::string> choices_;
 };
 
 }  // namespace preflight

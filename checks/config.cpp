@@ -14,7 +14,7 @@ Outcome oddities(const Node& node, bool ignored) {
   for (const auto& oddity : node.facts.config.oddities) {
     if (oddity.ignored != ignored) continue;
     out.add(
-        refuse_if(stops_the_authorizer(node, oddity)), node.config_subject(),
+        refuse_if(oddity.rejected || stops_the_authorizer(node, oddity)), node.config_subject(),
         oddity.line > 0 ? fmt::format("line {}: {}", oddity.line, oddity.detail) : oddity.detail);
   }
   return out;

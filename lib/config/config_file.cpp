@@ -46,7 +46,7 @@ std::int32_t line_of(const Properties& file, std::string_view key) {
       has_variables
           ? "it holds a container's variables; run with those in the environment, and --from-env"
           : "it sets none of log.dirs, node.id, broker.id, process.roles, zookeeper.connect or "
-            "dataDir"));
+            "dataDir, in that very spelling"));
 }
 
 /// Keeps the allow-listed keys, each with the value that the server would see.
@@ -149,8 +149,10 @@ NodeConfig resolve_config(const ConfigInput& input) {
 
   resolve_values(input, file, all, is_public, facts);
   facts.oddities = find_oddities(file, is_public);
-  std::erase_if(facts.oddities,
-                [&](const auto& oddity) { return has(facts.overridden, oddity.key); });
+  std::erase_if(facts.oddities, [&](const auto& oddity) {
+    return std::ranges::any_of(
+        input.overrides, [&](const auto& pair) { return cut(pair, '=').first == oddity.key; });
+  });
   note_ignored_log_dir(file, facts);
   if (kind == NodeKind::zookeeper) note_mistyped_zookeeper_keys(file, facts);
   return config;

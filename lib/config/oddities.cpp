@@ -48,6 +48,37 @@ std::optional<ConfigOddity> ignored_key(const Property& entry, KeyFilter is_publ
   return std::nullopt;
 }
 
+bool is_quoted(std::string_view value) {
+  return value.size() >= 2 && contains("\"'", value.substr(0, 1)) && value.back() == value.front();
+}
+
+std::string_view before_comment(std::string_view value) {
+  for (const std::string_view opener : {" #", "\t#", " (", " //", " ;"})
+    value = value.substr(0, value.find(opener));
+  return value;
+}
+
+/// The other keys' types are not known, but a number or a boolean with something around it is one.
+/// The value itself stays out of the report.
+std::optional<ConfigOddity> spoiled_scalar(const Property& entry) {
+  constexpr auto kafkas_own = name_list("auto", "broker", "controller", "default", "delete",
+                                        "group", "log", "message", "metadata", "num", "offsets",
+                                        "queued", "replica", "socket", "transaction", "unclean");
+  const auto value = trim(entry.value);
+  const auto bare =
+      trim(is_quoted(value) ? value.substr(1, value.size() - 2) : before_comment(value));
+  const bool scalar = parse_integer(bare) || bare == "true" || bare == "false";
+  if (bare == value || !scalar || !has(kafkas_own, cut(entry.key, '.').first) ||
+      entry.key == "broker.rack")
+    return std::nullopt;
+  return ConfigOddity{
+      .key = entry.key,
+      .line = entry.line,
+      .detail = fmt::format("{} {}, which Kafka takes for part of the value, and exits", entry.key,
+                            is_quoted(value) ? "is in quotes" : "has a comment after it"),
+      .rejected = true};
+}
+
 std::optional<ConfigOddity> misread_value(const Property& entry) {
   const auto value = trim(entry.value);
   const auto misread = [&](std::string_view why, std::string_view meant = {}) {
@@ -55,14 +86,11 @@ std::optional<ConfigOddity> misread_value(const Property& entry) {
                         fmt::format("{} is read as \"{}\": {}", entry.key, value, why),
                         std::string(trim(meant))};
   };
-  if (value.size() >= 2 && contains("\"'", value.substr(0, 1)) && value.back() == value.front()) {
+  if (is_quoted(value)) {
     return misread("the quotes are part of the value", value.substr(1, value.size() - 2));
   }
-  for (const std::string_view opener : {" #", "\t#", " (", " //", " ;"}) {
-    if (const auto at = value.find(opener); at != std::string_view::npos) {
-      return misread("a comment after a value is part of the value", value.substr(0, at));
-    }
-  }
+  if (before_comment(value) != value)
+    return misread("a comment after a value is part of the value", before_comment(value));
   if (entry.lost_backslash) return misread("a single backslash is an escape; write it twice");
   if (entry.continued && contains(value, "=")) {
     return misread("the line ends in a backslash, which swallows the next line");
@@ -83,8 +111,9 @@ std::vector<ConfigOddity> find_oddities(const Properties& file, KeyFilter is_pub
   for (const auto& entry : file.entries) {
     const bool known = is_public(entry.key);
     // A later line for the same key replaces an earlier one, oddity and all.
-    if (known) std::erase_if(oddities, [&](const auto& old) { return old.key == entry.key; });
+    std::erase_if(oddities, [&](const auto& old) { return old.key == entry.key; });
     auto oddity = known ? misread_value(entry) : ignored_key(entry, is_public);
+    if (!oddity && !known) oddity = spoiled_scalar(entry);
     if (oddity && oddities.size() < most_oddities) oddities.push_back(std::move(*oddity));
   }
   return oddities;

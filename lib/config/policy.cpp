@@ -1,17 +1,12 @@
 #include "preflight/config/policy.hpp"
 
-// toml++ 3.3 asserts, or with NDEBUG assumes, that a key follows a "[". Without that it reports the
-// error like any other.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-
 #include <array>
 #include <chrono>
 
 #include "preflight/model/error.hpp"
 #include "preflight/model/paths.hpp"
 #include "preflight/model/wording.hpp"
+#include "toml.hpp"
 
 namespace preflight {
 namespace {
@@ -56,7 +51,7 @@ class PolicyReader {
     only_keys(root, name_list("version", "options", "thresholds", "levels", "mounts", "waivers"));
     if (const auto* version = root.get("version");
         version != nullptr && version->value<std::int64_t>() != 1) {
-      fail(*version, "this release reads policy version 1 only");
+      fail(*version, "version must be the bare number 1: this release reads version 1 only");
     }
     for (const auto& [key, value] : table_at(root, "options")) read_option(key.str(), value);
     for (const auto& [key, value] : table_at(root, "thresholds")) read_threshold(key.str(), value);

@@ -26,7 +26,7 @@ PREFLIGHT_JSON_OBJECT(FsyncProbe, error, supported, slowest_us);
 PREFLIGHT_JSON_OBJECT(ScanFacts, files, bytes, unchecked_bytes, damage, unlisted, barred);
 PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
                       mount, disks, space, fsync, file_count, kafka, scan);
-PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant);
+PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
@@ -74,8 +74,9 @@ Facts parse_facts(std::string_view text, std::string_view origin) {
           origin, key));
   }
   if (json["schema"] != Facts().schema)
-    throw UsageError(fmt::format("{}: its schema is not {}, the one that this release reads",
-                                 origin, Facts().schema));
+    throw UsageError(
+        fmt::format("{}: its schema is not {}, as a bare number, the one that this release reads",
+                    origin, Facts().schema));
   auto facts = codec::decode<Facts>(json, origin);
   if (facts.directories.size() > most_directories)
     throw UsageError(fmt::format("{}: more than {} directories", origin, most_directories));

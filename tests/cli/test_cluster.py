@@ -90,9 +90,12 @@ def test_settings_that_disagree(facts):
     facts.clone("controller0", "other", controller_quorum_voters="100@a:1,7@b:1", **{FLAG: "false"})
     facts.edit("broker1", lambda each: each["service"].update(version="3.8.0"))
     found = {finding["rule"] for finding in facts.judge("migrate").report["findings"]}
-    assert {
-        f"cluster.{what}-differ" for what in ("voters", "ensembles", "versions", "flags")
-    } <= found
+    assert found >= {
+        "cluster.voters-differ",
+        "cluster.ensembles-differ",
+        "cluster.versions-differ",
+        "cluster.flags-differ",
+    }
 
 
 @pytest.mark.parametrize(
@@ -128,6 +131,8 @@ def test_a_controller_begins_a_migration_only_with_zookeepers_facts(stage):
     assert ask_node(controller, "format", *peers, "-t", OTHER_CLUSTER_ID).rules() == [
         "cluster.id-mismatch"
     ]
+    answer = ask_node(world.brokers[0], "migrate", "--peer", take_facts(world))
+    assert "migration.listener-not-offered" in answer.report["passed"]
     controller.set({"inter.broker.listener.name": "INTERNAL"})
     answer = ask_node(world.brokers[0], "migrate", "--peer", take_facts(world))
     assert answer.rules() == ["migration.listener-not-offered"]
@@ -225,6 +230,9 @@ def test_the_remedy_for_a_damaged_voter_follows_the_evidence(stage):
     facts.edit("other1", lambda each: each["service"].update(pid=0))
     assert "do not rebuild" in finding("--peer", facts.folder)["remedy"]
     faults.blank(node)
+    assert ask_node(node, "format", "--peer", facts.folder, "--new-cluster").rules() == [
+        "quorum.not-new"
+    ]
     node.with_dynamic_quorum()
     command = (
         "kafka-storage.sh",
@@ -284,6 +292,57 @@ def test_another_disk_under_the_same_path(world, facts):
     assert "disk.replaced" in ask_node(world.brokers[0], "start", "--baseline", facts.folder).rules(
         "warn"
     )
+
+
+DENIED = {"count": 1, "examples": [{"path": "/x"}]}
+
+
+@pytest.mark.parametrize(
+    ("part", "values", "level", "rule"),
+    [
+        ("access", {"immutable": DENIED}, "refuse", "access.immutable"),
+        ("access", {"hidden": DENIED}, "unknown", "access.not-visible"),
+        ("space", {"used_bytes": 1 << 40, "available_bytes": 1 << 39}, "warn", "disk.uneven-fill"),
+        ("space", {"available_bytes": 1 << 19}, "refuse", "migration.no-room"),
+        (None, {"fsync": {"error": "Disk quota exceeded"}}, "refuse", "disk.probe-failed"),
+        (None, {"presence": "unresponsive"}, "unknown", "mount.unresponsive"),
+    ],
+)
+def test_states_that_only_the_lab_can_stage_for_real(stage, part, values, level, rule):
+    facts = Facts(stage("zk", dirs=2))
+
+    def roomy(each):
+        for folder in each["directories"]:
+            folder["space"].update(used_bytes=0, available_bytes=1 << 40)
+            folder["fsync"] = {}
+
+    def faulty(each):
+        (each["directories"][0][part] if part else each["directories"][0]).update(values)
+
+    facts.edit("broker1", roomy)
+    facts.edit("zookeeper", roomy)
+    assert rule in facts.judge("migrate").report["passed"]
+    facts.edit("broker1", faulty)
+    assert rule in facts.judge("migrate").rules(level)
+
+
+def test_a_database_that_could_not_be_read(facts):
+    facts.edit("zookeeper", lambda each: each["zookeeper"].update(problem="barred"))
+    assert facts.judge("start").rules("unknown") == ["zookeeper.unreadable"]
+
+
+def test_root_is_a_poor_guess_at_the_services_user(facts):
+    def root_by(source):
+        return lambda each: each["service"].update(
+            user={"name": "root", "uid": 0}, user_source=source
+        )
+
+    for name in ("broker1", "controller0", "zookeeper"):
+        facts.edit(name, root_by("unit"))
+    assert "access.judged-as-root" in facts.judge("start").report["passed"]
+    facts.edit("broker1", root_by("caller"))
+    facts.edit("broker1", lambda each: each["directories"][0]["access"].update(owner="kafka"))
+    assert "kafka owns" in facts.judge("start").finding("access.judged-as-root")["remedy"]
 
 
 def test_facts_of_10000_replicas_stay_under_a_mebibyte(stage):

@@ -107,6 +107,19 @@ def test_version_comes_from_the_jars(stage, jars, version, status):
     answer = ask("start", "-c", broker.config)
     assert version in answer.report["nodes"][0]["version"]
     assert answer.status == status
+    assert answer.rules("unknown") == ["config.unknown-version"] * (status == 3)
+
+
+def test_a_value_from_a_provider_that_cannot_be_asked_is_unknown(node):
+    node.set(
+        {
+            "config.providers": "v",
+            "config.providers.v.class": "Vault",
+            "log.dirs": "${v:kafka:dirs}",
+        }
+    )
+    answer = ask_node(node, "start")
+    assert (answer.status, answer.rules("unknown")) == (3, ["config.unresolved-value"])
 
 
 def test_facts_and_reports_hold_no_secret(node):

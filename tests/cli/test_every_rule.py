@@ -7,5 +7,5 @@ NEVER_EXAMINED = {"disk.smart-failing"}
 
 def test_each_rule_has_fired_in_one_test_and_passed_in_another(ledger):
     rules = {rule["id"] for rule in ask("explain").report}
-    assert rules - ledger["fired"] == set()
-    assert rules - ledger["passed"] == NEVER_EXAMINED
+    assert not rules - ledger["fired"], " ".join(sorted(rules - ledger["fired"]))
+    assert rules - ledger["passed"] == NEVER_EXAMINED, " ".join(sorted(rules - ledger["passed"]))

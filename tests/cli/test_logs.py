@@ -149,6 +149,20 @@ def test_stop_and_restart_keep_partitions_in_sync(broker, replicas, isr, more, r
         assert warning is None or warning in answer.rules("warn")
 
 
+def test_a_broker_that_has_caught_up_leaves_nothing_to_wait_for(broker):
+    faults.hold_lock(broker)
+    replicate(broker, [1, 2], [1, 2], encode.broker(1))
+    assert "replica.out-of-sync" in ask_node(broker, "restart").report["passed"]
+
+
+def test_a_torn_tail_is_only_noted(stage):
+    node = stage("combined", variant="killed").brokers[0]
+    damage.half_written_batch(damage.segment(200))(node)
+    for command in ("start", "verify"):
+        answer = ask_node(node, command)
+        assert (answer.status, answer.rules("note")) == (0, ["log.torn-tail"])
+
+
 def test_an_old_copy_is_unknown_on_a_running_node_and_dated_on_a_stopped_one(broker):
     replicate(broker, [1, 2], [1])
     append(broker, age=600)

@@ -144,6 +144,8 @@ def test_space_thresholds(node, host):
         "space.low-headroom"
     ]
     assert judged("start", f"space_floor_bytes = {1 << 59}").rules() == ["space.exhausted"]
+    node.set({"log.retention.bytes": 1 << 20})
+    assert "space.retention-exceeds-disk" in judged("start", roomy).report["passed"]
     node.set({"log.retention.bytes": 1 << 58})
     assert judged("start", roomy).rules("warn") == ["space.retention-exceeds-disk"]
 

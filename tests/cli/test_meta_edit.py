@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from kafkalab import faults
 from kafkalab.faults import read_meta
-from kafkalab.gate import PROGRAM, about, ask_node, run
+from kafkalab.gate import PROGRAM, Answer, about, ask_node, run
 from kafkalab.nodes import CLUSTER_ID, OTHER_CLUSTER_ID
 
 ME = ("--user", f"{os.getuid()}:{','.join(map(str, [os.getgid(), *os.getgroups()]))}")
@@ -163,7 +163,9 @@ def test_a_command_must_run_as_the_services_user(node, tool, switch):
         words = [tool / switch[0], *(word.format(user) for word in switch[1:])]
         result = behind(["start"], *words, "kafka-server-start", node.config)
         assert result.returncode == status
-        assert ('"rule": "access.wrong-user"' in result.stderr) == (status == 125)
+        assert Answer(status, json.loads(result.stderr)).rules() == ["access.wrong-user"] * (
+            status == 125
+        )
 
 
 def test_what_is_checked_is_what_runs(node, migrated, tool):

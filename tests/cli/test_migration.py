@@ -2,6 +2,7 @@ import pytest
 from kafkalab import damage, encode, faults
 from kafkalab.gate import about, ask_node, run
 from kafkalab.nodes import FLAG
+from kafkalab.releases import K36
 from metadata_log import append, replicate
 
 CONSENT = "migration.would-finalize"
@@ -80,3 +81,11 @@ def test_boot_blocks_writing_under_an_unmounted_volume(stage, host):
     faults.blank(node)
     host.write("etc/fstab", f"/dev/x {node.home} xfs nofail\n")
     assert ask_node(node, "start", "--boot", *host.option).rules() == ["mount.not-mounted"]
+
+
+def test_meta_init_prepares_a_separate_metadata_dir_on_3_6(stage):
+    node = stage("zk", release=K36).brokers[0]
+    node.set({"metadata.log.dir": node.home / "metadata"})
+    command = ask_node(node, "migrate").finding("migration.unformatted-metadata-dir")["command"]
+    assert run(*command.split()[1:]).returncode == 0
+    assert "migration.unformatted-metadata-dir" in ask_node(node, "migrate").report["passed"]

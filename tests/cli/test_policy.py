@@ -97,6 +97,7 @@ def test_strict(node):
         ("version = 2", "version 1 only"),
         ("[options", ":1: not TOML"),
         ("[=]", ":1: not TOML"),
+        ("version = 1\u044f", ":1: not TOML"),
     ],
 )  # fmt: skip
 def test_a_bad_policy_exits_2(node, tmp_path, text, cause):

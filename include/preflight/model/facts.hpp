@@ -27,6 +27,8 @@ struct ConfigOddity {
   std::string detail;
   /// The value that was probably meant, where that is plain.
   std::string meant;
+  /// The server exits on the value.
+  bool rejected = false;
 };
 
 struct ConfigFacts {

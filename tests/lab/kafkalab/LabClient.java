@@ -10,11 +10,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -51,6 +53,7 @@ public final class LabClient {
     return switch (command) {
       case "produce" -> produce(server, partition(args), number(args[2]), number(args[3]));
       case "load" -> load(server, args[0], number(args[1]));
+      case "transact" -> transact(server, args[0], args[1]);
       case "read" -> read(server, partition(args));
       default -> command.startsWith("zk-") ? zooKeeper(command, server, args) : admin(command, server, args);
     };
@@ -108,6 +111,30 @@ public final class LabClient {
     return sent;
   }
 
+  // Batches of several records, tombstones among them; every third transaction is aborted.
+  private static int transact(String server, String topic, String compression) throws Exception {
+    var settings = settings(server);
+    settings.putAll(Map.of("transactional.id", topic + compression, "compression.type", compression));
+    int sent = 0;
+    try (var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer())) {
+      producer.initTransactions();
+      for (int round = 0; round < 30; round++) {
+        producer.beginTransaction();
+        for (int index = 0; index < 40; index++, sent++) {
+          String value = sent % 11 == 0 ? null : value(sent) + UUID.randomUUID();
+          producer.send(new ProducerRecord<>(topic, "k" + sent % 70, value));
+        }
+        producer.flush();
+        if (round % 3 == 0) {
+          producer.abortTransaction();
+        } else {
+          producer.commitTransaction();
+        }
+      }
+    }
+    return sent;
+  }
+
   // Counts the distinct records that come back intact, stopping at the first error.
   private static int read(String server, TopicPartition from) {
     var settings = settings(server);
@@ -140,6 +167,8 @@ public final class LabClient {
       return switch (command) {
         case "create" -> admin.createTopics(List.of(topic(args))).all().get();
         case "delete" -> admin.deleteTopics(List.of(args[0])).all().get();
+        case "trim" -> admin.deleteRecords(Map.of(partition(args),
+            RecordsToDelete.beforeOffset(number(args[2])))).all().get();
         case "reassign" -> admin.alterPartitionReassignments(Map.of(partition(args),
             Optional.of(new NewPartitionReassignment(numbers(args[2]))))).all().get();
         case "online-dirs" -> admin.describeLogDirs(List.of(number(args[0]))).allDescriptions().get()

@@ -35,8 +35,12 @@ Outcome open_files(const Context& c) {
   Outcome out;
   if (needed > limit) {
     out.refuse(limits.origin, state + ": each stays open, so it fails while it loads them");
-  } else if (is_close(c, needed, limit) || limit < c.thresholds().open_files_advised) {
+  } else if (is_close(c, needed, limit)) {
     out.warn(limits.origin, state + "; each stays open, and so does each connection");
+  } else if (const auto advised = c.thresholds().open_files_advised; limit < advised) {
+    out.warn(limits.origin,
+             fmt::format("the service may open {} files: enough for now, but {} are advised", limit,
+                         advised));
   } else if (limit > enormous_limit) {
     out.warn(limits.origin,
              fmt::format("the limit on open files is {}: an older JVM runs out of memory on that",
@@ -87,10 +91,9 @@ Rules limits_rules() {
        .summary = "the service may open too few files",
        .why =
            "A broker keeps every segment open. The limit that counts is the service's hard limit, "
-           "not that of the shell that asks.",
-       .remedy =
-           "set LimitNOFILE= in the unit, or the container's nofile limit, to between 100000 and "
-           "1048576; systemd does not read limits.conf",
+           "not that of the shell that asks. systemd does not read limits.conf.",
+       .remedy = "set the limit to between 100000 and 1048576: LimitNOFILE= in a unit, nofile in a "
+                 "container, or ulimit -n in a shell",
        .log_lines = {"Too many open files", "unable to allocate file descriptor table"}},
       {.id = "limits.map-count",
        .check = map_count,

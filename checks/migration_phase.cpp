@@ -64,6 +64,7 @@ Outcome no_way_back(const Context& c) {
       fmt::format(
           "{}: ZooKeeper does not hold its metadata, and no migration or rollback is possible",
           state));
+  if (!settings.migration_enabled) out.findings.back().remedy = "stay in KRaft mode";
   return out;
 }
 

@@ -75,7 +75,8 @@ void order_and_decide(Report& report) {
   report.findings = merge_alike(std::move(report.findings));
   std::ranges::stable_sort(report.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(!finding.waived, finding.level, finding.irreversible,
-                      finding.damage ? finding.damage->effect : Effect::nothing);
+                      finding.damage ? finding.damage->effect : Effect::nothing,
+                      !finding.command.empty());
   });
   if (count_at(report, Level::refuse) > 0) {
     report.verdict = Verdict::refuse;

@@ -22,6 +22,14 @@ Tint tint_of(Verdict verdict) {
   return verdict == Verdict::refuse ? Tint::red : Tint::magenta;
 }
 
+bool blocks(const Finding& finding) { return finding.level >= Level::unknown && !finding.waived; }
+
+std::string name_nodes(const Strings& names) {
+  constexpr std::size_t most_named = 12;
+  if (names.size() > most_named) return counted(std::ssize(names), "node");
+  return (names.size() == 1 ? "node " : "nodes ") + join(names);
+}
+
 std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
   auto out = painted(printable(fmt::format("Node {}: {}, {}", node.node, node.role,
                                            node.running ? "running" : "not running")),
@@ -74,37 +82,54 @@ std::string describe_procedure(const Procedure& procedure, const Terminal& termi
   return out + "\n";
 }
 
-/// The node, if there is just one, and the findings.
+/// The node, if there is just one, and the findings. A fleet has most warnings on every node, so
+/// those are spelled out for the first alone.
 std::string describe_findings(std::span<const NodeSummary> nodes, std::span<const Finding> findings,
                               const Terminal& terminal) {
-  std::string out = nodes.size() == 1 ? describe_node(nodes.front(), terminal) + "\n" : "";
+  const auto* only_node = nodes.size() == 1 ? &nodes.front() : nullptr;
+  const auto kind_of = [](const Finding& finding) {
+    return std::tuple(finding.rule, finding.level, finding.waived);
+  };
+  const auto is_advice = [](const Finding& finding) {
+    return !blocks(finding) && finding.command.empty();
+  };
+  std::map<std::tuple<std::string, Level, bool>, Strings> nodes_by_kind;
   for (const auto& finding : findings) {
-    out += describe_finding(finding, nodes.size() == 1 ? &nodes.front() : nullptr, terminal);
-    // What blocks stands apart; the rest runs together.
-    if ((finding.level >= Level::unknown && !finding.waived) || &finding == &findings.back())
-      out += "\n";
+    auto& names = nodes_by_kind[kind_of(finding)];
+    if (is_advice(finding) && !has(names, finding.node)) names.push_back(finding.node);
   }
-  return out;
+  std::string out = only_node != nullptr ? describe_node(*only_node, terminal) + "\n" : "";
+  for (const auto& finding : findings) {
+    auto& names = nodes_by_kind[kind_of(finding)];
+    if (is_advice(finding) && finding.node != names.front()) continue;
+    out += describe_finding(finding, only_node, terminal);
+    if (is_advice(finding) && names.size() > 1) {
+      out += paragraph("  also:   ",
+                       fmt::format("on {}; -o html or json lists each",
+                                   name_nodes({names.begin() + 1, names.end()})),
+                       terminal);
+      names.resize(1);
+    }
+    if (blocks(finding)) out += "\n";
+  }
+  return out.empty() || out.ends_with("\n\n") ? out : out + "\n";
 }
 
 /// The nodes of a cluster, grouped by their step in a migration.
 std::string describe_positions(const Report& report, const Terminal& terminal) {
-  constexpr std::size_t most_named = 12;
-  std::map<std::string, Strings> groups;
+  std::map<std::pair<std::string, std::string>, Strings> groups;
   for (const auto& node : report.nodes) {
     if (!node.procedure) continue;
     const auto& [position, ahead] = *node.procedure;
-    groups[position + (ahead.empty() ? "" : "; next: " + ahead.front().action)].push_back(
-        node.node);
+    groups[{ahead.empty() ? "" : ahead.front().action, position}].push_back(node.node);
   }
   std::string out;
-  for (const auto& [position, names] : groups) {
-    out += paragraph("",
-                     fmt::format("{}: {}",
-                                 names.size() > most_named ? counted(std::ssize(names), "node")
-                                                           : "Node " + join(names),
-                                 position),
-                     terminal);
+  for (auto group = groups.begin(); group != groups.end();) {
+    const auto& [next, position] = group->first;
+    out +=
+        paragraph("Now:  ", fmt::format("{}: {}", name_nodes(group->second), position), terminal);
+    if ((++group == groups.end() || group->first.first != next) && !next.empty())
+      out += paragraph("Next: ", next, terminal);
   }
   return out.empty() ? out : out + "\n";
 }
@@ -141,8 +166,7 @@ std::string verdict_line(const Report& report) {
   auto judgement = judgements.at(static_cast<std::size_t>(report.verdict));
   if (report.only_irreversible && report.verdict == Verdict::go)
     judgement = "may fail, but is not known to do irreversible harm";
-  auto scope =
-      report.peers > 0 ? "this node and " + counted(report.peers, "peer") : "this node only";
+  auto scope = report.peers > 0 ? "with " + counted(report.peers, "peer") : "this node only";
   if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
   Strings counts;
   for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),

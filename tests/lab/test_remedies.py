@@ -1,6 +1,7 @@
 """Follows each printed remedy. The gate must then say go, and the real server must come up."""
 
 import dataclasses
+import re
 import tempfile
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
 from kafkalab.cluster import GatedCluster, take_facts
 from kafkalab.compare import ask_gate
+from kafkalab.gate import PROGRAM
 from kafkalab.releases import K39
 from kafkalab.remedies import REMEDIES
-from kafkalab.scenario import AS_KAFKA_DOES, cases
+from kafkalab.scenario import AS_KAFKA_DOES, Scenario, cases
 from kafkalab.scenarios import SCENARIOS
+from kafkalab.servers import ServerFailed
 from kafkalab.trials import run_trial
+from kafkalab.volumes import sh
 
 SHORT_EVERY = 23
 
@@ -53,6 +57,22 @@ def test_the_remedy_works(remedy):
 def test_every_refusal_of_a_scenario_has_its_remedy_followed():
     refused = {scenario.expected_refusal(release) for scenario, release in cases(SCENARIOS)}
     assert refused - {None, AS_KAFKA_DOES} <= {remedy.rule for remedy in REMEDIES}
+
+
+def test_a_command_that_would_run_as_the_wrong_user():
+    with Scenario("combined", "as-nobody").stage(K39) as world:
+        node = world.subject
+        sh("chown", "-R", "nobody", node.home)
+        gate = [PROGRAM, "start", "--"]
+        with pytest.raises(ServerFailed):
+            world.launch(node, gate).wait_for()
+        log = world.running[node.name].log()
+        assert "access.wrong-user" in log
+        switch = re.search(r"`(runuser .*?)`", log)[1].split()
+        world.launch(node, [*gate, *switch]).wait_for()
+        missing = world.missing_records()
+        world.stop(node)
+        assert missing == 0
 
 
 def test_the_remedies_that_need_a_live_cluster():

@@ -218,6 +218,18 @@ def renew_the_clone(node):
     node.world.format(clone)
 
 
+def one_of_three_controllers_unflagged(node):
+    for controller in node.world.add_controllers(3, migrating=True):
+        node.world.format(controller)
+    node.world.controllers[0].set({FLAG: None})
+
+
+def damage_everywhere(node):
+    first, second = (d.encode.batch(offset, [d.encode.record(b"x")]) for offset in (0, 1))
+    for number in range(210):
+        f.write(f"t-{number}/{0:020}.log", first[:-1] + b"!" + second)(node)
+
+
 def on_broker(change):
     return lambda node: change(node.world.brokers[0])
 
@@ -337,6 +349,7 @@ REMEDIES = [
     remedy("log.missing-segment", "start/combined/middle-segment-missing", "restore the segment",
            from_the_backup(f"{SEGMENT}/{100:020}.log")),
     remedy("log.read-error", "start/zookeeper/log-is-a-directory", "copy what is readable", from_the_backup("txn/version-2/log.d3")),
+    remedy("log.too-much-damage", state("zk-broker", damage_everywhere), "rebuild the directory", from_the_backup("data0")),
     remedy("log.metadata-damaged", "start/combined/metadata-checksum-after-the-snapshot", "waiver", keep_the_waiver,
            then={"trial": "start"}),
     remedy("log.snapshot-damaged", "start/combined/snapshot-checksum", "a damaged snapshot too", move_it_out),
@@ -381,6 +394,7 @@ REMEDIES = [
     remedy("migration.leftover-log", "migrate/zk-broker/earlier-attempts-log-in-another-dir", f"move {METADATA} out", move_it_out),
     remedy("migration.zookeeper-broker-remains", "finalize/migrating-broker/still-in-zookeeper-mode", "to KRaft mode first",
            broker_to_kraft),
+    remedy("migration.not-in-dual-write", state("zk-broker", gate="finalize"), "ask the migrate gate", then={"gate": "migrate"}),
     remedy("migration.listener-not-offered", state("zk-broker", planned_controller({"inter.broker.listener.name": "INSIDE"}), gate="migrate"),
            "set inter.broker.listener.name=PLAINTEXT", on_controller(f.setting({"inter.broker.listener.name": "PLAINTEXT"})), peers=True),
     remedy("migration.too-early", state("zk-broker", waiting_controller, lambda node: node.as_kraft_broker()), "in migration mode",
@@ -396,6 +410,8 @@ REMEDIES = [
     remedy("cluster.voters-differ", state("migrated-broker", f.setting({"controller.quorum.voters": "101@127.0.0.1:19101"}),
                                           gate="rollback"), "the same controller.quorum.voters",
            lambda node: node.as_kraft_broker(), peers=True),
+    remedy("cluster.flags-differ", state("zk-broker", one_of_three_controllers_unflagged, gate="migrate", trial="start"),
+           "set the flag on every controller", on_controller(f.setting({FLAG: "true"})), peers=True),
     remedy("cluster.peer-blocks-rollback", state("migration-controller", on_broker(V1), gate="rollback"), "follow its remedy",
            on_broker(f.meta_version(0)), peers=True),
     remedy("cluster.replaces-last-copy", state("zk-broker", lambda node: node.world.wipe(node)), "bring the old disks back",
@@ -407,6 +423,8 @@ REMEDIES = [
            f.setting({"snapshot.trust.empty": "true"})),
     remedy("zookeeper.misplaced-files", "start/zookeeper/old-logs-left-in-data-dir", "move the log.* files", move_logs_from("data/version-2")),
     remedy("zookeeper.empty-database", "start/zookeeper/no-version-2", "find its volume", from_the_backup("data", "txn")),
+    remedy("zookeeper.already-running", state("zookeeper", lambda node: node.world.start(node)), "ask the restart gate",
+           then={"gate": "restart"}),
     remedy("zookeeper.bad-myid", "start/zookeeper/myid-not-a-member", "own number", f.write("data/myid", b"1\n")),
     remedy("zookeeper.bad-epoch", "start/zookeeper/current-epoch-behind", "into both epoch files", write_epochs),
 ]

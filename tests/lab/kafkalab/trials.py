@@ -76,6 +76,11 @@ def roll(world, node, become):
     world.start(*world.nodes)
 
 
+def restart(world, _scenario):
+    roll(world, world.subject, lambda: None)
+    require_whole(world)
+
+
 def swap_authorizer(broker, name):
     if "authorizer.class.name" in broker.settings:
         broker.set({"authorizer.class.name": name})
@@ -154,7 +159,7 @@ def migrate(world, scenario):
 
 TRIALS = {
     "start": start,
-    "restart": start,
+    "restart": restart,
     "start-voter": start_voter,
     "format": format_and_start,
     "migrate": migrate,

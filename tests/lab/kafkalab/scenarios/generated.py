@@ -7,7 +7,7 @@ import random
 from .. import mishaps
 from ..scenario import AS_KAFKA_DOES, MODES, Scenario
 
-COUNT = int(os.environ.get("KAFKA_PREFLIGHT_LAB_SEEDS", 520))
+COUNT = int(os.environ.get("KAFKA_PREFLIGHT_LAB_SEEDS", 700))
 WEIGHTS = {
     "zk-broker": 5,
     "migrating-broker": 1,

@@ -59,7 +59,7 @@ template std::string to_json(const Facts&, JsonStyle);
 template Facts from_json(std::string_view, std::string_view);
 template std::string json_schema<Facts>(std::string_view);
 
-// What workers send back.
+// What verify's workers send back.
 template std::string to_json(const DirFacts&, JsonStyle);
 template DirFacts from_json(std::string_view, std::string_view);
 

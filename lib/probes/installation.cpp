@@ -32,12 +32,15 @@ Strings places_near(const std::string& path) {
 }  // namespace
 
 Installation find_installation(const Strings& hints) {
+  Strings tried;
   for (const auto& hint : hints) {
     if (hint.empty()) continue;
-    for (const auto& path : {hint, real_path(hint)}) {
+    for (const auto& path : {hint, status_of(hint).error == 0 ? real_path(hint) : hint}) {
       for (const auto& place : places_near(path)) {
+        if (has(tried, place)) continue;
         if (auto versions = versions_in(place); !versions.empty())
           return {place, std::move(versions)};
+        tried.push_back(place);
       }
     }
   }

@@ -109,6 +109,31 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   return options;
 }
 
+/// Runs in a worker. Of the facts that it returns, only the directory and the metadata are set.
+Facts probe_with_metadata(const DirFacts& named_dir, const Facts& known,
+                          const DirProbeOptions& options, Heartbeat& heartbeat) {
+  Facts found{.service = {.pid = known.service.pid},
+              .directories = {probe_directory(named_dir, options, heartbeat)}};
+  auto& dir = found.directories.front();
+  if (!dir.use.metadata_log || dir.presence != Presence::present) return found;
+  Reading reading(options.scan, heartbeat);
+  const auto id = kafka_settings(known.config.values, traits_of(version_of(known.service))).id;
+  const auto name = dir.kafka.metadata_log.empty() ? metadata_log_name : dir.kafka.metadata_log;
+  found.metadata = read_metadata_log(
+      {path_join(dir.path, name), is_running(found), id.value_or(-1)}, reading, dir.scan);
+  dir.scan.bytes += reading.bytes();
+  return found;
+}
+
+/// Takes over what a worker found out about a directory, and about the store in it.
+void adopt(const JobResult& result, DirFacts& dir, Facts& facts) {
+  if (!result.text) return mark_failed(dir, result);
+  auto found = from_json<Facts>(*result.text, dir.path);
+  dir = std::move(found.directories.at(0));
+  if (found.metadata) facts.metadata = std::move(found.metadata);
+  if (found.zookeeper) facts.zookeeper = std::move(found.zookeeper);
+}
+
 void probe_directories(const NodeQuery& query, Facts& facts,
                        const std::function<void()>& meanwhile) {
   const auto options = probe_options(query, facts);
@@ -118,66 +143,32 @@ void probe_directories(const NodeQuery& query, Facts& facts,
     if (dir.presence == Presence::unresponsive) continue;
     asked.emplace_back(dir);
     jobs.push_back({facts.service.user, [&](Heartbeat& heartbeat) {
-                      return to_json(probe_directory(dir, options, heartbeat), JsonStyle::one_line);
+                      return to_json(probe_with_metadata(dir, facts, options, heartbeat),
+                                     JsonStyle::one_line);
                     }});
   }
   const auto results = run_jobs(jobs, query.timeout, query.scan.progress, meanwhile);
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    DirFacts& dir = asked[index];
-    if (const auto& text = results[index].text) {
-      dir = from_json<DirFacts>(*text, dir.path);
-    } else {
-      mark_failed(dir, results[index]);
-    }
-  }
+  for (std::size_t index = 0; index < results.size(); ++index)
+    adopt(results[index], asked[index], facts);
 }
 
-/// Reads the metadata log or the ZooKeeper database into a copy of the facts. Runs in a worker.
-Facts read_store(Facts facts, std::size_t place, const ScanOptions& options, Heartbeat& heartbeat) {
-  Reading reading(options, heartbeat);
-  auto& dir = facts.directories[place];
-  if (facts.kind == NodeKind::zookeeper) {
-    const bool trusts_empty = zookeeper_settings(facts.config.values).trusts_empty_snapshot;
-    facts.zookeeper = read_zookeeper_database(
-        {dir.path, facts.directories.back().path, is_running(facts), trusts_empty}, reading,
-        dir.scan);
-  } else {
-    const auto kafka = traits_of(version_of(facts.service));
-    const auto id = kafka_settings(facts.config.values, kafka).id;
-    const auto name = dir.kafka.metadata_log.empty() ? metadata_log_name : dir.kafka.metadata_log;
-    facts.metadata = read_metadata_log(
-        {path_join(dir.path, name), is_running(facts), id.value_or(-1)}, reading, dir.scan);
-  }
-  dir.scan.bytes += reading.bytes();
-  // The parent has the rest.
-  return {.directories = {{.scan = std::move(dir.scan)}},
-          .metadata = std::move(facts.metadata),
-          .zookeeper = std::move(facts.zookeeper)};
-}
-
-/// It comes second, since it must know whether the server runs, and ZooKeeper's spans two
-/// directories.
-void probe_cluster_state(const NodeQuery& query, Facts& facts) {
+/// It spans two directories, so it has a worker of its own once both have answered.
+void probe_zookeeper_database(const NodeQuery& query, Facts& facts) {
   auto& dirs = facts.directories;
-  const auto home = std::ranges::find_if(
-      dirs, [](const DirFacts& dir) { return dir.use.metadata_log || dir.use.snapshots; });
-  if (home == dirs.end()) return;
-  const bool of_zookeeper = facts.kind == NodeKind::zookeeper;
-  if (of_zookeeper ? std::ranges::count(dirs, Presence::unresponsive, &DirFacts::presence) > 0
-                   : home->presence != Presence::present)
+  if (dirs.empty() || std::ranges::count(dirs, Presence::unresponsive, &DirFacts::presence) > 0)
     return;
-  const auto place = static_cast<std::size_t>(home - dirs.begin());
-  const std::array job{Job{facts.service.user, [&](Heartbeat& heartbeat) {
-                             return to_json(
-                                 read_store(std::move(facts), place, query.scan, heartbeat),
-                                 JsonStyle::one_line);
-                           }}};
-  const auto result = run_jobs(job, query.timeout).front();
-  if (!result.text) return mark_failed(*home, result);
-  auto found = from_json<Facts>(*result.text, home->path);
-  home->scan = std::move(found.directories.at(0).scan);
-  facts.metadata = std::move(found.metadata);
-  facts.zookeeper = std::move(found.zookeeper);
+  const auto read = [&](Heartbeat& heartbeat) {
+    Reading reading(query.scan, heartbeat);
+    Facts found{.directories = {dirs.front()}};
+    auto& scan = found.directories.front().scan;
+    const bool trusts_empty = zookeeper_settings(facts.config.values).trusts_empty_snapshot;
+    found.zookeeper = read_zookeeper_database(
+        {dirs.front().path, dirs.back().path, is_running(facts), trusts_empty}, reading, scan);
+    scan.bytes += reading.bytes();
+    return to_json(found, JsonStyle::one_line);
+  };
+  adopt(run_jobs(std::array{Job{facts.service.user, read}}, query.timeout).front(), dirs.front(),
+        facts);
 }
 
 }  // namespace
@@ -193,7 +184,7 @@ Facts collect_facts(const NodeQuery& query) {
   HostTables host;
   probe_directories(query, facts, [&] { host = read_host(query.sysroot); });
   facts.machine = host.facts;
-  probe_cluster_state(query, facts);
+  if (facts.kind == NodeKind::zookeeper) probe_zookeeper_database(query, facts);
   for (auto& dir : facts.directories) place_directory(dir, host);
   return facts;
 }

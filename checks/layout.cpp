@@ -243,7 +243,8 @@ Rules layout_rules() {
        .why = "Kafka reads an offset from every name that ends like a segment or an index, and "
               "opens its files without looking at their type.",
        .remedy = "move it out of the log dir",
-       .log_lines = {"offsetFromFile", "larger than the maximum allowed segment size"},
+       .log_lines = {"offsetFromFile", "Illegal seek",
+                     "larger than the maximum allowed segment size"},
        .supersedes = {"log.read-error", "log.start-fails"}},
       {.id = "layout.duplicate-partition",
        .check = duplicate_partition,
@@ -279,7 +280,8 @@ Rules layout_rules() {
               "records belong to.",
        .remedy = "copy partition.metadata from another partition or replica of the same topic. In "
                  "the metadata log, just move it out",
-       .log_lines = {"Error while reading partition metadata file", "PartitionMetadataReadBuffer"},
+       .log_lines = {"Error while reading partition metadata file", "PartitionMetadataReadBuffer",
+                     "to log for topic partition __cluster_metadata-0"},
        .supersedes = {"replica."}},
       {.id = "layout.missing-topic-id",
        .check = missing_topic_id,

@@ -1,6 +1,15 @@
 import os
+import shutil
+import tempfile
 
 import pytest
+
+
+def pytest_sessionstart():
+    folder = tempfile.gettempdir()
+    _, used, free = shutil.disk_usage(folder)
+    if used > 0.89 * (used + free):
+        raise pytest.UsageError(f"{folder} is 90% full, and the gates refuse that: free some room")
 
 
 @pytest.hookimpl(wrapper=True)

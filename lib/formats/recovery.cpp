@@ -157,6 +157,7 @@ std::size_t first_recovered(const LogState& log) {
 std::vector<Damage> assess_data_log(const LogState& log) {
   auto found = Assessment(log, Store::data_log).run();
   if (log.segments.empty() || !log.segments.back().scan || log.live) return found;
+  // Damage that is already reported explains a short log.
   const bool ends_in_damage = std::ranges::any_of(found, [&](const Damage& each) {
     return each.effect > Effect::nothing ||
            (each.effect == Effect::nothing && each.file == log.segments.back().file &&

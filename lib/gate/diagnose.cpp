@@ -75,6 +75,7 @@ constexpr auto other_signs = std::to_array<Sign>({
      find_the_cause},
     {"Error while appending records to", "I/O error", "mount.failed", vague},
     {"Unable to load database on disk", "corruption", "zookeeper.damaged-log", vague},
+    {"FileTxnIterator.createInputArchive", "I/O error", "log.read-error", vague},
     // What a crash leaves at the end of a log.
     {"Found record size 0 smaller than minimum", crash_recovery, "", of_the_system, false, true,
      "a tail of zeros was cut; nothing valid was in it"},

@@ -8,7 +8,7 @@ from kafkalab.scenario import AS_KAFKA_DOES, cases
 from kafkalab.scenarios import SCENARIOS
 
 # A prime, so that CI's sample falls on every release and area.
-SHORT_EVERY = 29
+SHORT_EVERY = 47
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,7 @@ namespace {
 
 Level weigh_data_damage(const Context& c, const Damage& damage, Finding& finding) {
   if (damage.effect == Effect::cuts_tail) return Level::note;
-  if (damage.effect == Effect::nothing &&
-      (damage.fault == Fault::index || damage.fault == Fault::epoch))
-    return Level::warn;
+  if (damage.effect == Effect::nothing && outside_any_checksum(damage)) return Level::warn;
   const auto partition = parent_path(damage.file);
   const auto others = other_complete_copies(c, file_name(partition));
   const bool ends_early = damage.fault == Fault::incomplete || damage.fault == Fault::unflushed;

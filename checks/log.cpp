@@ -1,4 +1,5 @@
 #include "families.hpp"
+#include "preflight/checks/damage.hpp"
 #include "preflight/model/wording.hpp"
 
 namespace preflight {
@@ -6,10 +7,6 @@ namespace {
 
 bool in_data(const Damage& damage, Effect effect) {
   return is_damage_to(Store::data_log, damage) && damage.effect == effect;
-}
-
-bool outside_any_checksum(const Damage& damage) {
-  return damage.fault == Fault::index || damage.fault == Fault::epoch;
 }
 
 bool is_a_hole(const Damage& damage) {

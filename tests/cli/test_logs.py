@@ -101,9 +101,7 @@ def test_fields_outside_any_checksum(node, change):
 
 
 def test_damage_beyond_the_list_is_counted(node):
-    first, second = (encode.batch(offset, [encode.record(b"x")]) for offset in (0, 1))
-    for number in range(210):
-        faults.write(f"t-{number}/{0:020}.log", first[:-1] + b"!" + second)(node)
+    damage.more_than_a_report_lists(node)
     assert "log.too-much-damage" in ask("verify", node.dirs[0]).rules()
 
 

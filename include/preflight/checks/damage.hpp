@@ -4,6 +4,10 @@
 
 namespace preflight {
 
+[[nodiscard]] inline bool outside_any_checksum(const Damage& damage) {
+  return damage.fault == Fault::index || damage.fault == Fault::epoch;
+}
+
 [[nodiscard]] const Rule& rule_for(const Damage& damage);
 
 /// The node's damage that falls to a rule, weighed by what else is known.

@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 
 from . import encode
-from .faults import locate
+from .faults import locate, write
 
 LONG_AGO = 1_700_000_000
 
@@ -100,6 +100,12 @@ def delete_segment(file):
 def no_metadata_snapshots(node):
     for path in node.metadata_log.glob("*.checkpoint"):
         path.unlink()
+
+
+def more_than_a_report_lists(node):
+    first, second = (encode.batch(offset, [encode.record(b"x")]) for offset in (0, 1))
+    for number in range(210):
+        write(f"t-{number}/{0:020}.log", first[:-1] + b"!" + second)(node)
 
 
 def index_entries(path):

@@ -188,6 +188,11 @@ def run_on(release):
     return change
 
 
+def moved_aside(node):
+    """The log dir's name follows a host name that has changed."""
+    node.use_dirs(node.home / "data-of-the-new-container")
+
+
 def link_dir(node):
     os.symlink(node.dirs[0], node.home / "link")
 

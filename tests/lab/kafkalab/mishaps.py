@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from . import damage as d
 from . import faults as f
-from .nodes import OTHER_CLUSTER_ID
+from .nodes import HEX, OTHER_CLUSTER_ID
 
-HEX = "0123456789abcdef0123456789abcdef"
 CHECKPOINTS = [
     f"{name}-offset-checkpoint" for name in ("recovery-point", "log-start", "replication")
 ]

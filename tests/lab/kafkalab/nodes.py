@@ -8,6 +8,7 @@ CONTROLLER_ID = 100
 ZOOKEEPER = "127.0.0.1:2181"
 FLAG = "zookeeper.metadata.migration.enable"
 METADATA = "__cluster_metadata-0"
+HEX = "0123456789abcdef0123456789abcdef"  # The unique part of a -delete or -future name.
 
 # Short timers and small buffers keep a start at a few seconds.
 QUICK = {

@@ -224,12 +224,6 @@ def one_of_three_controllers_unflagged(node):
     node.world.controllers[0].set({FLAG: None})
 
 
-def damage_everywhere(node):
-    first, second = (d.encode.batch(offset, [d.encode.record(b"x")]) for offset in (0, 1))
-    for number in range(210):
-        f.write(f"t-{number}/{0:020}.log", first[:-1] + b"!" + second)(node)
-
-
 def on_broker(change):
     return lambda node: change(node.world.brokers[0])
 
@@ -349,7 +343,7 @@ REMEDIES = [
     remedy("log.missing-segment", "start/combined/middle-segment-missing", "restore the segment",
            from_the_backup(f"{SEGMENT}/{100:020}.log")),
     remedy("log.read-error", "start/zookeeper/log-is-a-directory", "copy what is readable", from_the_backup("txn/version-2/log.d3")),
-    remedy("log.too-much-damage", state("zk-broker", damage_everywhere), "rebuild the directory", from_the_backup("data0")),
+    remedy("log.too-much-damage", state("zk-broker", d.more_than_a_report_lists), "rebuild the directory", from_the_backup("data0")),
     remedy("log.metadata-damaged", "start/combined/metadata-checksum-after-the-snapshot", "waiver", keep_the_waiver,
            then={"trial": "start"}),
     remedy("log.snapshot-damaged", "start/combined/snapshot-checksum", "a damaged snapshot too", move_it_out),

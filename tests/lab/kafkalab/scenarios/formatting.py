@@ -10,10 +10,6 @@ formatting = functools.partial(each, gate="format")
 IN_KRAFT, FOUNDING = ("--phase", "kraft"), ("--new-cluster",)
 
 
-def beside_the_data(node):
-    node.use_dirs(node.home / "data-of-the-new-container")
-
-
 # fmt: off
 SCENARIOS = [
     *formatting("combined", "new-cluster", f.new_cluster, options=FOUNDING),
@@ -39,7 +35,7 @@ SCENARIOS = [
                 refuses="meta.missing-id"),
     *formatting("combined", "over-partitions", f.remove_meta(), f.remove(METADATA), options=FOUNDING,
                 cluster_id=OTHER_CLUSTER_ID, refuses="meta.orphaned-data"),
-    *formatting("combined", "beside-the-data", beside_the_data, options=FOUNDING, refuses="meta.data-elsewhere"),
+    *formatting("combined", "beside-the-data", f.moved_aside, options=FOUNDING, refuses="meta.data-elsewhere"),
     *formatting("combined", "cluster-id-no-uuid", f.new_cluster, options=FOUNDING, cluster_id="prod-cluster",
                 only=OLD, refuses="meta.cluster-id-invalid"),
     *formatting("broker", "cluster-id-cut-short", f.blank, options=IN_KRAFT, cluster_id="MkU3OEVBNTcwNTJENDM2Q",

@@ -4,12 +4,11 @@ import os
 
 from .. import damage as d
 from .. import faults as f
-from ..nodes import METADATA
+from ..nodes import HEX, METADATA
 from ..releases import K28, K36, K39
 from ..scenario import NEW, each
 
 BOTH = "zk-broker combined"
-HEX = "0123456789abcdef0123456789abcdef"
 FOREIGN, CHECKPOINT = "layout.foreign-directory", "layout.malformed-checkpoint"
 RECOVERY = "recovery-point-offset-checkpoint"
 TOPIC_ID_FILE = "orders-0/partition.metadata"

@@ -12,11 +12,6 @@ V1 = f.meta_version(1)
 KAFKA_MODES = " ".join(mode for mode in MODES if mode != "zookeeper")
 
 
-def moved_aside(node):
-    """The log dir's name follows a host name that has changed."""
-    node.use_dirs(node.home / "data-of-the-new-container")
-
-
 # fmt: off
 SCENARIOS = [
     *each(KAFKA_MODES, "healthy"),
@@ -44,7 +39,7 @@ SCENARIOS = [
     *each("zk-broker", "id-from-meta", f.setting({"broker.id": None})),
     *each("zk-broker", "no-id-anywhere", f.setting({"broker.id": None}), f.remove_meta(),
           refuses="meta.orphaned-data"),
-    *each("zk-broker", "new-dir-beside-the-data", moved_aside, refuses="meta.data-elsewhere"),
+    *each("zk-broker", "new-dir-beside-the-data", f.moved_aside, refuses="meta.data-elsewhere"),
     *each("zk-broker combined", "version-2", f.edit_meta(version=2), refuses="meta.invalid"),
     *each("zk-broker", "id-with-trailing-space", f.edit_meta(broker_id="1 "), refuses="meta.invalid"),
     *each("combined", "id-with-trailing-space", f.edit_meta(node_id="1 "), refuses="meta.invalid"),

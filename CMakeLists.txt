@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kafka-preflight VERSION 1.0.0 LANGUAGES CXX)
+project(kafka-preflight VERSION 1.1.0 LANGUAGES CXX)
 
 set(PREFLIGHT_TESTED_KAFKA "2.8.1, 3.6.2, 3.9.2 and 4.4.0")
 option(PREFLIGHT_TESTS "Build the unit tests" ON)
@@ -22,6 +22,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-fie
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these on correct uses of std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # A rule that its file does not list would never run.
+  add_compile_options(-Wunused-const-variable=1)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # libstdc++ 12's stable_sort uses a function that it deprecates itself.
@@ -43,24 +45,30 @@ function(preflight_library name folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
-  if(name STREQUAL "model")
-    target_precompile_headers(model PRIVATE <algorithm> <array> <chrono> <functional> <map>
+  if(name STREQUAL "base")
+    target_precompile_headers(base PRIVATE <algorithm> <array> <chrono> <deque> <functional> <map>
                               <optional> <span> <string> <vector> <fmt/core.h>)
   else()
-    target_precompile_headers(${name} REUSE_FROM model)
+    target_precompile_headers(${name} REUSE_FROM base)
   endif()
 endfunction()
 
-preflight_library(model lib/model)
-preflight_library(formats lib/formats model OpenSSL::Crypto ${ZLIB_ARCHIVE} ${SNAPPY_ARCHIVE})
+preflight_library(base lib/base Boost::filesystem OpenSSL::Crypto)
+preflight_library(releases lib/releases base)
+preflight_library(model lib/model releases)
+preflight_library(formats lib/formats model ${ZLIB_ARCHIVE} ${SNAPPY_ARCHIVE})
 preflight_library(config lib/config formats)
-preflight_library(probes lib/probes config Boost::filesystem Threads::Threads)
-preflight_library(checks checks config)
+preflight_library(probes lib/probes config Threads::Threads)
+preflight_library(view lib/view config)
+preflight_library(rules lib/rules view)
+preflight_library(checks checks/* rules)
 preflight_library(gate lib/gate checks)
-preflight_library(report lib/report model)
+include(cmake/rules.cmake)
+target_sources(gate PRIVATE ${PROJECT_BINARY_DIR}/all_rules.cpp)
+preflight_library(report lib/report view)
 preflight_library(edit lib/edit probes)
 preflight_library(commands cmd edit gate probes report)
-set_source_files_properties(cmd/help.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(cmd/help.cpp lib/probes/node.cpp PROPERTIES COMPILE_DEFINITIONS
   "PREFLIGHT_VERSION=\"${PROJECT_VERSION}\";PREFLIGHT_TESTED_KAFKA=\"${PREFLIGHT_TESTED_KAFKA}\"")
 
 add_executable(kafka-preflight cmd/main.cpp)

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "preflight/model/operation.hpp"
+
 namespace preflight {
 namespace {
 
@@ -36,8 +38,7 @@ const std::vector<Option>& all_options() {
        true},
       {"sysroot", "", "DIR", "Read the host's /etc, /proc and /sys under this directory."},
       {"user", "", "USER",
-       "The service's user: NAME or UID:GID[,GID...]. Default: that of the running "
-       "process, the unit, the owner of meta.properties, then the caller."},
+       "The service's user: NAME or UID:GID[,GID...]. Default: that of the running process, the unit, the owner of meta.properties, then the caller."},
       {"kafka-version", "", "X.Y[.Z]", "Default: read from the installed jars, else 3.9."},
       {"cluster-id", "t", "ID", "The cluster that this node must belong to."},
       {"phase", "", "PHASE",
@@ -58,8 +59,7 @@ const std::vector<Option>& all_options() {
       {"rate-limit", "", "BYTES", "Read at most this much a second, such as 50M."},
       {"threads", "", "N", "Threads for each directory. Default: one a core, up to 8."},
       {"boot", "", "",
-       "For a unit or init container: block only a start that does irreversible harm, and report "
-       "the rest."},
+       "For a unit or init container: block only a start that does irreversible harm, and report the rest. It ends within a minute."},
       {"to", "", "0|1", "The version to convert to."},
       {"apply", "", "", "Make the changes. Without it, they are only shown."},
       {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
@@ -67,10 +67,10 @@ const std::vector<Option>& all_options() {
        true},
       {"absent", "", "ID", "A node that is known to be gone.", true},
       {"output-file", "", "FILE", "Write the result there, replacing the file atomically."},
-      {"timeout", "", "SECONDS", "How long a filesystem may stay silent. Default: 10."},
+      {"timeout", "", "SECONDS",
+       "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10."},
       {"output", "o", "FORMAT",
-       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or "
-       "terraform."},
+       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform."},
   };
   return options;
 }
@@ -91,83 +91,51 @@ const std::vector<Command>& all_commands() {
                       "ignore-formatted", "baseline", "absent"};
     const Names output{"output", "output-file"};
     const Names gate = node + looking + known + Names{"peer"} + judging + output;
-    return std::vector<Command>{
-        {"format", "Is it safe to format this node's storage?",
-         "Ask before kafka-storage format, or a new ZooKeeper server's first start. It says go "
-         "when "
-         "that will succeed, on the intended disks, orphan no data and keep a rollback possible.",
-         "", gate, "kafka-preflight format -c server.properties -t $CLUSTER_ID --phase kraft",
-         run_gate},
-        {"start", "Will this stopped node come up whole?",
-         "Ask before starting a stopped node. It says go when the node will come up with all its "
-         "directories and all its data.",
-         "", gate + Names{"boot"}, "kafka-preflight start -c /etc/kafka/server.properties",
-         run_gate},
-        {"stop", "Can the cluster spare this node now?",
-         "Ask before stopping a node, say to repair it. It says go when no partition would go "
-         "offline or below "
-         "min.insync.replicas, and the other voters form a majority.",
-         "", gate, "kafka-preflight stop && systemctl stop kafka", run_gate},
-        {"restart", "Can this node stop now, and come back?",
-         "Ask before a restart. It says go when start would, with the node's own lock expected, "
-         "and "
-         "nothing known speaks against stop.",
-         "", gate, "kafka-preflight restart && systemctl restart kafka", run_gate},
-        {"migrate", "Will the migration to KRaft work, and the way back?",
-         "Ask before starting or advancing a ZooKeeper-to-KRaft migration, with the config of any "
-         "step. It says go when this step and every later one will work, and so will a rollback.",
-         "", gate, "kafka-preflight migrate -c /etc/kafka/server.properties", run_gate},
-        {"rollback", "Will this node survive going back to ZooKeeper?",
-         "Ask before a rollback, with the config of any step. It says go when the node will "
-         "survive "
-         "both rolling restarts.",
-         "", gate, "kafka-preflight rollback -c /etc/kafka/server.properties", run_gate},
-        {"finalize", "Does anything still need ZooKeeper?",
-         "Ask before leaving dual-write for good. On a go it prints the waiver that consents to "
-         "the restart without the migration flag.",
-         "", gate, "kafka-preflight finalize -c /etc/controller/server.properties", run_gate},
+    std::vector<Command> all;
+    for (const auto& each : operations::all) {
+      if (!each.is_gate()) continue;
+      all.push_back({each.name, each.summary, each.description, "",
+                     each.happens_at_boot() ? gate + Names{"boot"} : gate, each.example, run_gate});
+    }
+    const std::vector<Command> others{
         {"inspect", "Show the node's facts, with no verdict",
-         "Shows each directory with what it holds. With -o json it writes the facts file, which "
-         "holds no secret.",
+         "Shows each directory with what it holds. "
+         "With -o json it writes the facts file, which holds no secret.",
          "", node + looking + output, "kafka-preflight inspect -o json > broker-4.json",
          run_inspect},
-        {"verify", "Check every checksum",
-         "Reads every batch, index, snapshot and transaction log under the paths (a file, a "
-         "partition, a log dir), or in the "
-         "config's directories. It says what the next start will do about any damage, and is safe "
-         "beside a running server.",
-         "[PATH...]", node + Names{"rate-limit", "threads"} + output,
+        {operations::verify.name, "Check every checksum",
+         "Reads every batch, index, snapshot and transaction log under the paths (a file, a partition, a log dir), or in the config's directories. "
+         "It says what the next start will do about any damage, and is safe beside a running server.",
+         "[PATH...]", node + Names{"rate-limit", "threads", "waive"} + output,
          "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
         {"cluster", "Judge all nodes together from their facts",
-         "Runs a gate's rules on every node's facts file, and the rules across nodes. Each file "
-         "comes from `inspect -o json` on one node.",
-         "GATE FACTS...", known + Names{"policy"} + judging + output,
+         "Runs a gate's rules on every node's facts file, and the rules across nodes. "
+         "Each file comes from `inspect -o json` on one node.",
+         "GATE FACTS...", known + Names{"policy", "timeout"} + judging + output,
          "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
-        {"meta init", "Write rollback-safe meta.properties",
-         "Writes version 0 meta.properties into each blank directory of a broker, in place of "
-         "kafka-storage format. The broker "
-         "then runs in KRaft mode and can still roll back. The format gate's other rules must "
-         "pass.",
+        {operations::meta_init.name, "Write rollback-safe meta.properties",
+         "Writes version 0 meta.properties into each blank directory of a broker, in place of kafka-storage format. "
+         "The broker then runs in KRaft mode and can still roll back. "
+         "The format gate's other rules must pass.",
          "", node + Names{"cluster-id", "peer", "waive", "apply", "output"},
          "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
          run_meta},
-        {"meta convert", "Change the version of meta.properties",
-         "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node "
-         "and directory ids. "
+        {operations::meta_convert.name, "Change the version of meta.properties",
+         "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node and directory ids. "
          "Each old file is kept beside the new one.",
          "", node + Names{"to", "cluster-id", "peer", "waive", "apply", "output"},
          "kafka-preflight meta convert --to 0 -c server.properties --apply", run_meta},
         {"diagnose", "Find storage errors in a server's log",
-         "Reads logs or a journal, gzip too, and names the storage causes in them. Given a config, "
-         "it says whether each cause is still there. "
-         "It exits 1 when it finds one.",
+         "Reads logs or a journal, gzip too, and names the storage causes in them. "
+         "Given a config, it says whether each cause is still there. It exits 1 when it finds one.",
          "LOG...", node + Names{"cluster-id", "deep", "probe"} + output,
          "journalctl -u kafka | kafka-preflight diagnose - -c server.properties", run_diagnose},
         {"explain", "List the rules, or show one rule's page",
-         "With no operand it lists every rule. With a rule's id it says why the rule matters and "
-         "what to do.",
-         "[RULE]", output, "kafka-preflight explain meta.version-blocks-rollback", run_explain},
+         "With no operand it lists every rule. With a rule's id it says why the rule matters and what to do.",
+         "[RULE]", output, "kafka-preflight explain | grep rollback", run_explain},
     };
+    all.insert(all.end(), others.begin(), others.end());
+    return all;
   }();
   return commands;
 }

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/policy.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 
@@ -24,6 +24,8 @@ struct Arguments {
   Settings environment;
   /// What --policy names; its option defaults are already in `options`.
   Policy policy;
+  /// The options that the command line itself has.
+  Strings given;
 
   [[nodiscard]] bool flag(std::string_view name) const { return options.contains(name); }
   [[nodiscard]] Strings values(std::string_view name) const;

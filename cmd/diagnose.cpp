@@ -37,12 +37,14 @@ int run_diagnose(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("diagnose needs a log file, or - for stdin");
   LogReader reader;
   for (const auto& path : arguments.operands) read_log(path, reader);
-  auto diagnosis = reader.diagnosis();
+  std::optional<Report> now;
   if (arguments.flag("config") || arguments.flag("from-env")) {
     const auto facts = collect_facts(node_query(arguments));
-    const auto gate = is_running(facts) && facts.service.pid > 0 ? Gate::restart : Gate::start;
-    check_symptoms(diagnosis, judge_node(gate_request(arguments, gate), facts, {}));
+    now = judge_node(
+        request_for(arguments, facts.service.pid ? operations::restart : operations::start), facts,
+        {});
   }
+  const auto diagnosis = reader.diagnosis(now);
   output.write(output.format() == Format::json ? to_json(diagnosis)
                                                : render_diagnosis(diagnosis, output.terminal()));
   return diagnosis.storage_cause_found ? 1 : 0;

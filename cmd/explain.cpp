@@ -1,5 +1,5 @@
 #include "output.hpp"
-#include "preflight/checks/rule.hpp"
+#include "preflight/gate/catalogue.hpp"
 #include "preflight/model/json.hpp"
 
 namespace preflight {

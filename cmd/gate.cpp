@@ -8,12 +8,19 @@ namespace preflight {
 
 int run_gate(const Arguments& arguments) {
   const Output output(arguments);
-  auto request = gate_request(arguments, choice<Gate>("the gate", arguments.command));
+  auto request = request_for(arguments, gate_named(arguments.command));
   auto query = node_query(arguments);
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
   const auto evidence = read_evidence(arguments);
   const auto report = judge_node(request, collect_facts(query), evidence);
-  const int status = output.deliver(report);
+  int status = exit_status(report.verdict);
+  try {
+    status = output.deliver(report);
+  } catch (const std::runtime_error& error) {
+    // At boot the verdict counts, whether or not anyone can read it.
+    if (!request.boot) throw;
+    complain(error.what(), {verdict_line(report)});
+  }
   if (arguments.wrapped.empty()) return status;
   if (report.verdict != Verdict::go) return command_not_run;
   execute(arguments.wrapped);

@@ -7,6 +7,13 @@ namespace preflight {
 int run_inspect(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
   const auto facts = collect_facts(node_query(arguments));
+  // With no config there are no facts to show, only the reason.
+  if (!facts.probed.contains(Probe::config)) {
+    throw std::runtime_error(
+        facts.failures.empty()
+            ? facts.io_faults.listed.back().path + ": " + facts.io_faults.listed.back().error
+            : facts.failures.front().subject + ": " + facts.failures.front().detail);
+  }
   output.write(output.format() == Format::json ? to_json(facts)
                                                : render_facts(facts, output.terminal()));
   return 0;

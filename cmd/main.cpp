@@ -6,8 +6,7 @@
 #include "options.hpp"
 #include "output.hpp"
 #include "parse.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/error.hpp"
 #include "preflight/probes/file.hpp"
 #include "wrapped_command.hpp"
 
@@ -42,16 +41,23 @@ int run(const Strings& words) {
   auto& arguments = std::get<Arguments>(parsed);
   arguments.environment = read_environment();
   const auto& command = *std::ranges::find(all_commands(), arguments.command, &Command::name);
-  load_policy(command, arguments);
-  return command.run(arguments);
+  try {
+    load_policy(command, arguments);
+    return command.run(arguments);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (!arguments.flag("boot")) throw;
+    complain(error.what(), {"Nothing was judged. With --boot, that does not block the start."});
+  }
+  if (!arguments.wrapped.empty()) execute(arguments.wrapped);
+  return 0;
 }
 
 int run_reporting_errors(std::span<char*> command_line) {
   const Strings words(command_line.begin(), command_line.end());
   const auto fail = [&](const std::exception& error, int status, const Strings& choices = {}) {
-    auto text = "kafka-preflight: " + printable(error.what()) + "\n";
-    for (const auto& choice : choices) text += "  " + printable(choice) + "\n";
-    [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, text);
+    complain(error.what(), choices);
     return has(words, "--") ? command_not_run : status;
   };
   try {

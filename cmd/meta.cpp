@@ -7,25 +7,28 @@
 namespace preflight {
 namespace {
 
-Edit edit_of(const Arguments& arguments) {
-  if (arguments.command == "meta init") return Edit::init;
+Request request_to_edit(const Arguments& arguments) {
+  if (arguments.command == operations::meta_init.name)
+    return request_for(arguments, operations::meta_init);
   const auto version = arguments.value("to");
   if (version != "0" && version != "1") throw UsageError("meta convert needs --to 0 or --to 1");
-  return version == "0" ? Edit::to_version_0 : Edit::to_version_1;
+  auto request = request_for(arguments, operations::meta_convert);
+  request.meta_version = version == "0" ? 0 : 1;
+  return request;
 }
 
 }  // namespace
 
 int run_meta(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
-  auto request = gate_request(arguments, Gate::format);
-  request.edit = edit_of(arguments);
-  const auto facts = collect_facts(node_query(arguments));
+  const auto request = request_to_edit(arguments);
+  const auto query = node_query(arguments);
+  const auto facts = collect_facts(query);
   if (facts.kind != NodeKind::kafka)
     throw UsageError(facts.config.path + ": not a Kafka broker's config");
   auto plan = plan_edit(request, facts, read_evidence(arguments));
   if (arguments.flag("apply") && !plan.changes.empty()) {
-    apply_changes(plan.changes, facts);
+    apply_changes(plan.changes, facts, query.patience);
     plan.changed = true;
   }
   output.write(output.format() == Format::json ? to_json(plan)

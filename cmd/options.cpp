@@ -1,56 +1,42 @@
 #include "options.hpp"
 
-#include <charconv>
-
+#include "option_values.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/policy.hpp"
 #include "preflight/gate/gate.hpp"
-#include "preflight/model/unicode.hpp"
-#include "preflight/model/wording.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
 namespace {
 
-std::chrono::milliseconds parse_timeout(std::string_view text) {
-  constexpr double longest = 86400;
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
-  if (error != std::errc() || end != text.end() || !(seconds >= 0.1 && seconds <= longest)) {
-    throw UsageError(
-        fmt::format("--timeout is \"{}\", but must be from 0.1 to {} seconds", text, longest));
-  }
-  return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
-}
-
-std::int64_t parse_rate(const std::string& text) {
-  constexpr std::int64_t slowest = 64 << 10;
-  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
-  const auto unit = lower_case(text.substr(digits.size()));
-  const auto power = unit.empty() ? 0 : std::string_view(" kmg").find(unit.front());
-  const auto number = parse_java_int(digits);
-  const bool known_unit =
-      power <= 3 && (unit.empty() || has(name_list("", "b", "ib"), unit.substr(1)));
-  if (!number || !known_unit || std::int64_t{*number} << (10 * power) < slowest) {
-    throw UsageError(fmt::format(
-        "--rate-limit is \"{}\", but must be bytes a second, from 64K, such as 50M", text));
-  }
-  return std::int64_t{*number} << (10 * power);
-}
-
-ScanOptions scan_options(const Arguments& arguments) {
-  constexpr int most_threads = 256;
-  ScanOptions options{.deep = arguments.flag("deep"),
-                      .recovery_limit_bytes = arguments.policy.thresholds.recovery_limit_bytes};
-  if (const auto rate = arguments.value("rate-limit")) options.bytes_per_second = parse_rate(*rate);
-  if (const auto text = arguments.value("threads")) {
-    const auto threads = parse_java_int(*text).value_or(0);
-    if (threads < 1 || threads > most_threads)
-      throw UsageError(fmt::format("--threads must be from 1 to {}", most_threads));
-    options.threads = static_cast<unsigned>(threads);
+/// The others name the node, or say what to do with the answer.
+std::vector<GivenOption> options_shaping_the_question(const Arguments& arguments) {
+  constexpr auto shaping =
+      name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict",
+                "probe", "deep", "boot", "peer", "baseline", "absent", "timeout");
+  std::vector<GivenOption> options;
+  for (const auto& name : arguments.given) {
+    if (!has(shaping, name)) continue;
+    GivenOption option{name};
+    for (const auto& command : all_commands()) {
+      if (has(command.options, name)) option.taken_by.push_back(command.name);
+    }
+    for (const auto& value : arguments.values(name)) {
+      if (!option_named(name).value.empty()) option.value = value;
+      options.push_back(option);
+    }
   }
   return options;
+}
+
+/// systemd gives a unit 90 seconds to start, its ExecStartPre included.
+void keep_to_boot_time(const Thresholds& thresholds, NodeQuery& query) {
+  const std::chrono::seconds reading(thresholds.boot_seconds);
+  const auto now = std::chrono::steady_clock::now();
+  query.scan.deadline = now + reading;
+  query.patience.deadline = now + std::max(2 * reading, std::chrono::seconds(2));
 }
 
 void apply_default(const OptionDefault& given, const Command& command, Arguments& arguments) {
@@ -93,7 +79,9 @@ Policy policy_with_options(const Arguments& arguments) {
 void load_policy(const Command& command, Arguments& arguments) {
   const auto path = arguments.value("policy");
   if (!path) return;
-  auto file = parse_policy(read_text_input(*path), *path);
+  const Job job{.work = [&](Heartbeat& /*heartbeat*/) { return read_text_input(*path); },
+                .keeps_inputs = true};
+  auto file = parse_policy(run_job(*path, job, patience_of(arguments)), *path);
   for (const auto& given : file.options) apply_default(given, command, arguments);
   arguments.policy = std::move(file.policy);
   validate(arguments.policy);
@@ -113,7 +101,12 @@ NodeQuery node_query(const Arguments& arguments) {
                   .shares_callers_limits = arguments.flag("boot"),
                   .sysroot = arguments.value("sysroot").value_or(""),
                   .time_fsync = arguments.flag("probe"),
-                  .scan = scan_options(arguments)};
+                  .scan = {.deep = arguments.flag("deep"),
+                           .recovery_limit_bytes = arguments.policy.thresholds.recovery_limit_bytes,
+                           .threads = threads_of(arguments),
+                           .bytes_per_second = rate_limit_of(arguments)},
+                  .patience = patience_of(arguments)};
+  if (arguments.flag("boot")) keep_to_boot_time(arguments.policy.thresholds, query);
   if (!query.directories.empty() &&
       (arguments.flag("config") || arguments.flag("override") || query.from_environment)) {
     throw UsageError(
@@ -122,7 +115,7 @@ NodeQuery node_query(const Arguments& arguments) {
   if (has(query.directories, "")) throw UsageError("--dir is empty");
   if (arguments.value("config") == "") throw UsageError("--config is empty");
   if (const auto user = arguments.value("user")) query.user = parse_account(*user);
-  if (const auto timeout = arguments.value("timeout")) query.timeout = parse_timeout(*timeout);
+
   if (const auto version = arguments.value("kafka-version")) {
     query.version = KafkaVersion::parse(*version);
     if (!query.version)
@@ -131,14 +124,25 @@ NodeQuery node_query(const Arguments& arguments) {
   return query;
 }
 
-Request gate_request(const Arguments& arguments, Gate gate) {
-  Request request{.gate = gate,
+const Operation& gate_named(const std::string& name) {
+  Strings names;
+  for (const auto& operation : operations::all) {
+    if (!operation.is_gate()) continue;
+    if (operation.name == name) return operation;
+    names.emplace_back(operation.name);
+  }
+  throw UsageError(fmt::format("the gate is \"{}\", but must be one of {}", name, join(names)));
+}
+
+Request request_for(const Arguments& arguments, const Operation& operation) {
+  Request request{.operation = operation,
                   .cluster_id = arguments.value("cluster-id"),
                   .new_cluster = arguments.flag("new-cluster"),
                   .ignore_formatted = arguments.flag("ignore-formatted"),
                   .boot = arguments.flag("boot"),
                   .now_ms = now_ms(),
-                  .policy = policy_with_options(arguments)};
+                  .policy = policy_with_options(arguments),
+                  .options = options_shaping_the_question(arguments)};
   for (const char* variable : {"CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}) {
     const auto id = setting(arguments.environment, variable);
     if (arguments.flag("from-env") && !request.cluster_id && !id.empty()) request.cluster_id = id;

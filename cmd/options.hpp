@@ -1,11 +1,11 @@
 #pragma once
 
 #include "commands.hpp"
-#include "preflight/checks/cluster.hpp"
-#include "preflight/model/error.hpp"
+#include "preflight/base/error.hpp"
 #include "preflight/model/request.hpp"
 #include "preflight/probes/facts_file.hpp"
 #include "preflight/probes/node.hpp"
+#include "preflight/view/cluster.hpp"
 
 // From the text of options to the values that the libraries take. All throw UsageError.
 namespace preflight {
@@ -21,6 +21,7 @@ template <class Enum>
 void load_policy(const Command& command, Arguments& arguments);
 [[nodiscard]] Evidence read_evidence(const Arguments& arguments);
 [[nodiscard]] NodeQuery node_query(const Arguments& arguments);
-[[nodiscard]] Request gate_request(const Arguments& arguments, Gate gate);
+[[nodiscard]] const Operation& gate_named(const std::string& name);
+[[nodiscard]] Request request_for(const Arguments& arguments, const Operation& operation);
 
 }  // namespace preflight

@@ -3,8 +3,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "option_values.hpp"
 #include "options.hpp"
 #include "output_file.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/probes/file.hpp"
@@ -24,11 +26,18 @@ Terminal terminal_at(int descriptor, const Settings& environment) {
 
 }  // namespace
 
+void complain(std::string_view message, const Strings& details) {
+  auto text = "kafka-preflight: " + printable(message) + "\n";
+  for (const auto& detail : details) text += "  " + printable(detail) + "\n";
+  [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, text);
+}
+
 Output::Output(const Arguments& arguments, std::initializer_list<Format> offered)
     : format_(choice<Format>("--output", arguments.value("output").value_or("text"))),
       descriptor_(arguments.wrapped.empty() ? STDOUT_FILENO : STDERR_FILENO),
       file_(arguments.value("output-file")),
-      terminal_(file_ ? Terminal{} : terminal_at(descriptor_, arguments.environment)) {
+      terminal_(file_ ? Terminal{} : terminal_at(descriptor_, arguments.environment)),
+      patience_(patience_of(arguments)) {
   if (offered.size() > 0 && !has(offered, format_)) {
     throw UsageError(
         fmt::format("{} has no output format {}", arguments.command, name_of(format_)));
@@ -36,7 +45,7 @@ Output::Output(const Arguments& arguments, std::initializer_list<Format> offered
 }
 
 void Output::write(std::string_view text) const {
-  if (file_) return write_output_file(*file_, text);
+  if (file_) return write_output_file(*file_, text, patience_);
   if (const int error = write_all(descriptor_, text); error != 0) {
     throw UsageError("cannot write the report: " + error_text(error));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands.hpp"
+#include "preflight/probes/worker.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -9,6 +10,9 @@ enum class Format : std::uint8_t { text, json, markdown, html, junit, prometheus
 constexpr auto names_of(Format /*tag*/) {
   return name_list("text", "json", "markdown", "html", "junit", "prometheus", "terraform");
 }
+
+/// Says it on stderr, with each detail on a line of its own.
+void complain(std::string_view message, const Strings& details = {});
 
 /// Where a command's result goes, and in which form. Failing to write it throws UsageError:
 /// a report that nobody could read is no `go`.
@@ -28,6 +32,7 @@ class Output {
   int descriptor_;
   std::optional<std::string> file_;
   Terminal terminal_;
+  Patience patience_;
 };
 
 }  // namespace preflight

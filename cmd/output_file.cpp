@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "preflight/model/error.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/probes/account.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
@@ -34,9 +34,8 @@ int replace(const std::string& path, std::string_view text, const Status& old) {
   return error;
 }
 
-}  // namespace
-
-void write_output_file(const std::string& path, std::string_view text) {
+/// Returns 0 or the errno.
+int write_file(const std::string& path, std::string_view text) {
   const auto status = status_of(path, AT_SYMLINK_NOFOLLOW);
   if (::geteuid() == 0 && S_ISLNK(status.data.stx_mode) && status.data.stx_uid != 0) {
     throw UsageError(path + ": a link that another user made; root will not write through it");
@@ -47,6 +46,24 @@ void write_output_file(const std::string& path, std::string_view text) {
                                                                      : replace(path, text, status);
   if (status.is_regular() && (error == EBUSY || error == EACCES || error == EROFS))
     error = write_in_place(path, text);
+  return error;
+}
+
+}  // namespace
+
+void write_output_file(const std::string& path, std::string_view text, const Patience& patience) {
+  const Job job{
+      .work = [&](Heartbeat& /*heartbeat*/) { return std::to_string(write_file(path, text)); }};
+  // A worker has none of the caller's descriptors. In place of stdout and stderr it finds a
+  // directory.
+  int error = EISDIR;
+  try {
+    if (!is_within(path, "/dev/fd") && !is_within(path, "/proc"))
+      error = static_cast<int>(parse_integer(run_job(path, job, patience)).value_or(EIO));
+    if (error == EISDIR) error = write_file(path, text);
+  } catch (const std::runtime_error& failure) {
+    throw UsageError(fmt::format("cannot write {}", failure.what()));
+  }
   if (error != 0) throw UsageError(fmt::format("cannot write {}: {}", path, error_text(error)));
 }
 

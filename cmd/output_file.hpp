@@ -3,10 +3,12 @@
 #include <string>
 #include <string_view>
 
+#include "preflight/probes/worker.hpp"
+
 namespace preflight {
 
 /// Replaces the file atomically, or writes in place where it is a mount point or no regular file.
-/// Throws UsageError.
-void write_output_file(const std::string& path, std::string_view text);
+/// Throws UsageError, also where the filesystem does not answer in time.
+void write_output_file(const std::string& path, std::string_view text, const Patience& patience);
 
 }  // namespace preflight

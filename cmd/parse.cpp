@@ -5,8 +5,8 @@
 #include <CLI/Formatter.hpp>
 
 #include "help.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -98,6 +98,7 @@ void take_options(const Command& command, Strings words, Arguments& arguments) {
       throw UsageError(fmt::format("--{} may be given only once", name));
     }
     arguments.options[std::string(name)] = option->results();
+    arguments.given.emplace_back(name);
   }
   take_operands(command, app.remaining(), arguments);
 }

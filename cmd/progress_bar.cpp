@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "preflight/model/wording.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/node.hpp"
 

@@ -11,14 +11,16 @@ int run_verify(const Arguments& arguments) {
   if (!arguments.operands.empty() && arguments.flag("config"))
     throw UsageError("give paths or -c, not both");
   query.scan.deep = true;
-  std::vector<DirFacts> dirs;
+  const auto request = request_for(arguments, operations::verify);
+  Facts facts;
   {
     ProgressBar bar;
     query.scan.progress = [&](std::int64_t done, std::int64_t total) { bar.show(done, total); };
-    dirs = arguments.operands.empty() ? collect_facts(query).directories
-                                      : verify_paths(arguments.operands, query.scan, query.timeout);
+    facts = arguments.operands.empty()
+                ? collect_facts(query)
+                : verify_paths(arguments.operands, query.scan, query.patience);
   }
-  return output.deliver(judge_damage(dirs, now_ms()));
+  return output.deliver(judge_node(request, facts, {}));
 }
 
 }  // namespace preflight

@@ -4,8 +4,8 @@
 
 #include <cerrno>
 
+#include "preflight/base/error.hpp"
 #include "preflight/config/launch.hpp"
-#include "preflight/model/error.hpp"
 #include "preflight/probes/account.hpp"
 
 namespace preflight {
@@ -13,12 +13,15 @@ namespace {
 
 void adopt_kafka_command(const Launch& launch, NodeQuery& query, Request& request) {
   const bool formats = launch.program == Launch::Program::storage_format;
-  if (formats && request.gate != Gate::format)
+  if (formats && !request.operation.runs_kafka_storage())
     throw UsageError("kafka-storage format goes behind the format gate");
   if (launch.config.empty()) throw UsageError("the command after -- names no config");
-  const bool same_config = query.config_path.empty() || status_of(query.config_path).file_id() ==
-                                                            status_of(launch.config).file_id();
-  if (!same_config)
+  const Job compare{.work = [&](Heartbeat& /*heartbeat*/) {
+    return std::string(status_of(query.config_path).file_id() == status_of(launch.config).file_id()
+                           ? ""
+                           : "differ");
+  }};
+  if (!query.config_path.empty() && !run_job(launch.config, compare, query.patience).empty())
     throw UsageError(
         fmt::format("-c is {}, but the command uses {}", query.config_path, launch.config));
   if (request.cluster_id && launch.cluster_id && request.cluster_id != launch.cluster_id) {

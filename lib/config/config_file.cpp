@@ -1,9 +1,9 @@
 #include "config_parts.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/sha256.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/zookeeper_settings.hpp"
-#include "preflight/formats/log_dir_files.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -45,8 +45,7 @@ std::int32_t line_of(const Properties& file, std::string_view key) {
       "{}: not a Kafka or ZooKeeper server config: {}", origin_of(input),
       has_variables
           ? "it holds a container's variables; run with those in the environment, and --from-env"
-          : "it sets none of log.dirs, node.id, broker.id, process.roles, zookeeper.connect or "
-            "dataDir, in that very spelling"));
+          : "it sets none of log.dirs, node.id, broker.id, process.roles, zookeeper.connect or dataDir, in that very spelling"));
 }
 
 /// Keeps the allow-listed keys, each with the value that the server would see.
@@ -72,7 +71,8 @@ void resolve_values(const ConfigInput& input, const Properties& file, const Sett
     if (const auto placeholder = placeholder_in(*value); !placeholder.empty())
       reject(fmt::format("holds {}, an unrendered placeholder that the server would take literally",
                          placeholder));
-    facts.values[key] = trim(*value);
+    facts.values[key] =
+        trim(*value == written ? *value : value_without_secrets({key, *value}, is_public));
   }
 }
 
@@ -88,12 +88,23 @@ std::optional<NodeKind> kind_of(const Settings& all) {
   return std::ranges::any_of(kafka_keys, is_set) ? std::optional(NodeKind::kafka) : std::nullopt;
 }
 
+/// From here on, nothing has the text that a malformed line brought into an allow-listed value.
+void hide_secrets(Properties& file, KeyFilter is_public, const Strings& overridden, Settings& all) {
+  for (auto& entry : file.entries) {
+    // Every entry, since a misspelt key's value is shown too, as the one that was meant.
+    entry.value = value_without_secrets(entry, is_public);
+    if (is_public(entry.key) && !has(overridden, entry.key)) all[entry.key] = entry.value;
+  }
+  for (const auto& key : overridden) all[key] = value_without_secrets({key, all[key]}, is_public);
+}
+
 /// An ensemble that can be reconfigured keeps its members in a second file.
 void add_dynamic_members(const ConfigInput& input, Settings& all) {
   const std::string path(trim(setting(all, "dynamicConfigFile")));
   if (path.empty()) return;
   for (const auto& entry : parse_properties(input.read_file(path)).entries) {
-    if (entry.key.starts_with("server.")) all[entry.key] = entry.value;
+    if (entry.key.starts_with("server."))
+      all[entry.key] = value_without_secrets(entry, is_public_zookeeper_key);
   }
 }
 
@@ -125,7 +136,7 @@ void note_ignored_log_dir(const Properties& file, ConfigFacts& facts) {
 }  // namespace
 
 NodeConfig resolve_config(const ConfigInput& input) {
-  const auto file = load(input);
+  auto file = load(input);
   NodeConfig config;
   auto& facts = config.facts;
   facts.path = input.path;
@@ -145,6 +156,8 @@ NodeConfig resolve_config(const ConfigInput& input) {
     const auto key = cut(pair, '=').first;
     if (is_public(key) && !has(facts.overridden, key)) facts.overridden.emplace_back(key);
   }
+  facts.carried = kind == NodeKind::zookeeper ? public_zookeeper_keys() : public_kafka_keys();
+  hide_secrets(file, is_public, facts.overridden, all);
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);
 
   resolve_values(input, file, all, is_public, facts);

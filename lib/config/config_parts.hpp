@@ -1,14 +1,13 @@
 #pragma once
 
 #include "preflight/config/config_file.hpp"
+#include "preflight/config/secrets.hpp"
 #include "preflight/formats/properties.hpp"
 
 // The steps of resolve_config.
 namespace preflight {
 
 inline constexpr std::size_t most_oddities = 50;
-
-using KeyFilter = bool (*)(std::string_view key);
 
 /// Throws UsageError where the file is a template that nothing has filled in.
 void reject_templates(const ConfigInput& input, const Properties& file, KeyFilter is_public);

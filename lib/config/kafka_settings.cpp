@@ -1,7 +1,7 @@
 #include "preflight/config/kafka_settings.hpp"
 
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -11,10 +11,10 @@ constexpr auto public_keys = name_list(
     "control.plane.listener.name", "controller.listener.names",
     "controller.quorum.bootstrap.servers", "controller.quorum.voters", "inter.broker.listener.name",
     "inter.broker.protocol.version", "listener.security.protocol.map", "listeners", "log.dir",
-    "log.dirs", "log.retention.bytes", "log.segment.bytes", "metadata.log.dir",
-    "metadata.max.idle.interval.ms", "min.insync.replicas", "node.id", "process.roles",
-    "reserved.broker.max.id", "security.inter.broker.protocol", "zookeeper.connect",
-    authorizer_flag, migration_flag);
+    "log.dirs", "log.index.interval.bytes", "log.index.size.max.bytes", "log.retention.bytes",
+    "log.segment.bytes", "metadata.log.dir", "metadata.max.idle.interval.ms", "min.insync.replicas",
+    "node.id", "process.roles", "reserved.broker.max.id", "security.inter.broker.protocol",
+    "zookeeper.connect", authorizer_flag, migration_flag);
 
 /// Reads typed values, and collects what Kafka would reject.
 class Reader {
@@ -109,6 +109,8 @@ void read_quorum(const Settings& values, const KafkaTraits& kafka, Reader& reade
 
 bool is_public_kafka_key(std::string_view key) { return has(public_keys, key); }
 
+Strings public_kafka_keys() { return {public_keys.begin(), public_keys.end()}; }
+
 std::string setting(const Settings& values, const std::string& key) {
   const auto found = values.find(key);
   return found == values.end() ? "" : found->second;
@@ -141,7 +143,19 @@ KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
   settings.segment_bytes =
       reader.number("log.segment.bytes", settings.segment_bytes, parse_java_int);
   settings.retention_bytes = reader.number("log.retention.bytes", -1, parse_java_long);
+  auto& indexes = settings.indexes;
+  indexes.interval_bytes =
+      reader.number("log.index.interval.bytes", indexes.interval_bytes, parse_java_int);
+  indexes.max_bytes = reader.number("log.index.size.max.bytes", indexes.max_bytes, parse_java_int);
   return settings;
+}
+
+std::int64_t index_limit(const KafkaSettings& settings,
+                         const std::optional<MetadataFacts>& metadata, std::string_view topic) {
+  const auto* assigned =
+      metadata && !settings.zookeeper_mode ? metadata->topic_named(topic) : nullptr;
+  return assigned != nullptr && assigned->index_max_bytes ? *assigned->index_max_bytes
+                                                          : settings.indexes.max_bytes;
 }
 
 std::vector<DirFacts> kafka_directories(const KafkaSettings& settings,

@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "preflight/model/paths.hpp"
+#include "preflight/base/paths.hpp"
 
 namespace preflight {
 namespace {

@@ -1,6 +1,6 @@
 #include "config_parts.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/kafka_settings.hpp"
-#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -92,9 +92,11 @@ std::optional<ConfigOddity> misread_value(const Property& entry) {
   if (before_comment(value) != value)
     return misread("a comment after a value is part of the value", before_comment(value));
   if (entry.lost_backslash) return misread("a single backslash is an escape; write it twice");
-  if (entry.continued && contains(value, "=")) {
+  if (!entry.continuations.empty() && contains(value, "=")) {
     return misread("the line ends in a backslash, which swallows the next line");
   }
+  if (value.ends_with(hidden_mark))
+    return misread("another setting has run into it; put each on a line of its own");
   if (!is_ascii(value) && valid_utf8(original_bytes(value)) == original_bytes(value)) {
     return misread("the file is read as Latin-1, not as UTF-8", original_bytes(value));
   }

@@ -3,9 +3,9 @@
 #include <array>
 #include <chrono>
 
-#include "preflight/model/error.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/wording.hpp"
 #include "toml.hpp"
 
 namespace preflight {
@@ -32,8 +32,9 @@ constexpr auto thresholds = std::to_array<ThresholdInfo>({
     {"stop_seconds_per_1000_partitions", &T::stop_seconds_per_1000_partitions,
      "And this much more for its partitions."},
     {"recovery_limit_bytes", &T::recovery_limit_bytes,
-     "After a crash, a gate reads at most this much of a directory; beyond it the answer is "
-     "unknown."},
+     "After a crash, a gate reads this much of a directory, last copies first. If more is left, the answer is unknown."},
+    {"boot_seconds", &T::boot_seconds,
+     "--boot stops reading logs after this time, and ends within twice this time."},
     {"metadata_stale_seconds", &T::metadata_stale_seconds,
      "A running node's metadata that is older than this is stale."},
     {"facts_max_age_seconds", &T::facts_max_age_seconds, "Other nodes' facts may be this old."},
@@ -201,8 +202,9 @@ PolicyFile parse_policy(std::string_view text, const std::string& path) {
   try {
     return PolicyReader(path).read(toml::parse(text));
   } catch (const toml::parse_error& error) {
-    throw UsageError(
-        fmt::format("{}:{}: not TOML: {}", path, error.source().begin.line, error.description()));
+    // The library goes on to quote the input, which may be some other, secret file.
+    const auto cause = error.description().substr(0, error.description().find(", saw"));
+    throw UsageError(fmt::format("{}:{}: not TOML: {}", path, error.source().begin.line, cause));
   }
 }
 

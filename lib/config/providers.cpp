@@ -1,6 +1,6 @@
 #include "config_parts.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/config/kafka_settings.hpp"
-#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {

@@ -1,9 +1,9 @@
 #include <array>
 #include <limits>
 
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
-#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "config_parts.hpp"
-#include "preflight/model/error.hpp"
+#include "preflight/base/error.hpp"
 
 namespace preflight {
 namespace {

@@ -1,9 +1,9 @@
 #include "preflight/config/zookeeper_settings.hpp"
 
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/config/kafka_settings.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
-#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -40,6 +40,13 @@ void read_servers(const Settings& values, ZooKeeperSettings& settings) {
 bool is_public_zookeeper_key(std::string_view key) {
   return has(numeric_keys, key) || has(other_keys, key) ||
          (key.starts_with("server.") && parse_integer(cut(key, '.').second));
+}
+
+Strings public_zookeeper_keys() {
+  Strings keys{"server."};
+  keys.insert(keys.end(), numeric_keys.begin(), numeric_keys.end());
+  keys.insert(keys.end(), other_keys.begin(), other_keys.end());
+  return keys;
 }
 
 std::string meant_zookeeper_key(std::string_view key) {

@@ -6,11 +6,11 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "preflight/formats/log_dir_files.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/probes/account.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/sha256.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/probes/file.hpp"
+#include "preflight/probes/worker.hpp"
 
 namespace preflight {
 namespace {
@@ -22,10 +22,7 @@ constexpr mode_t file_mode = 0644;
 constexpr mode_t directory_mode = 0750;
 
 [[noreturn]] void fail(std::string_view action, std::string_view path, std::string_view cause) {
-  throw std::runtime_error(
-      fmt::format("cannot {} {}: {}; every directory still has a whole file, old or new, "
-                  "and running the command again finishes the job",
-                  action, path, cause));
+  throw std::runtime_error(fmt::format("cannot {} {}: {}", action, path, cause));
 }
 
 void require(bool succeeded, std::string_view action, std::string_view path) {
@@ -61,7 +58,7 @@ class LockedDirectory {
   }
 
   void apply(const MetaChange& change) const {
-    const auto status = status_at(directory_.get(), meta_name, AT_SYMLINK_NOFOLLOW);
+    const auto status = status_at({directory_.get(), path_}, meta_name, AT_SYMLINK_NOFOLLOW);
     if (change.before_sha256.empty()) {
       if (status.error != ENOENT)
         fail("create", change.path,
@@ -85,7 +82,7 @@ class LockedDirectory {
 
   [[nodiscard]] std::string read_verified(const std::string& name,
                                           const std::string& sha256) const {
-    auto file = read_all(open_regular(directory_.get(), name));
+    auto file = read_all(open_regular({directory_.get(), path_}, name));
     if (file.error != 0) fail("read", path_of(name), error_text(file.error));
     if (sha256_hex(file.text) != sha256)
       fail("trust", path_of(name), "it is not the text that was judged");
@@ -121,10 +118,7 @@ class LockedDirectory {
   Descriptor lock_;
 };
 
-}  // namespace
-
-void apply_changes(std::span<const MetaChange> changes, const Facts& facts) {
-  become(facts.service.user);
+void write_files(std::span<const MetaChange> changes, const Facts& facts, Heartbeat& heartbeat) {
   std::vector<LockedDirectory> locked;
   // The existing ones come first, so that nothing is created beside a broker that has just started.
   for (const auto& dir : facts.directories) {
@@ -137,6 +131,27 @@ void apply_changes(std::span<const MetaChange> changes, const Facts& facts) {
       locked.emplace_back(path);
     }
     std::ranges::find(locked, path, &LockedDirectory::path)->apply(change);
+    heartbeat.beat();
+  }
+}
+
+}  // namespace
+
+void apply_changes(std::span<const MetaChange> changes, const Facts& facts,
+                   const Patience& patience) {
+  const Job job{facts.service.user, [&](Heartbeat& heartbeat) {
+                  write_files(changes, facts, heartbeat);
+                  return std::string();
+                }};
+  const auto result = run_jobs({&job, 1}, patience).front();
+  try {
+    [[maybe_unused]] const auto nothing = result.text();
+  } catch (const std::runtime_error& error) {
+    Strings paths;
+    std::ranges::transform(changes, std::back_inserter(paths), &MetaChange::path);
+    throw std::runtime_error(fmt::format(
+        "{} (while writing {}); every directory still has a whole file, old or new, and running the command again finishes the job",
+        error.what(), join(paths)));
   }
 }
 

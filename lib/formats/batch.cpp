@@ -1,3 +1,4 @@
+// Mirrors Kafka's DefaultRecordBatch, DefaultRecord and LogSegment.readNextOffset.
 #include <algorithm>
 
 #include "batch_header.hpp"
@@ -60,39 +61,6 @@ HeaderWalk walk_headers(ByteSource& file, std::int64_t from_position) {
     walk.stopped_at += batch_overhead + length;
   }
   return walk;
-}
-
-std::vector<IndexEntry> parse_offset_index(ByteSource& index) {
-  // Enough for a segment of 2 GiB with an entry for every 512 bytes.
-  constexpr std::size_t most_entries = std::size_t{1} << 22U;
-  std::vector<IndexEntry> entries;
-  for (auto bytes = index.window(0); bytes.size() >= 8;
-       bytes = index.window(8 * std::ssize(entries))) {
-    for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
-      if (big_endian<std::int64_t>(bytes) == 0 || entries.size() == most_entries) return entries;
-      entries.push_back({big_endian<std::int32_t>(bytes), big_endian<std::int32_t>(bytes, 4)});
-    }
-  }
-  return entries;
-}
-
-std::string check_time_index(ByteSource& index, std::int64_t offsets_in_segment) {
-  constexpr std::size_t entry_size = 12;
-  if (index.size() % entry_size != 0) return "its size is no multiple of an entry's";
-  std::int64_t latest = std::numeric_limits<std::int64_t>::min();
-  std::int64_t position = 0;
-  for (auto bytes = index.window(0); bytes.size() >= entry_size; bytes = index.window(position)) {
-    for (; bytes.size() >= entry_size; bytes.remove_prefix(entry_size), position += entry_size) {
-      const auto time = big_endian<std::int64_t>(bytes);
-      const auto offset = big_endian<std::int32_t>(bytes, 8);
-      if (time == 0 && offset == 0) return {};
-      if (time < latest) return "its timestamps go backwards";
-      if (offset < 0 || offset >= offsets_in_segment)
-        return "it names an offset outside its segment";
-      latest = time;
-    }
-  }
-  return {};
 }
 
 }  // namespace preflight

@@ -16,9 +16,12 @@ inline constexpr std::size_t crc = 17;
 inline constexpr std::size_t attributes = 21;
 inline constexpr std::size_t last_offset_delta = 23;
 inline constexpr std::size_t max_timestamp = 35;
+inline constexpr std::size_t producer_id = 43;
 inline constexpr std::size_t record_count = 57;
 inline constexpr std::size_t records = 61;
 }  // namespace batch_at
+
+inline constexpr unsigned transactional_bit = 0x10;
 
 /// The offset and the length, which the length does not count.
 inline constexpr std::int64_t batch_overhead = 12;

@@ -1,8 +1,10 @@
+// Mirrors Kafka's ZkData: ClusterIdZNode, ControllerZNode, TopicZNode, TopicPartitionStateZNode
+// and MigrationZNode.
 #include <set>
 
 #include "loose_json.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -64,8 +66,9 @@ class ClusterReader {
     return names;
   }
 
-  [[nodiscard]] std::int32_t min_insync_at(const std::string& path) const {
-    return LooseJson(json_at(path))["config"]["min.insync.replicas"].small_number();
+  [[nodiscard]] Stated min_insync_at(const std::string& path) const {
+    return Stated::if_positive(
+        LooseJson(json_at(path))["config"]["min.insync.replicas"].small_number());
   }
 
   void read_topic(const std::string& name) {
@@ -73,7 +76,7 @@ class ClusterReader {
     const auto topic = json_at(path);
     if (LooseJson(topic)["topic_id"].text().empty()) found_.topics_without_id.add(name);
     auto min_insync = min_insync_at("/config/topics/" + name);
-    if (min_insync == 0) min_insync = min_insync_at("/config/brokers/<default>");
+    if (!min_insync) min_insync = min_insync_at("/config/brokers/<default>");
     LooseJson(topic)["partitions"].each([&](const std::string& index, LooseJson assignment) {
       const auto replicas = assignment.ids();
       assigned_.insert(replicas.begin(), replicas.end());
@@ -100,7 +103,9 @@ class ClusterReader {
   KafkaZnodes found_;
   std::set<std::int32_t> assigned_;
   std::set<std::int32_t> lagging_;
-  std::map<std::tuple<std::int32_t, std::size_t, std::size_t, std::int32_t>, Exposure> exposures_;
+  std::map<std::tuple<std::int32_t, std::size_t, std::size_t, std::optional<std::int32_t>>,
+           Exposure>
+      exposures_;
 };
 
 }  // namespace

@@ -1,11 +1,14 @@
+// Mirrors Kafka's LocalLog.parseTopicPartitionName, CheckpointFile, PartitionMetadataReadBuffer
+// and MetaProperties.
 #include "preflight/formats/log_dir_files.hpp"
 
 #include <array>
 
+#include "preflight/base/sha256.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/formats/properties.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
-#include "preflight/model/wording.hpp"
 
 namespace preflight {
 namespace {
@@ -112,8 +115,15 @@ MetaFile parse_meta_properties(std::string_view text) {
   MetaFile file{.presence = Presence::present, .sha256 = sha256_hex(text)};
   const auto properties = parse_properties(text);
   std::map<std::string, std::string> others;
-  for (const auto& entry : properties.entries)
-    (has(keys, entry.key) ? file.values : others)[entry.key] = entry.value.substr(0, longest_value);
+  for (const auto& entry : properties.entries) {
+    // None of these values has an equals sign but as padding, so what follows one is some other
+    // line.
+    const auto sign = entry.value.find('=');
+    const bool ran_into =
+        has(keys, entry.key) && entry.value.find_first_not_of('=', sign) != std::string::npos;
+    (has(keys, entry.key) ? file.values : others)[entry.key] =
+        entry.value.substr(0, ran_into ? std::min(sign + 1, longest_value) : longest_value);
+  }
   for (const auto& [key, value] : others)
     file.other_keys = sha256_hex(fmt::format("{}{}={}", file.other_keys, key, value));
   if (properties.malformed_line != 0) {

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/metadata_facts.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 

@@ -74,8 +74,9 @@ class MetadataImage {
   IdLists lists_;
   std::map<Uuid, Topic> topics_;
   std::map<std::int32_t, Broker> brokers_;
-  std::map<std::string, std::int32_t, std::less<>> topic_min_insync_;
-  std::map<std::string, std::int32_t, std::less<>> broker_min_insync_;
+  std::map<std::string, Stated, std::less<>> topic_min_insync_;
+  std::map<std::string, Stated, std::less<>> topic_index_bytes_;
+  std::map<std::string, Stated, std::less<>> broker_min_insync_;
   std::map<Uuid, std::int32_t> directory_places_;
   std::size_t partition_slots_ = 0;
   /// The records of an open transaction, each after its length.

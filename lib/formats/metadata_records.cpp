@@ -1,10 +1,10 @@
+// Mirrors Kafka's MetadataRecordSerde, MetadataDelta.replay and MetadataBatchLoader.
 #include <utility>
 
 #include "metadata_image.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 
-// Decodes Kafka's metadata records into the image.
 namespace preflight {
 namespace {
 
@@ -300,15 +300,19 @@ void MetadataImage::set_config(Cursor& body) {
   constexpr std::int8_t of_broker = 4;
   const auto type = body.read<std::int8_t>();
   const auto resource = items(body);
-  if (items(body) != "min.insync.replicas" || (type != of_topic && type != of_broker)) return;
-  (type == of_topic ? topic_min_insync_ : broker_min_insync_)[std::string(resource)] =
-      parse_java_int(trim(items(body))).value_or(0);
+  const auto key = items(body);
+  const auto value = Stated::if_positive(parse_java_int(trim(items(body))));
+  if (key == "segment.index.bytes" && type == of_topic)
+    topic_index_bytes_[std::string(resource)] = value;
+  if (key == "min.insync.replicas" && (type == of_topic || type == of_broker))
+    (type == of_topic ? topic_min_insync_ : broker_min_insync_)[std::string(resource)] = value;
 }
 
 void MetadataImage::remove_topic(const Uuid& id) {
   const auto topic = topics_.extract(id);
   if (!topic) return;
   topic_min_insync_.erase(topic.mapped().name);
+  topic_index_bytes_.erase(topic.mapped().name);
   partition_slots_ -= topic.mapped().partitions.size();
 }
 

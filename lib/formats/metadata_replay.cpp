@@ -1,16 +1,17 @@
+// Mirrors Kafka's MetadataLoader, RecordsSnapshotReader and Snapshots.parse.
 #include "preflight/formats/metadata_replay.hpp"
 
 #include "metadata_image.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 
 namespace preflight {
 namespace {
 
 template <class Map>
-std::int32_t value_or_zero(const Map& map, std::string_view key) {
+Stated value_at(const Map& map, std::string_view key) {
   const auto found = map.find(key);
-  return found == map.end() ? 0 : found->second;
+  return found == map.end() ? Stated() : found->second;
 }
 
 }  // namespace
@@ -40,7 +41,11 @@ std::int32_t IdLists::find(Handle handle, std::int32_t id) const {
 void MetadataImage::summarise_topics(MetadataFacts& facts) const {
   std::map<std::pair<std::int32_t, std::size_t>, Exposure> sole_copies;
   for (const auto& [id, topic] : topics_) {
-    AssignedTopic ours{topic.name, id.text(), value_or_zero(topic_min_insync_, topic.name)};
+    AssignedTopic ours{topic.name,
+                       id.text(),
+                       value_at(topic_min_insync_, topic.name),
+                       {},
+                       value_at(topic_index_bytes_, topic.name)};
     std::int32_t index = -1;
     for (const auto& partition : topic.partitions) {
       ++index;
@@ -51,7 +56,7 @@ void MetadataImage::summarise_topics(MetadataFacts& facts) const {
             lists_[partition.isr == IdLists::empty ? partition.eligible : partition.isr].front();
         auto& group = sole_copies[{broker, replicas}];
         if (group.partitions++ == 0)
-          group = {broker, static_cast<std::int32_t>(replicas),    1, 0,
+          group = {broker, static_cast<std::int32_t>(replicas),    1, {},
                    1,      fmt::format("{}-{}", topic.name, index)};
       }
       if (lists_.find(partition.replicas, node_id_) < 0) continue;
@@ -73,8 +78,8 @@ MetadataFacts MetadataImage::summary() const {
     if (broker.fenced) facts.fenced_brokers.push_back(id);
     if (broker.zookeeper_mode) facts.zookeeper_mode_brokers.push_back(id);
   }
-  const auto own_default = value_or_zero(broker_min_insync_, std::to_string(node_id_));
-  facts.default_min_insync = own_default > 0 ? own_default : value_or_zero(broker_min_insync_, "");
+  facts.default_min_insync = value_at(broker_min_insync_, std::to_string(node_id_));
+  if (!facts.default_min_insync) facts.default_min_insync = value_at(broker_min_insync_, "");
   summarise_topics(facts);
   return facts;
 }

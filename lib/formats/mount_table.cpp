@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "preflight/model/names.hpp"
-#include "preflight/model/paths.hpp"
+#include "preflight/base/names.hpp"
+#include "preflight/base/paths.hpp"
 
 namespace preflight {
 namespace {

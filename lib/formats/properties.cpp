@@ -1,9 +1,10 @@
+// Mirrors java.util.Properties.load.
 #include "preflight/formats/properties.hpp"
 
 #include <optional>
 
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -14,7 +15,8 @@ bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 struct LogicalLine {
   std::string text;
   std::int32_t number = 0;
-  bool continued = false;
+  /// Where in the text each further line begins.
+  std::vector<std::size_t> continuations;
 };
 
 /// Joins continued lines, and drops comments and blank lines.
@@ -34,7 +36,7 @@ class LineReader {
       const auto backslashes = physical.size() - (physical.find_last_not_of('\\') + 1);
       if (backslashes % 2 == 0) return line;
       line.text.pop_back();
-      line.continued = true;
+      line.continuations.push_back(line.text.size());
       // Java yields the line, even an empty one, if the input ends within one character.
       if (rest_.empty() && !ended_with_crlf_) return line;
     }
@@ -130,8 +132,21 @@ Properties parse_properties(std::string_view text, Encoding encoding) {
       properties.malformed_line = line->number;
       break;
     }
-    properties.entries.push_back(
-        {std::move(*key), std::move(*value), line->number, lost_backslash, line->continued});
+    Property entry{std::move(*key), std::move(*value), line->number, lost_backslash};
+    const auto value_at = line->text.size() - raw_value.size();
+    std::size_t raw_done = 0;
+    std::size_t done = 0;
+    for (const auto start : line->continuations) {
+      if (start < value_at) continue;
+      // An escape that a line break splits cannot be read in halves; the next line then covers it.
+      const auto piece = unescape(raw_value.substr(raw_done, start - value_at - raw_done), encoding,
+                                  lost_backslash);
+      if (!piece) continue;
+      raw_done = start - value_at;
+      done = std::min(done + piece->size(), entry.value.size());
+      entry.continuations.push_back(done);
+    }
+    properties.entries.push_back(std::move(entry));
   }
   return properties;
 }

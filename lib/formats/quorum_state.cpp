@@ -1,3 +1,4 @@
+// Mirrors Kafka's FileQuorumStateStore.
 #include "loose_json.hpp"
 #include "preflight/formats/metadata_replay.hpp"
 

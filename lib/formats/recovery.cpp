@@ -1,17 +1,12 @@
+// Mirrors Kafka's LogLoader.load, UnifiedLog.rebuildProducerState and KafkaMetadataLog.
 #include "preflight/formats/recovery.hpp"
 
 #include <bit>
 
-#include "preflight/model/text.hpp"
+#include "preflight/base/text.hpp"
 
 namespace preflight {
 namespace {
-
-std::int64_t log_end(const LogState& log) {
-  if (log.segments.empty()) return 0;
-  const auto& active = log.segments.back();
-  return std::max(active.base_offset, active.scan ? active.scan->next_offset : 0);
-}
 
 bool looks_compacted(const LogState& log) {
   return log.compacted || std::ranges::any_of(log.segments, [&](const Segment& segment) {
@@ -33,11 +28,13 @@ class Assessment {
   std::vector<Damage> run() && {
     for (std::size_t place = 0; place < log_.segments.size() && !rest_is_deleted_; ++place) {
       const auto& segment = log_.segments[place];
-      if (!segment.scan) continue;
       const auto before = found_.size();
-      judge_faults(segment, place);
+      judge_transactions(segment, place);
+      if (!segment.scan) continue;
+      if (!judge_rebuild(segment, place)) judge_faults(segment, place);
+      judge_replay(segment, place, before);
       const bool active = place + 1 == log_.segments.size();
-      if (active && place < recovered_from_ && segment.has_index && !log_.live)
+      if (active && place < recovered_from_ && segment.has_index && !log_.live && !log_.doomed)
         judge_clean_load(segment, before);
       if (found_.size() > before) continue;
       judge_gaps(segment, active);
@@ -55,23 +52,84 @@ class Assessment {
     return found_.emplace_back(std::move(damage));
   }
 
+  [[nodiscard]] bool recovers(std::size_t place) const {
+    return place >= recovered_from_ || !log_.segments[place].has_index;
+  }
+
+  void judge_transactions(const Segment& segment, std::size_t place) {
+    Damage damage{.fault = Fault::transaction_index, .file = segment.transaction_file};
+    if (segment.transactions.state == TransactionIndex::State::fatal) {
+      damage.effect = Effect::fails;
+      damage.position = segment.transactions.position;
+      damage.detail = "an entry of a version that Kafka does not know";
+    } else if (segment.unlisted_abort && !recovers(place)) {
+      damage.offset = *segment.unlisted_abort;
+      damage.detail = fmt::format(
+          "it lacks the transaction that was aborted at offset {}, so read_committed consumers get its records",
+          damage.offset);
+    } else {
+      return;
+    }
+    found_.push_back(std::move(damage));
+  }
+
+  /// Returns whether the recovery of this segment ends in an exception.
+  bool judge_rebuild(const Segment& segment, std::size_t place) {
+    const auto& scan = *segment.scan;
+    if (!recovers(place) || !scan.rebuild || !scan.rebuild->failure()) return false;
+    const auto [kind, position] = *scan.rebuild->failure();
+    const bool out_of_range = kind == IndexRebuild::Failure::Kind::offset_out_of_range;
+    if (out_of_range && scan.ends_out_of_range) return false;
+    Damage cause{.fault = Fault::offset, .position = position, .detail = "the offsets go back"};
+    for (const auto& fault : scan.faults) {
+      const auto& damage = fault.damage;
+      if (damage.position <= position &&
+          (damage.fault == Fault::offset || damage.fault == Fault::repeat))
+        cause = damage;
+    }
+    cause.fault = Fault::offset;
+    // Only the recovery after a crash catches the exception, and then empties the whole segment.
+    rest_is_deleted_ = !out_of_range && segment.has_index;
+    cause.effect = rest_is_deleted_ ? Effect::drops_records : Effect::fails;
+    cause.records = rest_is_deleted_ ? end_ - segment.base_offset : 0;
+    add(segment, std::move(cause));
+    return true;
+  }
+
+  void judge_replay(const Segment& segment, std::size_t place, std::size_t first_of_segment) {
+    const auto& walk = segment.whole_walk;
+    if (!walk || !walk->throws || recovers(place)) return;
+    const auto from = replayed_from(log_, end_);
+    if (!from || std::max(walk->next_offset, segment.base_offset) < *from) return;
+    auto* damage = found_at(walk->stopped_at, first_of_segment);
+    if (damage == nullptr)
+      damage = &add(
+          segment,
+          {.fault = Fault::framing, .position = walk->stopped_at, .detail = "a bad batch length"});
+    damage->effect = Effect::fails;
+  }
+
+  Damage* found_at(std::int64_t position, std::size_t first_of_segment) {
+    const auto of_segment = std::span(found_).subspan(first_of_segment);
+    const auto found = std::ranges::find(of_segment, position, &Damage::position);
+    return found == of_segment.end() ? nullptr : &*found;
+  }
+
   void judge_faults(const Segment& segment, std::size_t place) {
     const bool active = place + 1 == log_.segments.size();
-    const bool recovered = place >= recovered_from_ || !segment.has_index;
+    const bool recovered = recovers(place);
     for (const auto& fault : segment.scan->faults) {
       const bool open_end = active && fault.damage.fault == Fault::torn_tail;
       // A live broker is still writing there, and zeros are what preallocation leaves.
       if (open_end && (log_.live || (fault.only_zeros && recovered))) continue;
       auto& damage = add(segment, fault.damage);
-      if (damage.fault == Fault::read_error && (recovered || segment.size > largest_segment))
-        damage.effect = Effect::fails;
+      if (damage.fault == Fault::read_error) damage.effect = Effect::fails;
       if (!recovered || !fault.stops_recovery) continue;
-      const auto cut_at = fault.empties_segment ? segment.base_offset : damage.offset;
+      const auto cut_at = damage.offset;
       // With no index the segment is cut as it loads, and the later ones stay.
       const auto lost_up_to =
           segment.has_index || active ? end_ : log_.segments[place + 1].base_offset;
-      const bool harmless =
-          !fault.valid_batch_follows && !fault.empties_segment && lost_up_to <= cut_at;
+      const bool harmless = !fault.valid_batch_follows && lost_up_to <= cut_at;
       damage.effect = harmless ? Effect::cuts_tail : Effect::drops_records;
       damage.records = harmless ? 0 : lost_up_to - cut_at;
       rest_is_deleted_ = segment.has_index;
@@ -84,10 +142,8 @@ class Assessment {
     const auto seen_end = std::max(active.walk->next_offset, active.base_offset);
     if (!active.walk->throws && (seen_end >= end_ || active.walk->stopped_at == active.size))
       return;
-    const auto at_stop =
-        std::find_if(found_.begin() + static_cast<std::ptrdiff_t>(first_of_segment), found_.end(),
-                     [&](const Damage& each) { return each.position == active.walk->stopped_at; });
-    auto& damage = at_stop != found_.end()
+    auto* at_stop = found_at(active.walk->stopped_at, first_of_segment);
+    auto& damage = at_stop != nullptr
                        ? *at_stop
                        : add(active, {.fault = Fault::index,
                                       .position = active.walk->stopped_at,
@@ -147,21 +203,47 @@ class Assessment {
 
 }  // namespace
 
+std::int64_t log_end(const LogState& log) {
+  if (log.segments.empty()) return 0;
+  const auto& active = log.segments.back();
+  return std::max(active.base_offset, active.scan ? active.scan->next_offset : 0);
+}
+
 std::size_t first_recovered(const LogState& log) {
-  if (log.live || log.clean_shutdown) return log.segments.size();
+  if (log.live || log.clean_shutdown || log.doomed) return log.segments.size();
   const auto after =
       std::ranges::upper_bound(log.segments, log.recovery_point, {}, &Segment::base_offset);
   return static_cast<std::size_t>(std::max<std::ptrdiff_t>(after - log.segments.begin() - 1, 0));
 }
 
+std::optional<std::int64_t> replayed_from(const LogState& log, std::int64_t end) {
+  // The stop of a live broker writes a snapshot at the log's end.
+  if (log.live || log.doomed) return std::nullopt;
+  const auto recovered_from =
+      log.segments.begin() + static_cast<std::ptrdiff_t>(first_recovered(log));
+  // A recovery starts from the state at its segment's base, and drops the snapshots after that.
+  const auto recovered =
+      std::find_if_not(log.segments.begin(), recovered_from, std::mem_fn(&Segment::has_index));
+  const bool recovers_any = recovered != log.segments.end();
+  const auto after =
+      std::ranges::upper_bound(log.producer_snapshots, recovers_any ? recovered->base_offset : end);
+  if (after != log.producer_snapshots.begin() && *(after - 1) > log.log_start) return *(after - 1);
+  return recovers_any ? std::optional(log.log_start) : std::nullopt;
+}
+
 std::vector<Damage> assess_data_log(const LogState& log) {
   auto found = Assessment(log, Store::data_log).run();
+  if (log.doomed) {
+    std::erase_if(found, [](const Damage& each) { return each.effect != Effect::fails; });
+    return found;
+  }
   if (log.segments.empty() || !log.segments.back().scan || log.live) return found;
   // Damage that is already reported explains a short log.
   const bool ends_in_damage = std::ranges::any_of(found, [&](const Damage& each) {
-    return each.effect > Effect::nothing ||
-           (each.effect == Effect::nothing && each.file == log.segments.back().file &&
-            each.fault <= Fault::offset);
+    const bool in_a_batch = has(
+        std::array{Fault::checksum, Fault::framing, Fault::torn_tail, Fault::offset}, each.fault);
+    return spoils_the_start(each.effect) ||
+           (each.effect == Effect::nothing && each.file == log.segments.back().file && in_a_batch);
   });
   if (const auto first = log.segments.front().base_offset, end = log_end(log);
       log.log_start > end && end > first) {

@@ -1,10 +1,12 @@
+// Mirrors Kafka's FileLogInputStream, DefaultRecordBatch.ensureValid and LogSegment.recover.
 #include "preflight/formats/segment.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "batch_header.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/formats/crc32c.hpp"
-#include "preflight/model/text.hpp"
 #include "zlib_sums.hpp"
 
 namespace preflight {
@@ -19,6 +21,7 @@ struct Header {
 
   Shape shape = Shape::cut;
   std::int8_t magic = 0;
+  bool transactional = false;
   std::int32_t epoch = -1;
   std::uint32_t stored_crc = 0;
   std::int64_t size = 0;
@@ -43,6 +46,8 @@ Header read_header(std::string_view bytes, std::int64_t bytes_left) {
       big_endian<std::uint32_t>(bytes, header.legacy() ? batch_at::legacy_crc : batch_at::crc);
   header.next_offset = header.base_offset + 1;
   if (!header.legacy()) {
+    header.transactional =
+        (big_endian<std::uint16_t>(bytes, batch_at::attributes) & transactional_bit) != 0;
     header.epoch = big_endian<std::int32_t>(bytes, batch_at::epoch);
     header.next_offset += big_endian<std::int32_t>(bytes, batch_at::last_offset_delta);
   }
@@ -56,7 +61,10 @@ class Scanner {
         request_(request),
         size_(file.size()),
         position_(request.from_position),
-        expected_(request.base_offset) {}
+        expected_(request.base_offset) {
+    if (request.recovered_with_interval)
+      scan_.rebuild.emplace(request.base_offset, *request.recovered_with_interval);
+  }
 
   SegmentScan run() && {
     if (size_ > largest_segment) {
@@ -76,6 +84,8 @@ class Scanner {
       }
     }
     if (index_at_ < request_.index.size()) note_bad_index_entry();
+    if (scan_.rebuild) scan_.rebuild->finish();
+    if (rewind_) scan_.next_offset = std::max(scan_.next_offset, rewind_->from_offset);
     return std::move(scan_);
   }
 
@@ -121,23 +131,36 @@ class Scanner {
     if (!scan_.bad_index_entry) scan_.bad_index_entry = index_at_;
   }
 
-  /// Returns whether the index has an entry for this batch.
-  bool match_index(const Header& header) {
-    bool indexed = false;
+  void match_index(const Header& header) {
     for (; index_at_ < request_.index.size() && request_.index[index_at_].position <= position_;
          ++index_at_) {
       const auto& entry = request_.index[index_at_];
-      indexed = entry.position == position_;
+
       // A follower indexes several batches at once, under the last one's offset.
       const bool offset_fits =
           header.legacy() || header.base_offset <= request_.base_offset + entry.relative_offset;
-      if (!indexed || !offset_fits) note_bad_index_entry();
+      if (entry.position != position_ || !offset_fits) note_bad_index_entry();
     }
-    return indexed;
+  }
+
+  /// One batch with a low offset may be damaged. If the next goes on from it, the log did go back.
+  bool continues_rewind(const Header& header) {
+    if (header.base_offset != rewind_->next_offset) {
+      rewind_.reset();
+      return false;
+    }
+    rewind_->next_offset = header.next_offset;
+    if (header.next_offset < rewind_->from_offset) return true;
+    for (auto& fault : scan_.faults) {
+      if (fault.damage.position == rewind_->position) fault.damage.fault = Fault::repeat;
+    }
+    rewind_.reset();
+    return true;
   }
 
   /// Returns whether the batch's offsets can be believed.
-  bool check_offsets(const Header& header, bool indexed) {
+  bool check_offsets(const Header& header) {
+    if (rewind_ && continues_rewind(header)) return true;
     // A compressed legacy batch carries only its last offset, so there a gap means nothing.
     if (header.base_offset == expected_) return true;
     const bool first = scan_.next_offset < 0;
@@ -160,15 +183,51 @@ class Scanner {
       fault.damage.offset = header.base_offset - (expected_ - previous_base_);
       --scan_.gaps;
     }
-    fault.empties_segment = previous_jumped ? previous_indexed_ : indexed;
-    fault.stops_recovery = fault.empties_segment;
+    if (!previous_jumped && header.base_offset >= request_.base_offset && !beyond)
+      rewind_ = {position_, expected_, header.next_offset};
     return previous_jumped;
+  }
+
+  void follow_rebuild(const Header& header) {
+    scan_.ends_out_of_range = header.next_offset - 1 - request_.base_offset > widest_segment;
+    if (was_cut_) return;
+    const auto bytes = window(position_);
+    const bool timed = !header.legacy() && bytes.size() >= batch_at::records;
+    scan_.rebuild->add(position_, header.next_offset - 1,
+                       timed ? Batch(bytes).max_timestamp() : -1);
+  }
+
+  /// A marker gets an entry in the transaction index only if its transaction had records.
+  void follow_transaction(const Header& header) {
+    constexpr std::int64_t largest_marker = 1024;
+    const auto bytes = file_.read(
+        position_, static_cast<std::size_t>(std::min(header.size, largest_marker)), spare_);
+    window_ = {};
+    if (bytes.size() < batch_at::records ||
+        big_endian<std::int32_t>(bytes, batch_at::record_count) == 0)
+      return;
+    const auto producer = big_endian<std::int64_t>(bytes, batch_at::producer_id);
+    const Batch batch(bytes);
+    if (!batch.is_control()) {
+      if (open_transactions_.size() < TransactionIndex::most_listed)
+        open_transactions_.insert(producer);
+      return;
+    }
+    bool aborts = false;
+    const bool decoded = batch.each_record([&](const Record& marker) {
+      aborts = marker.key.size() >= 4 && big_endian<std::int16_t>(marker.key, 2) == 0;
+    });
+    if (open_transactions_.erase(producer) > 0 && decoded && aborts &&
+        scan_.aborts.size() < TransactionIndex::most_listed)
+      scan_.aborts.push_back(header.base_offset);
   }
 
   void accept(const Header& header) {
     for (auto& earlier : scan_.faults) earlier.valid_batch_follows = true;
-    const bool indexed = match_index(header);
-    const bool believed = check_offsets(header, indexed);
+    match_index(header);
+    const bool believed = check_offsets(header);
+    if (scan_.rebuild) follow_rebuild(header);
+    if (header.transactional && believed) follow_transaction(header);
     if (header.magic > 2)
       add(Fault::framing, fmt::format("a batch of unknown version {}", header.magic));
     if (header.epoch >= 0 && header.epoch < scan_.last_epoch) {
@@ -188,7 +247,7 @@ class Scanner {
     expected_had_it_not_jumped_ = header.base_offset > expected_ ? expected_ + count : -1;
     expected_ = believed ? header.next_offset : expected_ + count;
     previous_base_ = header.base_offset;
-    previous_indexed_ = indexed;
+
     scan_.next_offset = expected_;
     scan_.last_epoch = header.epoch;
     scan_.last_batch_position = position_;
@@ -219,6 +278,9 @@ class Scanner {
   }
 
   void resume_at(std::int64_t position) {
+    was_cut_ = true;
+    // What was skipped may have ended them.
+    open_transactions_.clear();
     position_ = position;
     while (index_at_ < request_.index.size() && request_.index[index_at_].position < position)
       ++index_at_;
@@ -247,12 +309,7 @@ class Scanner {
     const bool only_zeros =
         header.shape != Header::Shape::whole && file_.skip_zeros(position_) == size_;
     const auto resumed = only_zeros ? size_ : next_valid_batch(position_ + 1);
-    if (const auto error = file_.error(); !error.empty()) {
-      add(Fault::read_error, error);
-      position_ = size_;
-      index_at_ = request_.index.size();
-      return;
-    }
+
     auto& fault = resumed < size_ ? add(Fault::framing, "a bad batch length")
                                   : add(Fault::torn_tail,
                                         only_zeros ? "a tail of zeros" : "an incomplete batch");
@@ -268,7 +325,14 @@ class Scanner {
   std::int64_t expected_;
   std::int64_t expected_had_it_not_jumped_ = -1;
   std::int64_t previous_base_ = -1;
-  bool previous_indexed_ = false;
+  struct Rewind {
+    std::int64_t position;
+    std::int64_t from_offset;
+    std::int64_t next_offset;
+  };
+  std::optional<Rewind> rewind_;
+  bool was_cut_ = false;
+  std::unordered_set<std::int64_t> open_transactions_;
   std::size_t index_at_ = 0;
   /// Bounds the work that a file full of false headers can cause.
   std::int64_t search_budget_ = 4 * size_;

@@ -1,3 +1,4 @@
+// Mirrors ZooKeeper's SnapStream, and snappy-java's SnappyInputStream.
 #include "preflight/formats/stream.hpp"
 
 #include <snappy.h>

@@ -1,5 +1,6 @@
+// Mirrors ZooKeeper's FileTxnLog.FileTxnIterator and DataTree.processTxn.
+#include "preflight/base/text.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/text.hpp"
 #include "zlib_sums.hpp"
 
 namespace preflight {
@@ -96,7 +97,7 @@ std::optional<std::int64_t> last_hidden_zxid(ByteSource& file, std::int64_t posi
   for (auto budget = 4 * file.size(); budget > 0;) {
     // An entry starts with the four zero bytes of its checksum's upper half.
     const auto next_data = file.skip_zeros(position);
-    if (next_data >= file.size() || !file.error().empty()) break;
+    if (next_data >= file.size()) break;
     position = std::max(position, next_data - 7);
     const auto header = file.window(position);
     if (std::ssize(header) < entry_header_size) break;
@@ -168,10 +169,7 @@ std::optional<Damage> read_transaction_log(ByteSource& file,
     }
     damage = judge_end(file, entry, at);
   }
-  if (file.error().empty()) return damage;
-  at.fault = Fault::read_error;
-  at.detail = file.error();
-  return at;
+  return damage;
 }
 
 }  // namespace preflight

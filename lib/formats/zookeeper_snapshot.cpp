@@ -1,6 +1,7 @@
+// Mirrors ZooKeeper's FileSnap.deserialize, SnapStream and DataTree.deserialize.
+#include "preflight/base/text.hpp"
 #include "preflight/formats/stream.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/text.hpp"
 #include "zlib_sums.hpp"
 
 namespace preflight {
@@ -146,8 +147,7 @@ SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name, Ka
                                : Damage{.fault = Fault::incomplete,
                                         .position = file.size(),
                                         .detail = "the snapshot breaks off"};
-  if (const auto error = file.error(); !error.empty())
-    load.damage = Damage{.fault = Fault::read_error, .detail = error};
+
   if (load.damage) load.damage->store = Store::zookeeper_snapshot;
   return load;
 }

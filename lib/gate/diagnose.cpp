@@ -1,112 +1,19 @@
 #include "preflight/gate/diagnose.hpp"
 
-#include <array>
 #include <utility>
 
-#include "preflight/checks/rule.hpp"
+#include "preflight/config/secrets.hpp"
+#include "preflight/gate/catalogue.hpp"
+#include "signs.hpp"
 
 namespace preflight {
 namespace {
 
 using Sign = LogReader::Sign;
+using Weight = Sign::Weight;
 
-constexpr int of_the_system = 3;
-constexpr int of_a_rule = 2;
-constexpr int vague = 1;
 constexpr std::size_t longest_line = 8192;
 constexpr std::size_t longest_quote = 300;
-constexpr std::string_view crash_recovery = "recovery after a crash";
-
-struct Cause {
-  /// A rule's id, or a family and its dot.
-  std::string_view rules;
-  std::string_view name;
-  int weight = of_a_rule;
-  bool storage = true;
-};
-
-// The first that fits counts.
-constexpr auto causes = std::to_array<Cause>({
-    {"space.", "disk full", of_the_system},
-    {"disk.probe-failed", "disk full", of_the_system},
-    {"mount.read-only", "read-only", of_the_system},
-    {"mount.", "I/O error", of_the_system},
-    {"access.", "permissions", of_the_system},
-    {"limits.open-files", "open files", of_the_system},
-    {"limits.", "memory maps", of_the_system},
-    {"disk.slow-fsync", "slow fsync"},
-    {"zookeeper.blocked-command", "blocked four-letter word"},
-    {"meta.unreadable", "unreadable directory", vague},
-    {"meta.", "identity"},
-    {"cluster.", "identity"},
-    {"zookeeper.bad-myid", "identity"},
-    {"quorum.directory-id-mismatch", "identity"},
-    {"quorum.damaged-state", "corruption"},
-    {"layout.malformed-checkpoint", "corruption"},
-    {"layout.malformed-partition-metadata", "corruption"},
-    {"layout.", "layout"},
-    {"replica.", "layout"},
-    {"zookeeper.misplaced-files", "layout"},
-    {"log.read-error", "I/O error"},
-    {"log.", "corruption"},
-    {"zookeeper.", "corruption"},
-    {"config.invalid-value", "config", vague, false},
-    {"", "config", of_a_rule, false},
-});
-
-const Cause& cause_of(std::string_view rule) {
-  return *std::ranges::find_if(causes,
-                               [&](const Cause& cause) { return rule.starts_with(cause.rules); });
-}
-
-constexpr std::string_view moved_leader =
-    "a leader moved; clients and followers find the new one by themselves";
-constexpr std::string_view no_quorum =
-    "check that a majority of the voters runs and can be reached";
-constexpr std::string_view find_the_cause =
-    "the cause is in an earlier line of the log; the start gate looks for it on the disk";
-
-constexpr auto other_signs = std::to_array<Sign>({
-    // Real, but only the consequence of something else.
-    {"all log dirs in", "directory offline", "meta.unreadable", vague, true, false, find_the_cause},
-    {"none of the specified log dirs", "directory offline", "meta.unreadable", vague, true, false,
-     find_the_cause},
-    {"Stopping serving logs in dir", "directory offline", "meta.unreadable", vague, true, false,
-     find_the_cause},
-    {"Error while appending records to", "I/O error", "mount.failed", vague},
-    {"Unable to load database on disk", "corruption", "zookeeper.damaged-log", vague},
-    {"FileTxnIterator.createInputArchive", "I/O error", "log.read-error", vague},
-    // What a crash leaves at the end of a log.
-    {"Found record size 0 smaller than minimum", crash_recovery, "", of_the_system, false, true,
-     "a tail of zeros was cut; nothing valid was in it"},
-    {"Corruption found in segment", crash_recovery, "", of_a_rule, false, true,
-     "a log was cut; with no bad batch named beside it, only a half-written one went"},
-    {"Last transaction was partial", crash_recovery, "", of_a_rule, false, true,
-     "harmless at the end of a log; `kafka-preflight verify` says whether it was the end"},
-    // No release prints these, but troubleshooting guides quote them.
-    {"Metadata log corruption detected", "corruption", "log.metadata-damaged", of_a_rule},
-    {"Record batch CRC mismatch", "corruption", "log.corrupt-batch", of_a_rule},
-    {"Found invalid record batch", "corruption", "log.corrupt-batch", of_a_rule},
-    {"Halting because log truncation is not allowed", "corruption", "log.records-dropped", vague},
-    {"Failed to append records to", "I/O error", "mount.failed", vague},
-    {"Snapshot generation failed", "I/O error", "mount.failed", vague},
-    {"Failed to append metadata record", "lost leadership", "", 0, false, true, moved_leader},
-    {"log write rejected", "lost leadership", "", 0, false, true, moved_leader},
-    {"Unable to commit batch", "lost leadership", "", 0, false, true, moved_leader},
-    {"is no longer the leader", "lost leadership", "", 0, false, true, moved_leader},
-    {"Leader epoch mismatch", "lost leadership", "", 0, false, true, moved_leader},
-    {"Metadata quorum unavailable", "no quorum", "", 0, false, false, no_quorum},
-    {"Unable to fetch metadata log", "no quorum", "", 0, false, false, no_quorum},
-    // Often taken for storage.
-    {"is not the current leader", "lost leadership", "", 0, false, true, moved_leader},
-    {"NOT_LEADER_OR_FOLLOWER", "lost leadership", "", 0, false, true, moved_leader},
-    {"NOT_LEADER_FOR_PARTITION", "lost leadership", "", 0, false, true, moved_leader},
-    {"NotLeaderOrFollowerException", "lost leadership", "", 0, false, true, moved_leader},
-    {"NotLeaderForPartitionException", "lost leadership", "", 0, false, true, moved_leader},
-    {"unable to register with the controller quorum", "no quorum", "", 0, false, false, no_quorum},
-    {"not currently serving requests", "no quorum", "", 0, false, false, no_quorum},
-    {"ZooKeeperServer not running", "no quorum", "", 0, false, false, no_quorum},
-});
 
 enum class Heading : std::uint8_t { none, quiet, loud };
 
@@ -130,36 +37,59 @@ bool continues_a_trace(std::string_view line) {
 
 /// The few things of note that the servers log as mere information.
 bool shows_in_quiet_lines(const Sign& sign) {
-  return sign.rule == "zookeeper.blocked-command" || sign.text == "INCONSISTENT_CLUSTER_ID" ||
+  return sign.cause == Cause::blocked_command || sign.text == "INCONSISTENT_CLUSTER_ID" ||
          sign.text == "as part of log recovery";
+}
+
+bool is_a_cut_by_recovery(const Sign* sign) {
+  return sign != nullptr && sign->rule != nullptr && sign->rule->reports != nullptr &&
+         sign->rule->reports({.store = Store::data_log, .effect = Effect::drops_records});
+}
+
+bool is_storage(Cause cause) {
+  constexpr Set<Cause> others{Cause::config, Cause::invalid_config, Cause::crash_recovery,
+                              Cause::lost_leadership, Cause::no_quorum};
+  return !others.contains(cause);
+}
+
+bool could_show_as(Cause found, Cause logged) {
+  if (logged == Cause::mapped_file_fault)
+    return found == Cause::disk_full || found == Cause::io_error;
+  return logged == Cause::directory_offline || name_of(found) == name_of(logged);
+}
+
+void look_for_cause(const Sign& sign, const Report& now, Symptom& symptom) {
+  if (sign.rule == nullptr) return;
+  std::ranges::copy_if(now.findings, std::back_inserter(symptom.findings),
+                       [&](const Finding& finding) {
+                         return finding.rule == symptom.rule ||
+                                (finding.level == Level::refuse &&
+                                 could_show_as(rule_named(finding.rule).cause, sign.cause));
+                       });
+  // Free space does not clear a disk that may have failed under a mapped file.
+  const bool is_gone = has(now.passed, symptom.rule) && sign.cause != Cause::mapped_file_fault;
+  if (!symptom.findings.empty() || is_gone) symptom.still_there = !symptom.findings.empty();
 }
 
 }  // namespace
 
-LogReader::LogReader() : signs_(other_signs.begin(), other_signs.end()) {
-  for (const auto& rule : all_rules()) {
-    const auto& cause = cause_of(rule.id);
-    for (const auto text : rule.log_lines)
-      signs_.push_back({text, cause.name, rule.id, cause.weight, cause.storage});
-  }
-}
+LogReader::LogReader() : signs_(all_signs()) {}
 
 void LogReader::end_event() {
   const auto* sign = std::exchange(best_, nullptr);
   if (sign == nullptr) return;
-  auto& all = found_.symptoms;
-  auto known = std::ranges::find_if(all, [&](const Symptom& each) {
-    return each.cause == sign->cause && each.rule == sign->rule;
+  auto known = std::ranges::find_if(found_, [&](const auto& each) {
+    return each.first->cause == sign->cause && each.first->rule == sign->rule;
   });
-  if (known == all.end()) {
-    pending_.cause = sign->cause;
-    pending_.storage = sign->storage;
-    pending_.transient = sign->transient;
-    pending_.rule = sign->rule;
-    pending_.advice = sign->advice.empty() ? rule_named(sign->rule).remedy : sign->advice;
-    known = all.insert(all.end(), pending_);
+  if (known == found_.end()) {
+    pending_.cause = name_of(sign->cause);
+    pending_.storage = is_storage(sign->cause);
+    pending_.rule = sign->rule != nullptr ? sign->rule->id : "";
+    pending_.advice = sign->advice.empty() ? sign->rule->remedy : sign->advice;
+    pending_.text = quote_without_secrets(pending_.text, sign->text).substr(0, longest_quote);
+    known = found_.emplace(found_.end(), sign, pending_);
   }
-  ++known->count;
+  ++known->second.count;
 }
 
 void LogReader::read_line(std::string_view line) {
@@ -180,13 +110,15 @@ void LogReader::read_line(std::string_view line) {
         (best_ != nullptr && sign.weight < best_->weight) || !contains(line, sign.text))
       continue;
     // Zeros are harmless only where recovery meets them.
-    const bool in_recovery =
-        contains(line, "WARN") || (best_ != nullptr && best_->rule == "log.records-dropped");
-    if (sign.cause == crash_recovery && sign.weight == of_the_system && !in_recovery) continue;
-    if (best_ != nullptr && pending_.line == line_ && sign.weight == best_->weight) continue;
+    const bool in_recovery = contains(line, "WARN") || is_a_cut_by_recovery(best_);
+    if (sign.cause == Cause::crash_recovery && sign.weight == Weight::of_the_system && !in_recovery)
+      continue;
+    // On one line, the longer text says more.
+    if (best_ != nullptr && pending_.line == line_ && sign.weight == best_->weight &&
+        sign.text.size() <= best_->text.size())
+      continue;
     best_ = &sign;
-    pending_ = {
-        .file = file_, .line = line_, .text = std::string(trim(line).substr(0, longest_quote))};
+    pending_ = {.file = file_, .line = line_, .text = std::string(trim(line))};
   }
 }
 
@@ -206,42 +138,35 @@ void LogReader::read(const std::string& file, const Stream& text) {
   }
   if (!begun.empty()) read_line(begun);
   end_event();
-  found_.lines += line_;
+  lines_ += line_;
 }
 
-Diagnosis LogReader::diagnosis() const {
+Diagnosis LogReader::diagnosis(const std::optional<Report>& now) const {
   // A leader that moves this often is not settling.
   constexpr std::int64_t most_transient = 1000;
-  auto result = found_;
-  auto& all = result.symptoms;
-  if (std::ranges::any_of(all, [](const Symptom& each) {
-        return each.storage && each.cause != "directory offline";
-      })) {
-    std::erase_if(all, [](const Symptom& each) { return each.cause == "directory offline"; });
-  }
+  auto found = found_;
+  const auto is_offline = [](const auto& each) {
+    return each.first->cause == Cause::directory_offline;
+  };
+  if (std::ranges::any_of(
+          found, [&](const auto& each) { return each.second.storage && !is_offline(each); }))
+    std::erase_if(found, is_offline);
   // A full or failing disk explains the corruption that is logged before it.
-  std::ranges::stable_partition(
-      all, [](const Symptom& each) { return cause_of(each.rule).weight == of_the_system; });
-  std::ranges::stable_partition(all, &Symptom::storage);
-  for (auto& symptom : all)
-    symptom.transient =
-        symptom.transient && (symptom.count <= most_transient || symptom.cause == crash_recovery);
-  result.storage_cause_found = std::ranges::any_of(all, &Symptom::storage);
-  return result;
-}
-
-void check_symptoms(Diagnosis& diagnosis, const Report& report) {
-  for (auto& symptom : diagnosis.symptoms) {
-    if (symptom.rule.empty()) continue;
-    std::ranges::copy_if(
-        report.findings, std::back_inserter(symptom.findings), [&](const Finding& finding) {
-          const bool same_kind =
-              symptom.cause == "directory offline" || cause_of(finding.rule).name == symptom.cause;
-          return finding.rule == symptom.rule || (finding.level == Level::refuse && same_kind);
-        });
-    if (!symptom.findings.empty() || has(report.passed, symptom.rule))
-      symptom.still_there = !symptom.findings.empty();
+  std::ranges::stable_sort(found, std::greater(), [](const auto& each) {
+    const auto cause = each.first->cause;
+    return std::tuple(
+        is_storage(cause), weight_of(cause) == Weight::of_the_system,
+        weight_of(cause) == Weight::of_the_system && cause != Cause::mapped_file_fault);
+  });
+  Diagnosis result{.lines = lines_};
+  for (auto& [sign, symptom] : found) {
+    symptom.transient = sign->cause == Cause::crash_recovery ||
+                        (sign->cause == Cause::lost_leadership && symptom.count <= most_transient);
+    if (now) look_for_cause(*sign, *now, symptom);
+    result.storage_cause_found = result.storage_cause_found || symptom.storage;
+    result.symptoms.push_back(std::move(symptom));
   }
+  return result;
 }
 
 }  // namespace preflight

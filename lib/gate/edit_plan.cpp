@@ -1,7 +1,7 @@
 #include "judgement.hpp"
-#include "preflight/checks/edit.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/gate/gate.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/view/identity.hpp"
 
 namespace preflight {
 namespace {
@@ -17,7 +17,7 @@ std::string lines_of(const Settings& values) {
 MetaChange plan_change(const Context& c, const Dir& dir) {
   constexpr std::size_t digits_in_name = 12;
   const auto& old = dir.facts.kafka.meta;
-  const bool version_1 = c.request.edit == Edit::to_version_1;
+  const bool version_1 = c.request.meta_version == 1;
   // A new file gets no directory.id: every release reads it that way, and 3.7 and later add their
   // own.
   Settings values{{"version", version_1 ? "1" : "0"},
@@ -35,16 +35,15 @@ MetaChange plan_change(const Context& c, const Dir& dir) {
 EditReport plan_edit(const Request& request, const Facts& facts, const Evidence& evidence) {
   const Cluster cluster(&facts, evidence);
   const Context context(request, cluster.nodes().front(), cluster);
-  Judgement judgement(request);
-  judgement.judge(context);
-  auto report = std::move(judgement).conclude();
-  EditReport plan{.command = request.edit == Edit::init ? "meta init" : "meta convert",
+  auto report = judge(request, cluster);
+  EditReport plan{.command = std::move(report.gate),
                   .verdict = report.verdict,
                   .nodes = std::move(report.nodes),
                   .findings = std::move(report.findings),
-                  .passed = std::move(report.passed)};
+                  .passed = std::move(report.passed),
+                  .not_examined = std::move(report.not_examined)};
   if (plan.verdict != Verdict::go) return plan;
-  for (const auto* dir : edit_targets(context)) plan.changes.push_back(plan_change(context, *dir));
+  for (const auto* dir : context.edit_targets()) plan.changes.push_back(plan_change(context, *dir));
   return plan;
 }
 

@@ -3,7 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "preflight/model/paths.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/gate/catalogue.hpp"
 
 namespace preflight {
 namespace {
@@ -21,14 +22,9 @@ std::string_view directory_of(const Finding& finding, std::span<const DirFacts> 
 bool explains(const Finding& cause, const Finding& effect, std::span<const DirFacts> dirs) {
   const auto& rule = rule_named(cause.rule);
   // Missing facts make whatever was concluded from them unfounded, refusals too.
-  const bool outweighs =
-      cause.level >= effect.level || (rule.always && cause.level >= Level::unknown);
-  if (cause.waived || cause.rule == effect.rule || cause.node != effect.node || !outweighs)
+  const bool outweighs = cause.level >= effect.level || (rule.always && blocks(cause.level));
+  if (cause.waived || cause.node != effect.node || !outweighs || !rule.explains(effect.rule))
     return false;
-  const bool listed = std::ranges::any_of(rule.supersedes, [&](std::string_view entry) {
-    return entry.ends_with('.') ? effect.rule.starts_with(entry) : effect.rule == entry;
-  });
-  if (!listed) return false;
   const auto here = directory_of(cause, dirs);
   const auto there = directory_of(effect, dirs);
   return here.empty() || there.empty() || is_within(there, here);
@@ -63,7 +59,7 @@ void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts>
   for (const auto& effect : findings) {
     const auto is_cause = [&](const Finding& cause) {
       if (boot && effect.irreversible && !cause.irreversible) return false;
-      return explains(cause, effect, dirs) && !explains(effect, cause, dirs);
+      return explains(cause, effect, dirs);
     };
     const auto cause = std::ranges::find_if(findings, is_cause);
     if (cause == findings.end()) kept.push_back(effect);
@@ -75,7 +71,7 @@ void order_and_decide(Report& report) {
   report.findings = merge_alike(std::move(report.findings));
   std::ranges::stable_sort(report.findings, std::greater(), [](const Finding& finding) {
     return std::tuple(!finding.waived, finding.level, finding.irreversible,
-                      finding.damage ? finding.damage->effect : Effect::nothing,
+                      gravity_of(finding.damage ? finding.damage->effect : Effect::nothing),
                       !finding.command.empty());
   });
   if (count_at(report, Level::refuse) > 0) {

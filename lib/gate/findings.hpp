@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "preflight/checks/rule.hpp"
+#include "preflight/rules/rule.hpp"
 
 namespace preflight {
 
@@ -14,5 +14,7 @@ void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts>
 void order_and_decide(Report& report);
 
 [[nodiscard]] NodeSummary summarise(const Context& context);
+/// An audit is about files, so its report counts those and names no node.
+void report_on_files(Report& report, const Facts& facts);
 
 }  // namespace preflight

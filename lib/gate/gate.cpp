@@ -1,8 +1,9 @@
 #include "preflight/gate/gate.hpp"
 
 #include "judgement.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/wording.hpp"
+#include "preflight/gate/catalogue.hpp"
 
 namespace preflight {
 namespace {
@@ -42,23 +43,11 @@ void validate(const Policy& policy) {
 }
 
 Report judge_node(const Request& request, const Facts& facts, const Evidence& evidence) {
-  const Cluster cluster(&facts, evidence);
-  Judgement judgement(request);
-  judgement.judge(Context(request, cluster.nodes().front(), cluster));
-  return std::move(judgement).conclude();
+  return judge(request, Cluster(&facts, evidence));
 }
 
 Report judge_cluster(const Request& request, const Evidence& evidence) {
-  const Cluster cluster(nullptr, evidence);
-  // The rules across nodes take the phase from one node: a controller knows it best, then a broker.
-  const auto& nodes = cluster.nodes();
-  const auto speaker = std::ranges::max_element(nodes, {}, [](const Node& node) {
-    return std::tuple(node.is_kafka(), node.settings.controller, node.settings.migration_enabled);
-  });
-  Judgement judgement(request);
-  for (const auto& node : nodes)
-    judgement.judge(Context(request, node, cluster), &node == &*speaker);
-  return std::move(judgement).conclude();
+  return judge(request, Cluster(nullptr, evidence));
 }
 
 }  // namespace preflight

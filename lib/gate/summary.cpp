@@ -1,5 +1,5 @@
 #include "findings.hpp"
-#include "preflight/checks/procedure.hpp"
+#include "preflight/view/procedure.hpp"
 
 namespace preflight {
 
@@ -14,7 +14,8 @@ NodeSummary summarise(const Context& context) {
                       .version = describe_version(facts.service),
                       .user = describe_user(facts.service),
                       .limits_source = facts.service.limits.origin,
-                      .procedure = procedure_of(context)};
+                      .procedure = procedure_of(context),
+                      .release = facts.service.version};
   if (const auto& [phase, evidence, recorded] = context.phase; phase) {
     summary.phase =
         fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);
@@ -25,6 +26,16 @@ NodeSummary summarise(const Context& context) {
          dir.space ? std::optional(used_percent(*dir.space)) : std::nullopt});
   }
   return summary;
+}
+
+void report_on_files(Report& report, const Facts& facts) {
+  report.nodes.clear();
+  for (auto& finding : report.findings) finding.node.clear();
+  report.scanned.emplace();
+  for (const auto& dir : facts.directories) {
+    report.scanned->files += dir.scan.files;
+    report.scanned->bytes += dir.scan.bytes;
+  }
 }
 
 }  // namespace preflight

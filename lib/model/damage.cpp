@@ -1,7 +1,7 @@
 #include "preflight/model/damage.hpp"
 
-#include "preflight/model/text.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/wording.hpp"
 
 namespace preflight {
 
@@ -10,8 +10,9 @@ void ScanFacts::add(Damage found) {
     damage.push_back(std::move(found));
     return;
   }
-  auto& mildest = *std::ranges::min_element(damage, {}, &Damage::effect);
-  if (mildest.effect < found.effect) std::swap(mildest, found);
+  const auto gravity = [](const Damage& each) { return gravity_of(each.effect); };
+  auto& mildest = *std::ranges::min_element(damage, {}, gravity);
+  if (gravity(mildest) < gravity(found)) std::swap(mildest, found);
   if (found.effect != Effect::cuts_tail) ++unlisted;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "preflight/model/text.hpp"
+#include "preflight/base/text.hpp"
 
 namespace preflight {
 
@@ -13,11 +13,19 @@ std::int64_t partition_count(const DirFacts& dir) {
   return count;
 }
 
+bool ConfigFacts::knows(std::string_view key) const {
+  return !has(unresolved, key) && std::ranges::any_of(carried, [&](std::string_view entry) {
+    return names_or_prefixes(entry, key);
+  });
+}
+
 bool is_running(const Facts& facts) {
-  return facts.service.pid > 0 || std::ranges::any_of(facts.directories, [](const auto& dir) {
+  return facts.service.pid || std::ranges::any_of(facts.directories, [](const auto& dir) {
            return dir.kafka.lock == LockState::held;
          });
 }
+
+bool MountFacts::has_option(std::string_view option) const { return has(options, option); }
 
 std::int64_t used_percent(const SpaceFacts& space) {
   const auto used = static_cast<double>(std::max<std::int64_t>(space.used_bytes, 0));
@@ -36,10 +44,24 @@ KafkaVersion version_of(const ServiceFacts& service) {
 }
 
 std::string describe_user(const ServiceFacts& service) {
-  constexpr auto origins = name_list("assumed", "given", "runs the process", "from the unit",
-                                     "owns the data", "the caller");
-  return fmt::format("{} ({})", service.user.name,
-                     origins.at(static_cast<std::size_t>(service.user_source)));
+  const auto origin = [&]() -> std::string_view {
+    switch (service.user_source) {
+      case Source::option:
+        return "given";
+      case Source::process:
+        return "runs the process";
+      case Source::unit:
+        return "from the unit";
+      case Source::files:
+        return "owns the data";
+      case Source::caller:
+        return "the caller";
+      case Source::assumed:
+        break;
+    }
+    return "assumed";
+  };
+  return service.user.name.empty() ? "" : fmt::format("{} ({})", service.user.name, origin());
 }
 
 std::string describe_version(const ServiceFacts& service) {

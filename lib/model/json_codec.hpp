@@ -3,15 +3,18 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "preflight/model/error.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/names.hpp"
+#include "preflight/base/set.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/names.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/model/stated.hpp"
 
 // One list of fields drives writing, reading and the schema. The structured binding stops the
 // build when a struct gains a member that its list lacks.
@@ -37,6 +40,10 @@ using Json = nlohmann::ordered_json;
 template <class Type>
 struct Fields;
 
+/// The fields that were absent, or had a value that is not known, as paths such as "kafka/lock".
+/// They are passed outwards, up to a type that has an overload of `forget_unread`.
+using Unread = std::set<std::string>;
+
 template <class Type, template <class...> class Template>
 inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
@@ -56,6 +63,14 @@ Json write(const Type& value) {
     return value;
   } else if constexpr (std::is_same_v<Type, std::string>) {
     return valid_utf8(value);
+  } else if constexpr (std::is_same_v<Type, Stated>) {
+    return value.value_or(0);
+  } else if constexpr (is_a<Type, Set>) {
+    auto names = Json::array();
+    for (const auto member : values_of<typename Type::value_type>()) {
+      if (value.contains(member)) names.push_back(name_of(member));
+    }
+    return names;
   } else if constexpr (is_a<Type, std::optional>) {
     return value ? write(*value) : Json();
   } else if constexpr (is_a<Type, std::vector>) {
@@ -76,44 +91,72 @@ Json write(const Type& value) {
 }
 
 template <class Type>
-void read(const Json& json, Type& value);
+void read(const Json& json, Type& value, Unread& unread);
 
 template <class Type>
-void read_fields(const Json& json, Type& value) {
+void read_fields(const Json& json, Type& value, Unread& unread) {
   constexpr bool row = Fields<Type>::row;
   expect(row ? json.is_array() : json.is_object(), row ? "a list" : "an object");
+  Unread here;
   std::size_t index = 0;
   Fields<Type>::each(value, [&](const char* name, auto& member) {
     try {
-      if (row ? index < json.size() : json.contains(name))
-        read(row ? json[index] : json[name], member);
+      Unread within;
+      if (row ? index < json.size() : json.contains(name)) {
+        read(row ? json[index] : json[name], member, within);
+      } else {
+        within.emplace();
+      }
+      for (const auto& path : within) here.insert(name + (path.empty() ? "" : "/" + path));
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("/{}{}", name, error.what()));
     }
     ++index;
   });
+  if constexpr (requires { forget_unread(value, here); }) {
+    forget_unread(value, here);
+  } else if (!here.empty()) {
+    unread.merge(here);
+  }
 }
 
 template <class Type>
-void read(const Json& json, Type& value) {
+void read_scalar(const Json& json, Type& value, Unread& unread) {
   if constexpr (std::is_enum_v<Type>) {
-    const auto found = json.is_string() ? named<Type>(json.get<std::string>()) : std::nullopt;
-    if (!found) expect(false, "one of " + join(names_of(Type{})));
-    value = found.value_or(Type{});
+    expect(json.is_string(), "a string");
+    const auto found = named<Type>(json.get<std::string>());
+    if (!found) unread.emplace();
+    value = found.value_or(value);
   } else if constexpr (std::is_same_v<Type, bool>) {
     expect(json.is_boolean(), "true or false");
     value = json.get<bool>();
-  } else if constexpr (std::is_integral_v<Type>) {
+  } else {
     expect(json.is_number_integer() && std::in_range<Type>(json.get<std::int64_t>()),
            "a whole number in range");
     // No real figure comes near the bound, and within it the rules' sums cannot overflow.
     constexpr auto bound = std::int64_t{1} << 53;
     value = static_cast<Type>(std::clamp(json.get<std::int64_t>(), -bound, bound));
+  }
+}
+
+template <class Type>
+void read(const Json& json, Type& value, Unread& unread) {
+  if constexpr (std::is_scalar_v<Type>) {
+    read_scalar(json, value, unread);
   } else if constexpr (std::is_same_v<Type, std::string>) {
     expect(json.is_string(), "a string");
     value = json.get<std::string>();
+  } else if constexpr (std::is_same_v<Type, Stated>) {
+    read(json, value.emplace(), unread);
+    value = Stated::if_positive(value);
+  } else if constexpr (is_a<Type, Set>) {
+    Strings names;
+    read(json, names, unread);
+    for (const auto member : values_of<typename Type::value_type>()) {
+      if (has(names, name_of(member))) value.insert(member);
+    }
   } else if constexpr (is_a<Type, std::optional>) {
-    if (!json.is_null()) read(json, value.emplace());
+    if (!json.is_null()) read(json, value.emplace(), unread);
   } else if constexpr (is_a<Type, std::vector>) {
     expect(json.is_array(), "a list");
     // A struct takes a thousand times the memory of the "{}" that stands for it.
@@ -121,12 +164,12 @@ void read(const Json& json, Type& value) {
     if (json.size() > most_items)
       expect(false, fmt::format("a list of at most {} items", most_items));
     value.reserve(json.size());
-    for (const auto& item : json) read(item, value.emplace_back());
+    for (const auto& item : json) read(item, value.emplace_back(), unread);
   } else if constexpr (is_a<Type, std::map>) {
     expect(json.is_object(), "an object");
-    for (const auto& item : json.items()) read(item.value(), value[item.key()]);
+    for (const auto& item : json.items()) read(item.value(), value[item.key()], unread);
   } else {
-    read_fields(json, value);
+    read_fields(json, value, unread);
   }
 }
 
@@ -134,7 +177,8 @@ template <class Type>
 Type decode(const Json& json, std::string_view origin) {
   try {
     Type value{};
-    read(json, value);
+    Unread unread;
+    read(json, value, unread);
     return value;
   } catch (const UsageError& error) {
     throw UsageError(fmt::format("{}: {}", origin, trim(error.what())));
@@ -150,6 +194,10 @@ Json describe() {
     schema["type"] = std::is_same_v<Type, bool> ? "boolean" : "integer";
   } else if constexpr (std::is_same_v<Type, std::string>) {
     schema["type"] = "string";
+  } else if constexpr (std::is_same_v<Type, Stated>) {
+    schema = describe<std::int32_t>();
+  } else if constexpr (is_a<Type, Set>) {
+    schema = describe<std::vector<typename Type::value_type>>();
   } else if constexpr (is_a<Type, std::optional>) {
     schema["anyOf"][0] = describe<typename Type::value_type>();
     schema["anyOf"][1]["type"] = "null";

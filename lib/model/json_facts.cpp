@@ -1,4 +1,5 @@
 #include "json_damage.hpp"
+#include "other_releases.hpp"
 #include "preflight/model/facts.hpp"
 
 namespace preflight {
@@ -23,19 +24,24 @@ PREFLIGHT_JSON_OBJECT(DiskFacts, layers, physical, degraded);
 PREFLIGHT_JSON_OBJECT(SpaceFacts, filesystem_id, total_bytes, used_bytes, available_bytes,
                       total_inodes, available_inodes);
 PREFLIGHT_JSON_OBJECT(FsyncProbe, error, supported, slowest_us);
-PREFLIGHT_JSON_OBJECT(ScanFacts, files, bytes, unchecked_bytes, damage, unlisted, barred);
+PREFLIGHT_JSON_ROW(IndexNeed, topic, path, bytes);
+PREFLIGHT_JSON_OBJECT(ScanFacts, files, bytes, unchecked_bytes, damage, unlisted, barred, unchecked,
+                      unchecked_last_copies, index_needs);
+PREFLIGHT_JSON_OBJECT(IoFault, path, real_path, error, mount, beside);
+PREFLIGHT_JSON_OBJECT(IoFaults, count, listed);
+PREFLIGHT_JSON_OBJECT(ProbeFailure, subject, kind, detail);
 PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
-                      mount, disks, space, fsync, file_count, kafka, scan);
+                      mount, disks, space, fsync, file_count, kafka, scan, probed, io_faults);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
-                      unresolved, oddities);
+                      unresolved, oddities, from_environment, carried);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
                       version_source, jar_dir, jar_versions, pid, limits);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible);
-PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions);
+PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes);
 PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);
 PREFLIGHT_JSON_OBJECT(Voter, id, directory_id);
 PREFLIGHT_JSON_OBJECT(QuorumState, problem, leader, epoch, voters);
@@ -51,7 +57,7 @@ PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters);
 PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine, directories,
-                      metadata, zookeeper);
+                      metadata, zookeeper, written_by, probed, failures, io_faults);
 
 }  // namespace codec
 

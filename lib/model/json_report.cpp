@@ -8,22 +8,22 @@ namespace codec {
 
 PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy, command,
                       irreversible, retryable, waived, waiver_reason, damage);
-PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason);
+PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason, kind, missing, option, matters);
 PREFLIGHT_JSON_OBJECT(Step, action, changes);
 PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
-                      limits_source, phase, directories, procedure);
+                      limits_source, phase, directories, procedure, release);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
                       nodes, findings, passed, not_examined, scanned);
 PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
 PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings,
-                      passed);
+                      passed, not_examined);
 PREFLIGHT_JSON_OBJECT(Symptom, cause, storage, transient, rule, advice, count, file, line, text,
                       still_there, findings);
 PREFLIGHT_JSON_OBJECT(Diagnosis, schema, lines, storage_cause_found, symptoms);
-PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines);
+PREFLIGHT_JSON_OBJECT(RulePage, id, summary, why, remedy, gates, log_lines, other_commands);
 
 }  // namespace codec
 

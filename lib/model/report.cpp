@@ -10,6 +10,12 @@ std::int64_t count_at(const Report& report, Level level) {
   });
 }
 
+std::vector<std::string> commands_of(const RulePage& page) {
+  auto all = page.gates;
+  all.insert(all.end(), page.other_commands.begin(), page.other_commands.end());
+  return all;
+}
+
 int exit_status(Verdict verdict) {
   if (verdict == Verdict::go) return 0;
   return verdict == Verdict::refuse ? 1 : 3;

@@ -6,7 +6,7 @@
 namespace preflight {
 
 /// Rights as in a file's mode: r=4, w=2, x=1.
-enum class Need : std::uint8_t {
+enum class Right : std::uint8_t {
   nothing = 0,
   traverse = 1,
   create = 3,
@@ -17,7 +17,7 @@ enum class Need : std::uint8_t {
 };
 
 /// What the server does with a file of this name, in a partition or in ZooKeeper's version-2.
-[[nodiscard]] Need need_for_data_file(std::string_view name);
+[[nodiscard]] Right need_for_data_file(std::string_view name);
 
 /// Collects what the service's user may not do, entry by entry.
 class AccessAudit {
@@ -27,17 +27,15 @@ class AccessAudit {
   /// Looks at the way to `path`, which may not exist yet. Returns its nearest existing ancestor, or
   /// itself.
   std::string examine_way_to(const std::string& path);
-  /// `name` is in the directory open as `directory`, whose path is `parent`.
-  void examine(int directory, const std::string& parent, const std::string& name,
-               const Status& status, Need need);
-  void examine(const std::string& path, Need need);
+  void examine(Folder folder, const std::string& name, const Status& status, Right need);
+  void examine(const std::string& path, Right need);
   /// Everything under a directory, judged by its name.
   void examine_tree(const std::string& path, Heartbeat& heartbeat, int depth = 0);
 
  private:
-  [[nodiscard]] bool allowed(int directory, const std::string& name, const std::string& path,
-                             const Status& status, Need need) const;
-  [[nodiscard]] std::string describe_denial(const Status& status, Need need) const;
+  [[nodiscard]] bool allowed(Folder folder, const std::string& name, const Status& status,
+                             Right need) const;
+  [[nodiscard]] std::string describe_denial(const Status& status, Right need) const;
 
   const DirProbeOptions& options_;
   AccessFacts& facts_;

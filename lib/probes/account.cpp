@@ -8,8 +8,8 @@
 #include <array>
 #include <system_error>
 
-#include "preflight/model/error.hpp"
-#include "preflight/model/text.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/probes/file.hpp"
 
 // A static glibc crashes in getpwnam when it loads NSS modules. So the local files are read

@@ -1,56 +1,61 @@
 #pragma once
 
-#include <map>
-
-#include "file_source.hpp"
-#include "preflight/formats/recovery.hpp"
+#include "partition_plan.hpp"
 
 namespace preflight {
 
-using PartitionOffsets = std::map<std::string, std::int64_t, std::less<>>;
-
-/// The segments among a directory's files, in order, with no sizes yet.
-[[nodiscard]] std::vector<Segment> list_segments(const std::string& directory,
-                                                 const Strings& names);
+using PartitionNames = std::set<std::string, std::less<>>;
 
 /// Reads the partitions of one log dir: what the next start will read of them, or all.
 class DataLogs {
  public:
-  /// Learns from the log dir whether a broker holds it, and where recovery would begin.
-  DataLogs(const std::string& log_dir, Reading& reading, ScanFacts& facts);
+  struct Broker {
+    KafkaTraits kafka = traits_of({});
+    std::int64_t index_interval_bytes = IndexSettings().interval_bytes;
+    /// The partitions that have no other complete copy. It is asked only if the order of reading
+    /// matters.
+    std::function<PartitionNames()> last_copies;
+  };
+
+  /// Learns from the log dir whether a broker holds it, and where recovery would begin. What is
+  /// found goes into `facts`.
+  DataLogs(const std::string& log_dir, Broker broker, Reading& reading, DirFacts& facts);
+
+  [[nodiscard]] const KafkaTraits& kafka() const { return dir_.kafka; }
+  [[nodiscard]] Heartbeat& heartbeat() const { return reading_.heartbeat(); }
 
   /// Takes a partition while its directory is open. Most need only a glance at their tail; the
   /// others wait for `finish`. With `only_file`, the other segments get no more than that glance.
-  void add(const std::string& path, const Listing& files, const std::string& only_file = {});
-  /// Reads the waiting partitions, on several threads.
-  void finish();
+  void add(const LogFiles& files, const std::string& only_file = {});
+  /// Reads the waiting partitions, on several threads and within the budget. Returns whether no
+  /// segment was left out by choice.
+  bool finish();
 
  private:
-  struct Plan {
-    std::string path;
-    LogState log;
-    /// The segments to read whole, by place.
-    std::vector<std::size_t> wanted;
-    std::string only_file;
-    /// Nothing but the recovery range makes it wait.
-    bool only_for_recovery = false;
+  struct Task {
+    PartitionPlan* plan;
+    Segment* segment;
+    bool last_copy = false;
+    /// It was read, or found to be unreadable.
+    bool done = false;
   };
 
-  [[nodiscard]] Plan plan_for(const std::string& path, const Listing& files,
-                              const std::string& only_file) const;
-  [[nodiscard]] bool tail_is_sound(const Listing& files, const LogState& log);
-  void read(std::vector<Plan>& plans);
-  [[nodiscard]] std::vector<Damage> lasting_damage(const Plan& plan);
+  [[nodiscard]] static std::vector<Task> tasks_of(std::span<PartitionPlan> plans);
+  /// Puts the most urgent first, and returns how many of them the budget covers.
+  [[nodiscard]] std::size_t rank(std::vector<Task>& tasks) const;
+  void read(std::span<Task> tasks);
+  void note_unread(std::span<const Task> tasks);
+  void conclude(PartitionPlan& plan);
+  [[nodiscard]] std::vector<Damage> lasting_damage(PartitionPlan& plan);
 
   Reading& reading_;
   ScanFacts& facts_;
-  bool live_;
-  bool clean_shutdown_;
-  PartitionOffsets recovery_points_;
-  PartitionOffsets high_watermarks_;
-  PartitionOffsets log_starts_;
-  PartitionOffsets cleaned_up_to_;
-  std::vector<Plan> waiting_;
+  IoFaults& faults_;
+  std::function<PartitionNames()> last_copies_;
+  LogDirState dir_;
+  std::vector<PartitionPlan> waiting_;
+  std::map<std::string, IndexNeed> index_needs_;
+  bool left_a_segment_out_ = false;
 };
 
 }  // namespace preflight

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "access_audit.hpp"
-#include "file_source.hpp"
+#include "data_logs.hpp"
 #include "preflight/probes/directory.hpp"
 #include "preflight/probes/file.hpp"
 
@@ -10,21 +10,20 @@ namespace preflight {
 
 struct Lock {
   LockState state = LockState::free;
-  std::int32_t holder = 0;
+  Stated holder;
 };
 
 /// Only asks. Taking the lock, even briefly, could fail a broker that is starting.
 [[nodiscard]] Lock query_lock(const std::string& directory);
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading);
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, DataLogs& logs);
 
 /// `existing` is the directory, or its nearest ancestor that exists.
 void probe_volume(DirFacts& dir, const std::string& existing, const Account& user);
 /// Writes to a file that has no name, and so leaves nothing behind.
 [[nodiscard]] FsyncProbe time_fsync(const std::string& directory, Heartbeat& heartbeat);
 
-[[nodiscard]] std::vector<Neighbour> find_neighbours(const DirFacts& dir,
-                                                     const DirProbeOptions& options,
+[[nodiscard]] std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& options,
                                                      Heartbeat& heartbeat);
 
 }  // namespace preflight

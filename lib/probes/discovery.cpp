@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "preflight/model/error.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
@@ -64,15 +64,14 @@ Service the_only_node(std::vector<Service> nodes, const std::string& sysroot) {
   // Packages bring units for every role. One that is neither running nor enabled is not this host's
   // node.
   keep_only([&](const Service& node) {
-    const auto link = fmt::format("{}/etc/systemd/system/multi-user.target.wants/{}", sysroot,
-                                  cut(node.origin, ' ').second);
+    const auto link =
+        fmt::format("{}/etc/systemd/system/multi-user.target.wants/{}", sysroot, node.unit);
     return node.source == Source::process || status_of(link, AT_SYMLINK_NOFOLLOW).error == 0;
   });
   if (nodes.empty()) nodes = known_layouts(sysroot);
   if (nodes.empty()) {
     throw UsageError(
-        "found no Kafka or ZooKeeper process, unit or config on this host; name the config with -c "
-        "FILE");
+        "found no Kafka or ZooKeeper process, unit or config on this host; name the config with -c FILE");
   }
   if (nodes.size() == 1) return std::move(nodes.front());
   Strings choices;

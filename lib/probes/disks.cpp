@@ -1,5 +1,5 @@
-#include "preflight/model/paths.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/host.hpp"
 
@@ -15,7 +15,7 @@ class DiskTrail {
   DiskTrail(std::span<const Mount> mounts, const std::string& sysroot)
       : mounts_(mounts), sys_(sysroot + "/sys") {}
 
-  [[nodiscard]] DiskFacts take() { return std::move(found_); }
+  [[nodiscard]] Disks take() { return {std::move(found_), std::move(devices_)}; }
 
   void follow_mount(const Mount& mount, int depth) {
     const auto device = device_of(mount);
@@ -72,6 +72,7 @@ class DiskTrail {
     if (depth > deepest || has(visited_, device)) return;
     visited_.push_back(device);
     const std::string name(file_name(device));
+    devices_.push_back(name);
     const auto layer = [&](std::string_view kind) {
       found_.layers.push_back(fmt::format("{} ({})", name, kind));
     };
@@ -115,13 +116,13 @@ class DiskTrail {
   std::span<const Mount> mounts_;
   std::string sys_;
   Strings visited_;
+  Strings devices_;
   DiskFacts found_;
 };
 
 }  // namespace
 
-DiskFacts find_disks(const Mount& mount, std::span<const Mount> mounts,
-                     const std::string& sysroot) {
+Disks find_disks(const Mount& mount, std::span<const Mount> mounts, const std::string& sysroot) {
   DiskTrail trail(mounts, sysroot);
   trail.follow_mount(mount, 0);
   return trail.take();

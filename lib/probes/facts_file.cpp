@@ -1,8 +1,8 @@
 #include "preflight/probes/facts_file.hpp"
 
-#include "preflight/model/error.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/paths.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {

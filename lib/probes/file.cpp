@@ -7,14 +7,14 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <cstddef>
 #include <cstring>
 #include <system_error>
 
-#include "preflight/model/error.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/wording.hpp"
 
 namespace preflight {
 
@@ -47,20 +47,25 @@ class LinkOwnersRights {
 };
 
 /// Where a node is judged as root, another user's link must not lead to what only root may read.
-OpenFile open_at(int directory, const std::string& name, int flags) {
-  const auto attempt = [&](int more) -> OpenFile {
+OpenFile open_at(Folder folder, const std::string& name, int flags) {
+  const int directory = folder.descriptor;
+  const auto open = [&](int more) -> OpenFile {
     int number = ::openat(directory, name.c_str(), flags | more);
     // Only a file's owner may ask for O_NOATIME.
     if (number < 0 && errno == EPERM)
       number = ::openat(directory, name.c_str(), (flags | more) & ~O_NOATIME);
-    return {.descriptor = Descriptor(number), .error = number < 0 ? errno : 0};
+    const int error = number < 0 ? errno : 0;
+    auto path = folder.path_of(name);
+    return {.descriptor = Descriptor(number),
+            .error = error != 0 ? expected_error(error, path) : 0,
+            .path = std::move(path)};
   };
-  auto file = attempt(O_NOFOLLOW);
+  auto file = open(O_NOFOLLOW);
   if (file.error != ELOOP && file.error != ENOTDIR) return file;
-  const auto link = status_at(directory, name, AT_SYMLINK_NOFOLLOW);
-  if (::geteuid() != 0 || link.data.stx_uid == 0) return attempt(0);
+  const auto link = status_at(folder, name, AT_SYMLINK_NOFOLLOW);
+  if (::geteuid() != 0 || link.data.stx_uid == 0) return open(0);
   const LinkOwnersRights lowered(link);
-  return attempt(0);
+  return open(0);
 }
 
 }  // namespace
@@ -86,27 +91,38 @@ std::string Status::file_id() const {
   return fmt::format("{}:{}:{}", data.stx_dev_major, data.stx_dev_minor, data.stx_ino);
 }
 
-Status status_at(int directory, const std::string& name, int flags) {
+std::string Folder::path_of(const std::string& name) const {
+  if (path.empty() || name.empty()) return path.empty() ? name : std::string(path);
+  return path_join(path, name);
+}
+
+Status status_at(Folder folder, const std::string& name, int flags) {
   Status status;
-  if (::statx(directory, name.c_str(), flags, STATX_BASIC_STATS, &status.data) != 0) {
-    status.error = errno;
+  if (::statx(folder.descriptor, name.c_str(), flags, STATX_BASIC_STATS | STATX_MNT_ID,
+              &status.data) != 0) {
+    const int error = errno;
+    status.error = expected_error(error, folder.path_of(name));
   }
   return status;
 }
 
-OpenFile open_listed(int directory, const std::string& name) {
-  auto file = open_at(directory, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY | O_NOATIME);
-  if (file.error != 0) return file;
-  const auto status = status_at(file.descriptor.get(), "", AT_EMPTY_PATH);
-  if (!status.is_regular()) return {.error = status.error != 0 ? status.error : not_a_regular_file};
-  file.size = status.size();
+OpenFile open_seen(Folder folder, const std::string& name, std::int64_t size) {
+  auto file = open_at(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY | O_NOATIME);
+  file.size = file.error == 0 ? size : 0;
   return file;
 }
 
-OpenFile open_regular(int directory, const std::string& name) {
-  const auto status = status_at(directory, name);
-  if (!status.is_regular()) return {.error = status.error != 0 ? status.error : not_a_regular_file};
-  return open_listed(directory, name);
+OpenFile open_regular(Folder folder, const std::string& name) {
+  auto status = status_at(folder, name);
+  if (status.is_regular()) {
+    auto file = open_seen(folder, name, 0);
+    if (file.error != 0) return file;
+    // The name may have been given to something else meanwhile.
+    status = status_at({file.descriptor.get(), file.path}, "", AT_EMPTY_PATH);
+    file.size = status.size();
+    if (status.is_regular()) return file;
+  }
+  return {.error = status.error != 0 ? status.error : not_a_regular_file};
 }
 
 FileText read_all(const OpenFile& file, std::int64_t limit) {
@@ -120,7 +136,14 @@ FileText read_all(const OpenFile& file, std::int64_t limit) {
     const auto filled = text.size();
     text.resize(filled + room);
     const auto got = ::read(file.descriptor.get(), &text[filled], room);
-    if (got < 0) return {.error = errno};
+    if (got < 0) {
+      // A kernel's attribute that has no value here says so as it is read.
+      constexpr std::array not_offered{EINVAL, ENODEV, ENXIO, ENODATA, EOPNOTSUPP};
+      const int error = errno;
+      const bool of_the_kernel = is_within(file.path, "/sys") || is_within(file.path, "/proc");
+      return {.error = of_the_kernel && has(not_offered, error) ? error
+                                                                : expected_error(error, file.path)};
+    }
     text.resize(filled + static_cast<std::size_t>(got));
     if (std::ssize(text) > limit) return {.error = over_size_limit};
     if (got == 0 || std::ssize(text) == file.size) return result;
@@ -128,15 +151,17 @@ FileText read_all(const OpenFile& file, std::int64_t limit) {
 }
 
 FileText read_file(const std::string& path, std::int64_t limit) {
-  return read_all(open_regular(AT_FDCWD, path), limit);
+  return read_all(open_regular(path), limit);
 }
 
 std::string read_value(const std::string& path) { return std::string(trim(read_file(path).text)); }
 
 OpenFile open_input(const std::string& path) {
-  auto file = open_regular(AT_FDCWD, path);
+  auto file = open_regular(path);
   if (file.error == not_a_regular_file && (path.starts_with("/dev/fd/") || path == "/dev/stdin")) {
     file = {Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC))};
+    file.error = file.descriptor ? 0 : errno;
+    file.path = path;
   }
   return file;
 }
@@ -168,14 +193,14 @@ int write_all(int descriptor, std::string_view bytes) {
   return 0;
 }
 
-Listing list_at(int directory, const std::string& name) {
-  auto opened = open_at(directory, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (opened.error != 0) return {.error = opened.error};
-  Listing listing{std::move(opened.descriptor)};
+Listing list_at(Folder folder, const std::string& name) {
+  auto opened = open_at(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (opened.error != 0) return {.error = opened.error, .path = std::move(opened.path)};
+  Listing listing{.descriptor = std::move(opened.descriptor), .path = std::move(opened.path)};
   alignas(dirent64) std::array<char, 32768> buffer;  // NOLINT(*-member-init): the kernel fills it
   while (true) {
     const auto filled = ::getdents64(listing.descriptor.get(), buffer.data(), buffer.size());
-    if (filled < 0) listing.error = errno;
+    if (filled < 0) listing.error = expected_error(errno, listing.path);
     if (filled <= 0) break;
     for (std::size_t at = 0; at < static_cast<std::size_t>(filled);) {
       const std::string_view entry(&buffer.at(at + offsetof(dirent64, d_name)));
@@ -187,17 +212,6 @@ Listing list_at(int directory, const std::string& name) {
   }
   std::ranges::sort(listing.names);
   return listing;
-}
-
-std::string link_target(const std::string& path) {
-  std::string target(PATH_MAX, '\0');
-  const auto length = ::readlink(path.c_str(), target.data(), target.size());
-  return target.substr(0, length < 0 ? 0 : static_cast<std::size_t>(length));
-}
-
-std::string current_directory() {
-  std::array<char, PATH_MAX> path{};
-  return ::getcwd(path.data(), path.size()) != nullptr ? path.data() : "/";
 }
 
 }  // namespace preflight

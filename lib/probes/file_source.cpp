@@ -21,6 +21,10 @@ std::int64_t page_size() { return ::sysconf(_SC_PAGESIZE); }
 
 }  // namespace
 
+bool Reading::is_out_of_time() const {
+  return options_.deadline && std::chrono::steady_clock::now() > *options_.deadline;
+}
+
 void Reading::count(std::int64_t bytes) {
   using namespace std::chrono_literals;
   const auto total = bytes_ += bytes;
@@ -40,11 +44,11 @@ FileSource::FileSource(OpenFile file, Reading& reading, Cache cache)
 
 FileSource::~FileSource() { drop_pages_read_up_to(file_.size + page_size()); }
 
-std::string FileSource::error() const { return read_error_ == 0 ? "" : error_text(read_error_); }
-
 std::int64_t FileSource::skip_hole(std::int64_t position) const {
   const auto data = ::lseek(file_.descriptor.get(), position, SEEK_DATA);
-  if (data < 0) return errno == ENXIO ? std::max(position, file_.size) : position;
+  if (data < 0 && errno == ENXIO) return std::max(position, file_.size);
+  if (data < 0 && errno != EINVAL) expected_error(errno, file_.path);
+  if (data < 0) return position;
   return std::min<std::int64_t>(data, std::max(position, file_.size));
 }
 
@@ -100,10 +104,13 @@ std::string_view FileSource::window(std::int64_t position) {
     // within their pages.
     const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
     buffer_ = storage_.get() + (static_cast<std::uintptr_t>(position) - address) % page_bytes;
+    if (hurried_ && reading_.is_out_of_time()) throw OutOfTime();
     const auto got = read_at(position, count);
-    if (got < 0) read_error_ = errno;
+    // The file is open, so not even a missing right is a harmless answer.
+    if (const int error = errno; got < 0)
+      throw IoError(file_.path, error_text(expected_error(error, file_.path)));
     buffer_at_ = position;
-    filled_ = std::max<ssize_t>(got, 0);
+    filled_ = got;
     reading_.count(filled_);
   }
   return {buffer_ + (position - buffer_at_),
@@ -111,7 +118,7 @@ std::string_view FileSource::window(std::int64_t position) {
 }
 
 void note_unopened(const std::string& path, int error, Store store, ScanFacts& facts) {
-  if (error == EACCES) {
+  if (error == EACCES || error == EPERM) {
     facts.barred.add(path);
   } else if (error != ENOENT) {
     facts.add({.store = store,

@@ -19,6 +19,7 @@ class Reading {
   [[nodiscard]] const ScanOptions& options() const { return options_; }
   [[nodiscard]] Heartbeat& heartbeat() const { return heartbeat_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  [[nodiscard]] bool is_out_of_time() const;
   /// Counts bytes that were just read, and waits as long as the rate limit asks.
   void count(std::int64_t bytes);
 
@@ -28,6 +29,9 @@ class Reading {
   std::atomic<std::int64_t> bytes_ = 0;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
+
+/// Thrown from a source that was told to hurry, once the options' deadline has passed.
+class OutOfTime : public std::exception {};
 
 /// Reads with pread: a mapped file would raise SIGBUS on an I/O error, or when a broker truncates
 /// it.
@@ -42,12 +46,12 @@ class FileSource : public ByteSource {
   FileSource& operator=(FileSource&&) = delete;
   ~FileSource() override;
 
+  void hurry() { hurried_ = true; }
   /// Why it could not be opened, or 0.
   [[nodiscard]] int open_error() const { return file_.error; }
   [[nodiscard]] std::int64_t size() const override { return file_.size; }
   [[nodiscard]] std::string_view window(std::int64_t position) override;
   [[nodiscard]] std::int64_t skip_hole(std::int64_t position) const override;
-  [[nodiscard]] std::string error() const override;
 
  private:
   [[nodiscard]] ssize_t read_at(std::int64_t position, std::size_t count);
@@ -62,14 +66,15 @@ class FileSource : public ByteSource {
   std::size_t capacity_ = 0;
   std::int64_t buffer_at_ = 0;
   std::int64_t filled_ = 0;
-  int read_error_ = 0;
+  bool hurried_ = false;
+
   /// Where the kernel cannot read past its cache: a byte for each page, odd if it was cached
   /// before.
   std::vector<unsigned char> was_cached_;
   std::size_t pages_settled_ = 0;
 };
 
-/// Notes a file that could not be opened. One that has vanished is no damage.
+/// Notes a file that is barred, or is no file. One that has vanished is no damage.
 void note_unopened(const std::string& path, int error, Store store, ScanFacts& facts);
 
 }  // namespace preflight

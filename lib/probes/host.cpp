@@ -5,8 +5,8 @@
 #include <array>
 #include <cerrno>
 
+#include "preflight/base/paths.hpp"
 #include "preflight/config/launch.hpp"
-#include "preflight/model/paths.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
@@ -23,6 +23,7 @@ std::optional<Strings> read_kernel_log(const std::string& sysroot) {
   for (int count = 0; count < most_records; ++count) {
     const auto size = ::read(log.get(), record.data(), record.size());
     if (size < 0 && errno == EPIPE) continue;
+    if (size < 0 && errno != EAGAIN) return std::nullopt;
     if (size <= 0) break;
     lines.emplace_back(
         cut(cut({record.data(), static_cast<std::size_t>(size)}, ';').second, '\n').first);
@@ -68,9 +69,8 @@ std::int64_t btrfs_errors(const std::string& sysroot, const std::string& device)
   return errors;
 }
 
-void read_filesystem_state(const Mount& mount, const HostTables& host, DirFacts& dir) {
-  Strings devices;
-  for (const auto& layer : dir.disks.layers) devices.emplace_back(cut(layer, ' ').first);
+void read_filesystem_state(const Mount& mount, const Strings& devices, const HostTables& host,
+                           DirFacts& dir) {
   auto options = mount.options;
   if (!devices.empty()) {
     // Options stored in an ext4 superblock are missing from the mount table.
@@ -106,10 +106,10 @@ std::string volume_point(const Mount& mount, std::span<const Mount> mounts) {
 
 }  // namespace
 
-HostTables read_host(const std::string& sysroot) {
-  HostTables host{.sysroot = sysroot,
-                  .mounts = parse_mountinfo(
-                      read_file(sysroot + "/proc/self/mountinfo", mount_table_limit).text)};
+void read_host(HostTables& host) {
+  const auto& sysroot = host.sysroot;
+  host.mounts =
+      parse_mountinfo(read_file(sysroot + "/proc/self/mountinfo", mount_table_limit).text);
   const auto fstab = read_file(sysroot + "/etc/fstab");
   host.declared = parse_fstab(fstab.text);
   read_mount_units(sysroot, host.declared);
@@ -123,10 +123,17 @@ HostTables read_host(const std::string& sysroot) {
                 .kernel_log_read = kernel_log.has_value(),
                 .max_map_count = parse_integer(read_value(sysroot + "/proc/sys/vm/max_map_count"))};
   if (kernel_log) host.kernel_log = std::move(*kernel_log);
-  return host;
+}
+
+void place_faults(IoFaults& faults, const HostTables& host) {
+  for (auto& fault : faults.listed) {
+    if (const auto* mount = mount_covering(host.mounts, fault.real_path))
+      fault.mount = mount->point;
+  }
 }
 
 void place_directory(DirFacts& dir, const HostTables& host) {
+  place_faults(dir.io_faults, host);
   const auto& path = dir.real_path.empty() ? dir.path : dir.real_path;
   const auto by_id = std::ranges::find(host.mounts, dir.mount.id, &Mount::id);
   const auto* mount = by_id != host.mounts.end() ? &*by_id : mount_covering(host.mounts, path);
@@ -138,8 +145,9 @@ void place_directory(DirFacts& dir, const HostTables& host) {
   dir.mount.source = mount->source.substr(mount->source.rfind('@') + 1);
   dir.mount.device = mount->device;
   dir.mount.ephemeral = is_ephemeral(*mount);
-  dir.disks = find_disks(*mount, host.mounts, host.sysroot);
-  read_filesystem_state(*mount, host, dir);
+  auto [disks, devices] = find_disks(*mount, host.mounts, host.sysroot);
+  dir.disks = std::move(disks);
+  read_filesystem_state(*mount, devices, host, dir);
   for (auto declared : host.declared) {
     // An entry may reach its mount point through the same link as the directory does.
     if (!is_within(path, declared.point) && is_within(dir.path, declared.point)) {
@@ -148,6 +156,7 @@ void place_directory(DirFacts& dir, const HostTables& host) {
     }
     if (is_within(path, declared.point)) dir.mount.declared.push_back(std::move(declared));
   }
+  dir.probed.insert(Probe::mount);
 }
 
 }  // namespace preflight

@@ -1,8 +1,8 @@
 #include "preflight/probes/installation.hpp"
 
-#include "preflight/model/kafka_version.hpp"
-#include "preflight/model/paths.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/probes/file.hpp"
+#include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
 namespace {

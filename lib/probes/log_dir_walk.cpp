@@ -3,9 +3,9 @@
 
 #include "data_logs.hpp"
 #include "directory_parts.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -13,48 +13,40 @@ namespace {
 constexpr std::string_view metadata_topic_id = "AAAAAAAAAAAAAAAAAAAAAQ";
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
+constexpr std::string_view epochs = "leader-epoch-checkpoint";
 constexpr auto offset_checkpoints = name_list(
     recovery_points, log_starts, "replication-offset-checkpoint", "cleaner-offset-checkpoint");
 
-/// Kafka reads an offset from the start of each name that has one of these endings.
-bool must_start_with_offset(std::string_view name) {
-  constexpr auto endings = name_list(".log", ".index", ".timeindex", ".txnindex", ".snapshot");
+bool is_part_of_a_segment(std::string_view name) {
+  constexpr auto endings = name_list(".log", ".index", ".timeindex", ".txnindex");
   return std::ranges::any_of(endings, [&](auto ending) { return name.ends_with(ending); });
 }
 
+/// Kafka reads an offset from the start of each such name.
+bool must_start_with_offset(std::string_view name, const KafkaTraits& kafka) {
+  constexpr std::string_view swap = ".swap";
+  if (name.ends_with(swap))
+    return kafka.trusts_swap_files ||
+           is_part_of_a_segment(name.substr(0, name.size() - swap.size()));
+  return is_part_of_a_segment(name) || name.ends_with(".snapshot") || name.ends_with(".cleaned");
+}
+
 /// Kafka ignores other files at the top of a log dir, such as application logs.
-Need need_at_top(std::string_view name, const Status& status) {
-  if (status.is_directory()) return parse_partition_name(name) ? Need::manage : Need::nothing;
-  return name.ends_with(".log") ? Need::nothing : need_for_data_file(name);
+Right need_at_top(std::string_view name, const Status& status) {
+  if (status.is_directory()) return parse_partition_name(name) ? Right::manage : Right::nothing;
+  return name.ends_with(".log") ? Right::nothing : need_for_data_file(name);
 }
 
 class LogDirWalk {
  public:
-  LogDirWalk(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading)
-      : dir_(dir),
-        content_(dir.kafka),
-        listing_(listing),
-        audit_(audit),
-        heartbeat_(reading.heartbeat()),
-        logs_(dir.path, reading, dir.scan) {}
+  LogDirWalk(DirFacts& dir, const Listing& listing, AccessAudit& audit, DataLogs& logs)
+      : dir_(dir), content_(dir.kafka), listing_(listing), audit_(audit), logs_(logs) {}
 
   void run() {
-    const int root = listing_.descriptor.get();
     for (const auto& name : listing_.names) {
-      const auto status = status_at(root, name);
-      heartbeat_.beat();
-      audit_.examine(root, dir_.path, name, status, need_at_top(name, status));
-      if (name == ".kafka_cleanshutdown") {
-        content_.clean_shutdown = true;
-        if (!is_plausible(status)) note_impostor(path_of(name), status);
-      }
-      if (has(offset_checkpoints, name)) {
-        check_checkpoint(open_regular(root, name), name, CheckpointKind::offsets);
-      } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
-        visit_subdirectory(name);
-      }
+      logs_.heartbeat().beat();
+      attempt(dir_.io_faults, [&] { visit_entry(name); });
     }
-    logs_.finish();
     for (auto& [key, topic] : topics_) {
       std::ranges::sort(topic.partitions);
       content_.topics.push_back(std::move(topic));
@@ -64,6 +56,20 @@ class LogDirWalk {
  private:
   [[nodiscard]] std::string path_of(std::string_view name) const {
     return path_join(dir_.path, name);
+  }
+
+  void visit_entry(const std::string& name) {
+    const auto status = status_at(listing_.folder(), name);
+    audit_.examine(listing_.folder(), name, status, need_at_top(name, status));
+    if (name == ".kafka_cleanshutdown") {
+      content_.clean_shutdown = true;
+      if (!is_plausible(status)) note_impostor(path_of(name), status);
+    }
+    if (has(offset_checkpoints, name)) {
+      check_checkpoint(open_regular(listing_.folder(), name), name, CheckpointKind::offsets);
+    } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
+      visit_subdirectory(name);
+    }
   }
 
   /// A file that is gone or barred is not malformed: the first is fine, the second is for `access`.
@@ -94,7 +100,6 @@ class LogDirWalk {
   }
 
   void visit_subdirectory(const std::string& name) {
-    using State = PartitionName::State;
     const auto partition = parse_partition_name(name);
     if (name == "remote-log-index-cache") {
       content_.has_remote_index_cache = true;
@@ -102,96 +107,97 @@ class LogDirWalk {
       content_.foreign_dirs.add(path_of(name));
     } else if (is_metadata_log(name)) {
       visit_metadata_log(name);
-    } else if (partition->state == State::stray) {
-      content_.stray_dirs.add(path_of(name));
-    } else if (partition->state == State::future) {
-      content_.future_replicas.push_back(
-          fmt::format("{}-{}", partition->topic, partition->partition));
-    } else if (partition->state == State::current) {
+    } else {
       visit_partition(name, *partition);
     }
   }
 
-  /// Looks at each file of a log, and returns the bytes in its segments.
-  std::int64_t visit_files(const std::string& directory, const Listing& files) {
-    const auto path = path_of(directory);
-    std::int64_t bytes = 0;
-    for (const auto& name : files.names) {
-      const auto status = status_at(files.descriptor.get(), name);
-      heartbeat_.beat();
-      audit_.examine(files.descriptor.get(), path, name, status, need_for_data_file(name));
-      if (!is_plausible(status)) {
-        const bool of_a_segment =
-            must_start_with_offset(name) && parse_java_long(cut(name, '.').first);
-        if (of_a_segment || name == "leader-epoch-checkpoint")
-          note_impostor(path_join(path, name), status);
-        continue;
-      }
-      if (name.ends_with(".log") || name.ends_with(".txnindex")) ++content_.segments;
-      if (must_start_with_offset(name) && !parse_java_long(cut(name, '.').first)) {
-        content_.foreign_files.add(path_join(path, name),
-                                   "it ends like part of a segment, and has no offset in its name");
-      } else if (name.ends_with(".log")) {
-        bytes += status.size();
-
-      } else if (name == "leader-epoch-checkpoint") {
-        check_checkpoint(open_listed(files.descriptor.get(), name), path_join(directory, name),
-                         CheckpointKind::leader_epochs);
-      }
+  /// Returns the bytes of a segment, or 0.
+  std::int64_t visit_file(Folder folder, const std::string& name, const Status& status) {
+    logs_.heartbeat().beat();
+    audit_.examine(folder, name, status, need_for_data_file(name));
+    const bool needs_offset = must_start_with_offset(name, logs_.kafka());
+    const bool has_offset = needs_offset && parse_java_long(cut(name, '.').first);
+    if (!is_plausible(status)) {
+      if (has_offset || name == epochs) note_impostor(folder.path_of(name), status);
+      return 0;
     }
-    return bytes;
+    if (name.ends_with(".log") || name.ends_with(".txnindex")) ++content_.segments;
+    if (needs_offset && !has_offset)
+      content_.foreign_files.add(folder.path_of(name),
+                                 "it ends like part of a segment, and has no offset in its name");
+    if (name == epochs)
+      check_checkpoint(open_seen(folder, name, status.size()),
+                       path_join(file_name(folder.path), name), CheckpointKind::leader_epochs);
+    return has_offset && name.ends_with(".log") ? status.size() : 0;
+  }
+
+  /// Looks at each file of a log, and adds up the bytes in its segments.
+  LogFiles visit_files(const std::string& directory, std::int64_t& bytes) {
+    return {listing_.folder(), directory,
+            [&](Folder folder, const std::string& name, const Status& status) {
+              bytes += visit_file(folder, name, status);
+            }};
   }
 
   void visit_metadata_log(const std::string& name) {
     content_.metadata_log = name;
-    const auto files = list_at(listing_.descriptor.get(), name);
-    content_.metadata_bytes = visit_files(name, files);
-    const auto id =
-        files.error == 0 && name == metadata_log_name ? read_topic_id(name, files, 0) : "";
+    const auto files = visit_files(name, content_.metadata_bytes);
+    const auto id = name == metadata_log_name ? read_topic_id(files, false) : "";
     if (!id.empty() && id != metadata_topic_id)
       content_.bad_topic_id_files.add(path_of(name + "/partition.metadata"),
                                       "it names another topic than the metadata log");
   }
 
-  std::string read_topic_id(const std::string& name, const Listing& files, std::int64_t bytes) {
-    const auto file = read_all(open_regular(files.descriptor.get(), "partition.metadata"));
+  std::string read_topic_id(const LogFiles& files, bool serves_records) {
+    const auto& listing = files.listing();
+    if (listing.error != 0) return {};
+    const auto file = read_all(files.open("partition.metadata"));
     if (const auto id = parse_partition_metadata(file.text)) return id->text();
     if (file.error == ENOENT) {
-      if (bytes > 0) content_.records_without_topic_id.add(path_of(name));
+      if (serves_records) content_.records_without_topic_id.add(listing.path);
     } else if (file.error != EACCES) {
       const std::string_view content = file.text.empty() ? "it is empty" : "it names no topic id";
       content_.bad_topic_id_files.add(
-          path_of(name + "/partition.metadata"),
+          path_join(listing.path, "partition.metadata"),
           file.error != 0 ? error_text(file.error) : std::string(content));
     }
     return {};
   }
 
+  /// Kafka loads a -future, -delete or -stray directory as it does any other.
   void visit_partition(const std::string& name, const PartitionName& partition) {
-    const auto files = list_at(listing_.descriptor.get(), name);
-    if (files.error == ENOENT) return;
-    const auto bytes = visit_files(name, files);
-    if (dir_.use.partitions) logs_.add(path_of(name), files);
-    const auto id = files.error == 0 ? read_topic_id(name, files, bytes) : "";
-    auto& topic =
-        topics_.try_emplace({partition.topic, id}, TopicOnDisk{partition.topic, id}).first->second;
-    topic.bytes += bytes;
-    topic.partitions.push_back(partition.partition);
+    using State = PartitionName::State;
+    if (partition.state == State::stray) content_.stray_dirs.add(path_of(name));
+    if (partition.state == State::future)
+      content_.future_replicas.push_back(
+          fmt::format("{}-{}", partition.topic, partition.partition));
+    const bool current = partition.state == State::current;
+    std::int64_t bytes = 0;
+    const auto files = visit_files(name, bytes);
+    if (files.listing().error == ENOENT) return;
+    const auto id = read_topic_id(files, current && bytes > 0);
+    if (current) {
+      auto& topic = topics_.try_emplace({partition.topic, id}, TopicOnDisk{partition.topic, id})
+                        .first->second;
+      topic.bytes += bytes;
+      topic.partitions.push_back(partition.partition);
+    }
+    if (dir_.use.partitions) logs_.add(files);
   }
 
   DirFacts& dir_;
   LogDirContent& content_;
   const Listing& listing_;
   AccessAudit& audit_;
-  Heartbeat& heartbeat_;
-  DataLogs logs_;
+  DataLogs& logs_;
   std::map<std::pair<std::string, std::string>, TopicOnDisk> topics_;
 };
 
 }  // namespace
 
-void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Reading& reading) {
-  LogDirWalk(dir, listing, audit, reading).run();
+void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, DataLogs& logs) {
+  LogDirWalk(dir, listing, audit, logs).run();
 }
 
 }  // namespace preflight

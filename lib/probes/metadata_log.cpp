@@ -1,8 +1,6 @@
-#include <deque>
-
-#include "data_logs.hpp"
+#include "log_files.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/formats/metadata_replay.hpp"
-#include "preflight/model/paths.hpp"
 #include "stores.hpp"
 
 namespace preflight {
@@ -12,7 +10,7 @@ using Visit = std::function<void(const Batch&)>;
 
 void check_snapshot(const std::string& path, bool loaded, const Visit& visit, Reading& reading,
                     ScanFacts& facts) {
-  FileSource file(open_regular(AT_FDCWD, path), reading);
+  FileSource file(open_regular(path), reading);
   if (file.open_error() != 0)
     return note_unopened(path, file.open_error(), Store::metadata_snapshot, facts);
   SnapshotScan snapshot{.file = path};
@@ -43,8 +41,10 @@ class MetadataReader {
     metadata.end_offset = next_offset_;
     metadata.last_epoch = last_epoch_;
     // Format leaves the first records in an empty snapshot, or beside the log.
-    metadata.bootstrap_level =
-        std::max(read_bootstrap(), next_offset_ == 0 ? metadata.metadata_level() : 0);
+    metadata.bootstrap_level = read_bootstrap();
+    if (next_offset_ == 0 && metadata.metadata_level())
+      metadata.bootstrap_level =
+          std::max(*metadata.metadata_level(), metadata.bootstrap_level.value_or(1));
     if (const auto state = read_file(path_join(query_.path, "quorum-state"));
         state.error != ENOENT && state.error != EACCES) {
       metadata.quorum_state = state.error == 0 ? parse_quorum_state(state.text)
@@ -98,7 +98,7 @@ class MetadataReader {
   void read_log(const Strings& names) {
     LogState log{.segments = list_segments(query_.path, names), .live = query_.live};
     for (auto& segment : log.segments) {
-      FileSource file(open_regular(AT_FDCWD, segment.file), reading_);
+      FileSource file(open_regular(segment.file), reading_);
       if (file.open_error() != 0) {
         note_unopened(segment.file, file.open_error(), Store::metadata_log, facts_);
         continue;
@@ -115,7 +115,7 @@ class MetadataReader {
     }
   }
 
-  std::int32_t read_bootstrap() {
+  Stated read_bootstrap() {
     MetadataReplay bootstrap(-1);
     check_snapshot(
         path_join(parent_path(query_.path), "bootstrap.checkpoint"), true,

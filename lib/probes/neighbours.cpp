@@ -1,6 +1,6 @@
 #include "directory_parts.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/formats/log_dir_files.hpp"
-#include "preflight/model/paths.hpp"
 
 namespace preflight {
 namespace {
@@ -8,14 +8,19 @@ namespace {
 constexpr std::size_t most_candidates = 2000;
 
 /// The directories in `parent` on its own filesystem. Another mount might be hung, and is not ours.
-Strings subdirectories(const std::string& parent, Heartbeat& heartbeat) {
+Strings subdirectories(const std::string& parent, IoFaults& faults, Heartbeat& heartbeat) {
   Strings found;
   const auto listing = list_directory(parent);
   const auto here = status_of(parent);
   if (listing.names.size() > most_candidates) return found;
   for (const auto& name : listing.names) {
-    const auto status = status_at(listing.descriptor.get(), name,
-                                  AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT);
+    Status status;
+    try {
+      status = status_at(listing.folder(), name,
+                         AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT);
+    } catch (const IoError& error) {
+      note_fault(error, faults, true);
+    }
     heartbeat.beat();
     if (status.is_directory() && status.data.stx_dev_major == here.data.stx_dev_major &&
         status.data.stx_dev_minor == here.data.stx_dev_minor) {
@@ -33,12 +38,13 @@ bool holds_partitions(const std::string& path) {
 
 }  // namespace
 
-std::vector<Neighbour> find_neighbours(const DirFacts& dir, const DirProbeOptions& options,
+std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& options,
                                        Heartbeat& heartbeat) {
   auto candidates = options.intended_paths;
   candidates.push_back(parent_path(dir.path));
   for (const auto& place : {parent_path(dir.path), dir.path}) {
-    std::ranges::move(subdirectories(place, heartbeat), std::back_inserter(candidates));
+    std::ranges::move(subdirectories(place, dir.io_faults, heartbeat),
+                      std::back_inserter(candidates));
   }
   std::vector<Neighbour> neighbours;
   for (const auto& path : candidates) {

@@ -2,13 +2,12 @@
 
 #include <unistd.h>
 
-#include <array>
-
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/secrets.hpp"
 #include "preflight/config/zookeeper_settings.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 #include "preflight/probes/installation.hpp"
@@ -23,11 +22,13 @@ std::string read_chosen_file(const std::string& path, std::optional<Account> cho
   if (::geteuid() != 0) return read_text_input(path);
   if (auto planter = planter_of(path)) chooser = std::move(planter);
   if (!chooser || chooser->uid == 0) return read_text_input(path);
-  const std::array job{
-      Job{chooser, [&](Heartbeat& /*heartbeat*/) { return read_text_input(path); }}};
-  auto result = run_jobs(job, query.timeout).front();
-  if (!result.text) throw UsageError(fmt::format("{} (read as {})", result.failure, chooser->name));
-  return std::move(*result.text);
+  try {
+    return run_job(path,
+                   {chooser, [&](Heartbeat& /*heartbeat*/) { return read_text_input(path); }, true},
+                   query.patience);
+  } catch (const UsageError& error) {
+    throw UsageError(fmt::format("{} (read as {})", error.what(), chooser->name));
+  }
 }
 
 /// Returns the name of the image whose rules were followed.
@@ -81,7 +82,8 @@ void resolve(const NodeQuery& query, const Service& service, Facts& facts) {
       .overrides = service.launch.overrides,
       .environment = service.environment};
   input.environment.insert(query.environment.begin(), query.environment.end());
-  auto source = named || service.origin.empty() ? "given" : "from " + service.origin;
+  auto source =
+      named || service.origin.empty() ? std::string(given_config) : "from " + service.origin;
   if (query.from_environment)
     source =
         fmt::format("from the environment, as the {} image reads it", follow_image(query, input));
@@ -99,6 +101,7 @@ void resolve(const NodeQuery& query, const Service& service, Facts& facts) {
   facts.config = std::move(config.facts);
   facts.config.source = std::move(source);
   facts.config.working_dir = working_dir;
+  facts.config.from_environment = query.from_environment;
 }
 
 }  // namespace
@@ -123,13 +126,18 @@ Service read_node_config(const NodeQuery& query, Facts& facts) {
   }
   resolve(query, service, facts);
   for (const auto& pair : usual_overrides) {
-    if (!contains(cut(pair, '=').first, "log.dir") || has(service.launch.overrides, pair)) continue;
+    const std::string key(cut(pair, '=').first);
+    if (!contains(key, "log.dir") || !is_public_kafka_key(key) ||
+        has(service.launch.overrides, pair))
+      continue;
+    const auto value =
+        value_without_secrets({key, std::string(cut(pair, '=').second)}, is_public_kafka_key);
     facts.config.oddities.push_back(
-        {.key = std::string(cut(pair, '=').first),
+        {.key = key,
          .ignored = true,
-         .detail = fmt::format("{} runs with --override {}, which this command does not see",
-                               service.origin, pair),
-         .meant = std::string(cut(pair, '=').second)});
+         .detail = fmt::format("{} runs with --override {}={}, which this command does not see",
+                               service.origin, key, value),
+         .meant = value});
   }
   const auto& config = facts.config;
   facts.directories =

@@ -1,5 +1,5 @@
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/file.hpp"
@@ -46,8 +46,13 @@ std::vector<std::int64_t> kernel_threads(const std::string& sysroot) {
 
 /// A container's paths mean nothing here.
 bool has_another_root(const std::string& process) {
-  const auto root = status_of(process + "/root", AT_STATX_DONT_SYNC);
-  return root.error == 0 && root.file_id() != status_of("/").file_id();
+  const auto own = status_of("/");
+  try {
+    const auto root = status_of(process + "/root", AT_STATX_DONT_SYNC);
+    return root.error == 0 && root.file_id() != own.file_id();
+  } catch (const IoError&) {
+    return true;  // Ours has just answered.
+  }
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <map>
 
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/kafka_settings.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/file.hpp"
@@ -101,6 +101,7 @@ std::vector<Service> unit_services(const std::string& sysroot) {
                         .working_dir = working_dir,
                         .environment = unit->environment,
                         .user = user,
+                        .unit = name,
                         .limits = {unit->open_files.value_or(default_open_files), "unit " + name,
                                    unit->stop_timeout_s.value_or(default_stop_timeout_s)}});
   }

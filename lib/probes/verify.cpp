@@ -1,10 +1,11 @@
 #include "data_logs.hpp"
 #include "directory_parts.hpp"
+#include "node_parts.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/error.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/paths.hpp"
 #include "preflight/probes/account.hpp"
 #include "stores.hpp"
 
@@ -17,7 +18,7 @@ bool is_of_zookeeper(std::string_view name) {
 
 class Verifier {
  public:
-  Verifier(Reading& reading, ScanFacts& facts) : reading_(reading), facts_(facts) {}
+  Verifier(Reading& reading, DirFacts& dir) : reading_(reading), dir_(dir), facts_(dir.scan) {}
 
   /// Returns whether the path is anything that can be verified.
   bool verify(const std::string& path) {
@@ -25,6 +26,7 @@ class Verifier {
     if (listing.error == ENOTDIR) return verify_file(path);
     if (listing.error != 0) {
       note_unopened(path, listing.error, Store::data_log, facts_);
+      dir_.use.partitions = true;
       return true;
     }
     const auto& names = listing.names;
@@ -35,36 +37,40 @@ class Verifier {
       return verify_partitions(parent_path(path), {std::string(file_name(path))});
     Strings partitions;
     std::ranges::copy_if(names, std::back_inserter(partitions), [&](const std::string& name) {
-      return is_current_log(name) && status_at(listing.descriptor.get(), name).is_directory();
+      bool is_a_log = false;
+      if (parse_partition_name(name))
+        attempt(dir_.io_faults,
+                [&] { is_a_log = status_at(listing.folder(), name).is_directory(); });
+      return is_a_log;
     });
-    return verify_partitions(path, partitions) || has(names, "meta.properties");
+    return verify_partitions(path, partitions) || has(names, "meta.properties") ||
+           dir_.io_faults.count > 0;
   }
 
  private:
-  static bool is_current_log(std::string_view name) {
-    const auto partition = parse_partition_name(name);
-    return partition && partition->state != PartitionName::State::deleted;
-  }
-
   bool verify_partitions(const std::string& log_dir, const Strings& names,
                          const std::string& only_file = {}) {
-    DataLogs logs(log_dir, reading_, facts_);
+    dir_.use.partitions = true;
+    DataLogs logs(log_dir, {}, reading_, dir_);
     for (const auto& name : names) {
       const auto path = path_join(log_dir, name);
-      if (is_metadata_log(name)) {
+      attempt(dir_.io_faults, [&] {
+        if (!is_metadata_log(name)) return logs.add(LogFiles({}, path), only_file);
+        dir_.use.metadata_log = true;
         const auto live = query_lock(log_dir).state == LockState::held;
         [[maybe_unused]] const auto not_replayed =
             read_metadata_log({path, live}, reading_, facts_);
-      } else {
-        logs.add(path, list_directory(path), only_file);
-      }
+      });
       reading_.heartbeat().beat();
     }
     logs.finish();
+    // With no config, nothing says what the limit is.
+    facts_.index_needs.clear();
     return !names.empty();
   }
 
   bool verify_zookeeper(const std::string& folder, const Strings& names) {
+    dir_.use.snapshots = true;
     const auto holds = [&](std::string_view kind) {
       return std::ranges::any_of(
           names, [&](const std::string& name) { return zxid_in_name(name, kind).has_value(); });
@@ -84,8 +90,10 @@ class Verifier {
     const auto name = file_name(path);
     const auto folder = parent_path(path);
     if (is_of_zookeeper(name)) {
+      dir_.use.snapshots = true;
       check_zookeeper_file(path, reading_, facts_);
     } else if (name.ends_with(".checkpoint")) {
+      dir_.use.metadata_log = true;
       check_metadata_snapshot(path, reading_, facts_);
     } else if (const auto log = fmt::format("{}.log", cut(name, '.').first);
                (name == log || name.ends_with("index")) && !list_segments(folder, {log}).empty()) {
@@ -98,61 +106,81 @@ class Verifier {
   }
 
   Reading& reading_;
+  DirFacts& dir_;
   ScanFacts& facts_;
 };
 
-DirFacts verify_path(const std::string& given, const ScanOptions& options, Heartbeat& heartbeat) {
-  DirFacts dir{.configured = given, .path = real_path(absolute_path(given, current_directory()))};
+void verify_path(DirFacts& dir, Reading& reading) {
+  const auto given = dir.path;
+  dir.path = real_path(given);
   const auto status = status_of(dir.path);
-  if (status.error == ENOENT || status.error == ENOTDIR || status.error == ELOOP) {
-    dir.error = error_text(status.error);
-    return dir;
-  }
+  if (status.error == ENOENT || status.error == ENOTDIR || status.error == ELOOP)
+    throw UsageError(dir.configured + ": " + error_text(status.error));
   // Whoever owns the place may have planted links in it.
-  auto owner = planter_of(absolute_path(given, current_directory()));
+  auto owner = planter_of(given);
   if (!owner) owner = unprivileged_owner(status);
   if (owner) become(*owner);
+  if (!Verifier(reading, dir).verify(dir.path))
+    throw UsageError(
+        dir.configured +
+        ": not a Kafka log dir, partition, segment or snapshot, nor a ZooKeeper directory or file");
+  dir.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments});
+}
+
+/// Runs in a worker.
+DirFacts verified(DirFacts dir, const ScanOptions& options, Heartbeat& heartbeat) {
   Reading reading(options, heartbeat);
-  if (Verifier(reading, dir.scan).verify(dir.path)) {
-    dir.presence = Presence::present;
-  } else {
-    dir.error =
-        "not a Kafka log dir, partition, segment or snapshot, nor a ZooKeeper directory or file";
-  }
+  dir.presence = Presence::present;
+  dir.probed.insert(Probe::presence);
+  attempt(dir.io_faults, [&] { verify_path(dir, reading); });
+  dir.mount.io_error = dir.io_faults.count > 0;
   dir.scan.bytes = reading.bytes();
   return dir;
 }
 
+/// The host's tables are read only to say where a fault lies.
+void place_all_faults(Facts& facts) {
+  if (std::ranges::none_of(facts.directories,
+                           [](const DirFacts& dir) { return dir.io_faults.count > 0; }))
+    return;
+  HostTables host;
+  attempt(facts.io_faults, [&] { read_host(host); });
+  for (auto& dir : facts.directories) place_faults(dir.io_faults, host);
+}
+
 }  // namespace
 
-std::vector<DirFacts> verify_paths(const Strings& paths, ScanOptions options,
-                                   std::chrono::milliseconds timeout) {
+Facts verify_paths(const Strings& paths, ScanOptions options, const Patience& patience) {
   // A shell pattern can name thousands of partitions.
   constexpr std::size_t most_at_once = 16;
   const auto at_once = std::min(paths.size(), most_at_once);
   options.deep = true;
   options.bytes_per_second /= static_cast<std::int64_t>(at_once);
-  std::vector<DirFacts> dirs;
-  while (dirs.size() < paths.size()) {
+  auto facts = blank_facts();
+  facts.kind = NodeKind::directories;
+  facts.probed.insert(Probe::config);
+  for (const auto& path : paths)
+    facts.directories.push_back(
+        {.configured = path, .path = absolute_path(path, current_directory())});
+  for (std::size_t first = 0; first < paths.size(); first += at_once) {
     const auto batch =
-        std::span(paths).subspan(dirs.size(), std::min(at_once, paths.size() - dirs.size()));
+        std::span(facts.directories).subspan(first, std::min(at_once, paths.size() - first));
     std::vector<Job> jobs;
-    for (const auto& path : batch) {
+    for (const auto& dir : batch) {
       jobs.push_back({.work = [&](Heartbeat& heartbeat) {
-        return to_json(verify_path(path, options, heartbeat), JsonStyle::one_line);
+        return to_json(verified(dir, options, heartbeat), JsonStyle::one_line);
       }});
     }
-    for (const auto& result : run_jobs(jobs, timeout, options.progress)) {
-      const auto& path = paths[dirs.size()];
-      dirs.push_back(result.text ? from_json<DirFacts>(*result.text, path)
-                                 : DirFacts{.path = path,
-                                            .presence = Presence::unresponsive,
-                                            .error = result.failure});
-      if (dirs.back().presence == Presence::missing)
-        throw UsageError(path + ": " + dirs.back().error);
+    const auto results = run_jobs(jobs, patience, options.progress);
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      auto& dir = batch[index];
+      const auto adopt = [&](std::string_view text) { dir = from_json<DirFacts>(text, dir.path); };
+      if (!take_result(results[index], dir.path, dir.io_faults, facts, adopt))
+        mark_unexamined(dir, facts);
     }
   }
-  return dirs;
+  place_all_faults(facts);
+  return facts;
 }
 
 }  // namespace preflight

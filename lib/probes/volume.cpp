@@ -5,7 +5,7 @@
 #include <chrono>
 
 #include "directory_parts.hpp"
-#include "preflight/model/paths.hpp"
+#include "preflight/base/paths.hpp"
 
 namespace preflight {
 namespace {
@@ -17,14 +17,17 @@ bool fsync_says_read_only(const std::string& path, const Status& status) {
   const auto errors = read_value(fmt::format("/sys/fs/ext4/{}/errors_count", file_name(device)));
   if (parse_integer(errors).value_or(0) == 0) return false;
   const Descriptor directory(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return directory && ::fsync(directory.get()) != 0 && errno == EROFS;
+  if (directory && ::fsync(directory.get()) == 0) return false;
+  if (errno == EROFS) return true;
+  expected_error(errno, path);
+  return false;
 }
 
 }  // namespace
 
 void probe_volume(DirFacts& dir, const std::string& existing, const Account& user) {
   struct statvfs volume{};
-  if (::statvfs(existing.c_str(), &volume) != 0) return;
+  if (::statvfs(existing.c_str(), &volume) != 0 && expected_error(errno, existing) != 0) return;
   const auto bytes = [&](fsblkcnt_t blocks) {
     return static_cast<std::int64_t>(blocks * volume.f_frsize);
   };
@@ -34,13 +37,11 @@ void probe_volume(DirFacts& dir, const std::string& existing, const Account& use
                .available_bytes = bytes(user.uid == 0 ? volume.f_bfree : volume.f_bavail),
                .total_inodes = static_cast<std::int64_t>(volume.f_files),
                .available_inodes = static_cast<std::int64_t>(volume.f_favail)};
-  dir.mount.read_only =
-      (volume.f_flag & ST_RDONLY) != 0 || fsync_says_read_only(existing, status_of(existing));
-  struct statx status{};
-  if (::statx(AT_FDCWD, existing.c_str(), 0, STATX_MNT_ID, &status) == 0 &&
-      (status.stx_mask & STATX_MNT_ID) != 0) {
-    dir.mount.id = static_cast<std::int64_t>(status.stx_mnt_id);
-  }
+  dir.probed.insert(Probe::space);
+  const auto status = status_of(existing);
+  dir.mount.read_only = (volume.f_flag & ST_RDONLY) != 0 || fsync_says_read_only(existing, status);
+  if ((status.data.stx_mask & STATX_MNT_ID) != 0)
+    dir.mount.id = static_cast<std::int64_t>(status.data.stx_mnt_id);
 }
 
 FsyncProbe time_fsync(const std::string& directory, Heartbeat& heartbeat) {

@@ -6,19 +6,30 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <system_error>
 
-#include "preflight/model/text.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/error.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
 namespace {
 
-// A worker writes any number of lines "+<bytes read> <bytes expected>", then "=<result>" or
-// "!<error>", and exits.
-constexpr int channel = 3;
+// A worker writes any number of lines "+<bytes read> <bytes expected>", then one of these marks
+// and its text, and exits. Where the text has parts, they are separated by NUL.
+enum Mark : std::uint8_t {
+  done = '=',
+  wrong_call = '?',
+  io_error = '#',
+  own_failure = '!',
+  silent = '~'
+};
+
+std::string marked(Mark mark, std::string_view text) {
+  return static_cast<char>(mark) + std::string(text);
+}
+
 constexpr std::int64_t beat_interval_ms = 50;
 
 std::int64_t steady_ms() {
@@ -26,49 +37,75 @@ std::int64_t steady_ms() {
   return duration_cast<milliseconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void keep_only_channel(int pipe) {
-  ::dup2(pipe, channel);
+/// Returns the descriptor that the pipe then has.
+int give_up_descriptors(int pipe, bool keeps_inputs) {
   // A chroot may have no /dev/null. A descriptor that cannot be read or written does as well.
   const int inert = ::open("/", O_PATH);
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    inert >= 0 ? ::dup2(inert, standard) : ::close(standard);
+    if (standard != STDIN_FILENO || !keeps_inputs)
+      inert >= 0 ? ::dup2(inert, standard) : ::close(standard);
   }
-  if (::close_range(channel + 1, ~0U, 0) == 0) return;
-  constexpr int usual_limit = 1024;
-  for (int other = channel + 1; other < usual_limit; ++other) ::close(other);
+  if (keeps_inputs) return pipe;
+  constexpr int channel = 3;
+  ::dup2(pipe, channel);
+  if (::close_range(channel + 1, ~0U, 0) != 0) {
+    constexpr int usual_limit = 1024;
+    for (int other = channel + 1; other < usual_limit; ++other) ::close(other);
+  }
+  return channel;
 }
 
-[[noreturn]] void work_and_exit(const Job& job, int pipe) {
-  keep_only_channel(pipe);
-  std::string line;
+std::string last_word(const Job& job, int channel) {
+  constexpr std::string_view separator("\0", 1);
   try {
     if (job.user) become(*job.user);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     Heartbeat heartbeat(channel);
-    line = "=" + job.work(heartbeat);
+    return marked(done, job.work(heartbeat));
+  } catch (const UsageError& error) {
+    Strings parts{error.what()};
+    parts.insert(parts.end(), error.choices().begin(), error.choices().end());
+    return marked(wrong_call, join(parts, separator));
+  } catch (const IoError& error) {
+    return marked(io_error, join(std::array{error.path(), error.cause()}, separator));
+  } catch (const NoResult& error) {
+    return marked(error.kind() == ProbeFailure::Kind::silent ? silent : own_failure, error.what());
   } catch (const std::exception& error) {
-    line = fmt::format("!{}", error.what());
+    return marked(own_failure, error.what());
   }
-  ::_exit(write_all(channel, line) == 0 ? 0 : 1);
+}
+
+[[noreturn]] void work_and_exit(const Job& job, int pipe) {
+  const int channel = give_up_descriptors(pipe, job.keeps_inputs);
+  ::_exit(write_all(channel, last_word(job, channel)) == 0 ? 0 : 1);
+}
+
+std::string describe_death(int status) {
+  return WIFSIGNALED(status)
+             ? fmt::format("its worker process was ended by signal {}", WTERMSIG(status))
+             : fmt::format("its worker process exited with status {}", WEXITSTATUS(status));
 }
 
 class Worker {
  public:
   explicit Worker(const Job& job) : heard_at_ms_(steady_ms()) {
     std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-      throw std::system_error(errno, std::generic_category(), "pipe");
-    pipe_ = Descriptor(ends[0]);
-    const Descriptor writing_end(ends[1]);
-    pid_ = ::fork();
-    if (pid_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
+    const bool has_pipe = ::pipe2(ends.data(), O_CLOEXEC) == 0;
+    Descriptor reading_end(has_pipe ? ends[0] : -1);
+    const Descriptor writing_end(has_pipe ? ends[1] : -1);
+    pid_ = has_pipe ? ::fork() : -1;
     if (pid_ == 0) work_and_exit(job, writing_end.get());
+    if (pid_ > 0) {
+      pipe_ = std::move(reading_end);
+    } else {
+      pending_ = marked(own_failure, "no worker process can be started: " + error_text(errno));
+    }
   }
 
   [[nodiscard]] int pipe() const { return pipe_.get(); }
   [[nodiscard]] std::int64_t bytes_read() const { return bytes_read_; }
   [[nodiscard]] std::int64_t bytes_expected() const { return bytes_expected_; }
-  [[nodiscard]] JobResult take_result() { return std::move(result_); }
+  [[nodiscard]] JobResult take_result() { return JobResult(std::move(pending_)); }
 
   void listen() {
     constexpr std::size_t chunk = 65536;
@@ -79,8 +116,8 @@ class Worker {
     heard_at_ms_ = steady_ms();
     while (pending_.starts_with('+') && contains(pending_, "\n")) {
       const auto line = cut(pending_, '\n').first;
-      const auto [done, total] = cut(line.substr(1), ' ');
-      bytes_read_ = parse_integer(done).value_or(0);
+      const auto [read, total] = cut(line.substr(1), ' ');
+      bytes_read_ = parse_integer(read).value_or(0);
       bytes_expected_ = parse_integer(total).value_or(0);
       pending_.erase(0, line.size() + 1);
     }
@@ -88,21 +125,19 @@ class Worker {
     int status = 0;
     ::waitpid(pid_, &status, 0);
     pipe_ = Descriptor();
-    if (status == 0 && pending_.starts_with('=')) {
-      result_.text = pending_.substr(1);
-    } else if (status == 0 && pending_.starts_with('!')) {
-      result_.failure = pending_.substr(1);
-    } else {
-      result_.failure = fmt::format("the process that examined it died (wait status {})", status);
-    }
+    if (status != 0 || pending_.empty()) pending_ = marked(own_failure, describe_death(status));
   }
 
   /// Never waits for the process: one that is stuck in the kernel outlives SIGKILL.
-  void abandon_if_silent(std::chrono::milliseconds timeout) {
-    if (!pipe_ || steady_ms() - heard_at_ms_ < timeout.count()) return;
+  void abandon_if_overdue(const Patience& patience) {
+    const auto timeout_ms = patience.timeout.count();
+    const bool is_silent = steady_ms() - heard_at_ms_ >= timeout_ms;
+    const bool is_late = patience.deadline && std::chrono::steady_clock::now() > *patience.deadline;
+    if (!pipe_ || (!is_silent && !is_late)) return;
     ::kill(pid_, SIGKILL);
     pipe_ = Descriptor();
-    result_ = {.failure = "no answer for " + duration_text(timeout.count())};
+    pending_ = marked(silent, is_silent ? "no answer for " + duration_text(timeout_ms)
+                                        : "no answer in the time that --boot has");
   }
 
  private:
@@ -112,7 +147,6 @@ class Worker {
   std::int64_t bytes_read_ = 0;
   std::int64_t bytes_expected_ = 0;
   std::string pending_;
-  JobResult result_;
 };
 
 }  // namespace
@@ -128,7 +162,34 @@ void Heartbeat::beat(std::int64_t bytes) {
   }
 }
 
-std::vector<JobResult> run_jobs(std::span<const Job> jobs, std::chrono::milliseconds timeout,
+std::string_view JobResult::text() const {
+  const auto rest = std::string_view(message_).substr(1);
+  const auto [first, others] = cut(rest, '\0');
+  switch (message_.front()) {
+    case done:
+      return rest;
+    case wrong_call: {
+      const auto choices = others.empty() ? std::vector<std::string_view>() : split(others, '\0');
+      throw UsageError(std::string(first), {choices.begin(), choices.end()});
+    }
+    case io_error:
+      throw IoError(std::string(first), std::string(others));
+    default:
+      throw NoResult(
+          message_.front() == silent ? ProbeFailure::Kind::silent : ProbeFailure::Kind::own,
+          std::string(rest));
+  }
+}
+
+std::string run_job(const std::string& subject, const Job& job, const Patience& patience) {
+  try {
+    return std::string(run_jobs({&job, 1}, patience).front().text());
+  } catch (const NoResult& error) {
+    throw NoResult(error.kind(), fmt::format("{}: {}", subject, error.what()));
+  }
+}
+
+std::vector<JobResult> run_jobs(std::span<const Job> jobs, const Patience& patience,
                                 const Progress& progress, const std::function<void()>& meanwhile) {
   std::vector<Worker> workers(jobs.begin(), jobs.end());
   if (meanwhile) meanwhile();
@@ -141,7 +202,7 @@ std::vector<JobResult> run_jobs(std::span<const Job> jobs, std::chrono::millisec
     std::int64_t expected = 0;
     for (std::size_t index = 0; index < workers.size(); ++index) {
       if (pipes[index].revents != 0) workers[index].listen();
-      workers[index].abandon_if_silent(timeout);
+      workers[index].abandon_if_overdue(patience);
       bytes += workers[index].bytes_read();
       expected += workers[index].bytes_expected();
     }

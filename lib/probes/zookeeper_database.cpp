@@ -1,11 +1,11 @@
 #include <cerrno>
 
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/unicode.hpp"
 #include "stores.hpp"
 
-// Loads ZooKeeper's database as its next start would. The table is in docs/damage.md.
+// Loads ZooKeeper's database as FileTxnSnapLog.restore would. The table is in docs/damage.md.
 namespace preflight {
 namespace {
 
@@ -94,7 +94,7 @@ class DatabaseReader {
     bool any_candidate = false;
     for (auto each = snapshots_.rbegin();
          each != snapshots_.rend() && (!loaded_ || reading_.options().deep); ++each) {
-      FileSource file(open_regular(AT_FDCWD, each->path), reading_);
+      FileSource file(open_regular(each->path), reading_);
       if (file.open_error() != 0)
         note_unopened(each->path, file.open_error(), Store::zookeeper_snapshot, facts_);
       if (file.open_error() != 0) continue;
@@ -151,7 +151,7 @@ class DatabaseReader {
   }
 
   void replay_log(const DataFile& log, bool opened) {
-    FileSource file(open_regular(AT_FDCWD, log.path), reading_);
+    FileSource file(open_regular(log.path), reading_);
     if (file.open_error() != 0)
       return note_unopened(log.path, file.open_error(), Store::zookeeper_log, facts_);
     ++facts_.files;
@@ -168,7 +168,7 @@ class DatabaseReader {
     const bool covered = damage->effect == Effect::drops_records && damage->records > 0 &&
                          damage->offset + damage->records - 1 <= snapshot_zxid_;
     if (damage->fault != Fault::torn_tail && (!opened || covered)) damage->effect = Effect::nothing;
-    loss_is_known_ = loss_is_known_ || damage->effect >= Effect::drops_records;
+    loss_is_known_ = loss_is_known_ || spoils_the_start(damage->effect);
     facts_.add(std::move(*damage));
   }
 
@@ -218,7 +218,7 @@ ZooKeeperFacts read_zookeeper_database(const ZooKeeperQuery& query, Reading& rea
 
 void check_zookeeper_file(const std::string& path, Reading& reading, ScanFacts& facts) {
   const bool is_log = zxid_in_name(file_name(path), "log").has_value();
-  FileSource file(open_regular(AT_FDCWD, path), reading, FileSource::Cache::leave_as_found);
+  FileSource file(open_regular(path), reading, FileSource::Cache::leave_as_found);
   if (file.open_error() != 0)
     return note_unopened(path, file.open_error(),
                          is_log ? Store::zookeeper_log : Store::zookeeper_snapshot, facts);

@@ -1,5 +1,5 @@
-#include "preflight/model/text.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

@@ -20,11 +20,10 @@ td,th{border:1px solid #d0d7de;padding:.2rem .4rem;text-align:left;vertical-alig
 )";
 
 std::string describe(const Finding& finding, std::size_t number) {
-  auto out =
-      fmt::format(R"(<details{}><summary class="{}"><b>{}</b> {}{}</summary><div id="f{}">)",
-                  number < 3 && !finding.waived && finding.level >= Level::unknown ? " open" : "",
-                  standing_of(finding), standing_of(finding), finding.rule,
-                  finding.node.empty() ? "" : " on node " + escaped(finding.node), number);
+  auto out = fmt::format(R"(<details{}><summary class="{}"><b>{}</b> {}{}</summary><div id="f{}">)",
+                         number < 3 && blocks(finding) ? " open" : "", standing_of(finding),
+                         standing_of(finding), finding.rule,
+                         finding.node.empty() ? "" : " on node " + escaped(finding.node), number);
   for (const auto& subject : subjects_of(finding))
     out += "<code>" + escaped(subject) + "</code><br>";
   out += fmt::format("<p>{}</p><p><b>{}:</b> {}</p>", escaped(finding.message),
@@ -89,8 +88,7 @@ std::string render_html(const Report& report) {
   std::string others;
   for (std::size_t number = 0; number < report.findings.size(); ++number) {
     const auto& finding = report.findings[number];
-    (!finding.waived && finding.level >= Level::unknown ? blockers : others) +=
-        describe(finding, number);
+    (blocks(finding) ? blockers : others) += describe(finding, number);
   }
   std::string gaps;
   for (const auto& gap : report.not_examined)
@@ -99,12 +97,9 @@ std::string render_html(const Report& report) {
     return body.empty() ? "" : fmt::format("<h2>{}</h2>\n{}", title, body);
   };
   return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" "
-      "content=\"width=device-width\">"
-      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
-      "'unsafe-inline'\">"
-      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 "
-      "class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}</body></html>\n",
+      "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
+      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
+      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}</body></html>\n",
       report.gate, style, name_of(report.verdict), escaped(verdict_line(report)),
       timestamp_text(report.judged_at_ms), section("Blockers", blockers),
       section("Nodes", report.nodes.empty() ? "" : draw_matrix(report)),

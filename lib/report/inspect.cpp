@@ -1,8 +1,8 @@
-#include "preflight/model/identity.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
-#include "preflight/model/wording.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/report/render.hpp"
+#include "preflight/view/identity.hpp"
 
 namespace preflight {
 namespace {
@@ -67,6 +67,8 @@ void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
   sheet.heading(dir.path, describe_use(dir.use));
   if (dir.presence != Presence::present)
     sheet.row("state", fmt::format("{}: {}", name_of(dir.presence), dir.error));
+  for (const auto& fault : dir.io_faults.listed)
+    sheet.row("error", fault.path + ": " + fault.error);
   if (!dir.real_path.empty() && dir.real_path != dir.path) sheet.row("really", dir.real_path);
   if (const auto& mount = dir.mount; !mount.point.empty()) {
     sheet.row("mount", fmt::format("{} ({} from {}; {})", mount.point, mount.type, mount.source,
@@ -99,8 +101,9 @@ void draw_metadata(const Facts& facts, const MetadataFacts& metadata, Sheet& she
             fmt::format("at offset {}, epoch {}, {} ago", metadata.end_offset, metadata.last_epoch,
                         duration_text(std::max<std::int64_t>(
                             facts.taken_at_ms - metadata.last_record_at_ms, 0))));
-  sheet.row("level", metadata_level_name(metadata.metadata_level()));
-  if (metadata.migration > MigrationState::none)
+  sheet.row("level",
+            metadata.metadata_level() ? metadata_level_name(*metadata.metadata_level()) : "");
+  if (metadata.migration && metadata.migration != MigrationState::none)
     sheet.row("state", fmt::format("migration {}", name_of(*metadata.migration)));
   sheet.row("brokers", join(metadata.brokers));
   sheet.row("fenced", join(metadata.fenced_brokers));
@@ -123,10 +126,10 @@ void draw_database(const ZooKeeperFacts& database, Sheet& sheet) {
 }  // namespace
 
 std::string render_facts(const Facts& facts, const Terminal& terminal) {
-  constexpr auto kinds = name_list("Kafka node", "ZooKeeper server", "Directories");
+  std::string_view kind = facts.kind == NodeKind::zookeeper ? "ZooKeeper server" : "Directories";
+  if (facts.kind == NodeKind::kafka) kind = "Kafka node";
   Sheet sheet(terminal);
-  sheet.heading(fmt::format("{} on {}", kinds.at(static_cast<std::size_t>(facts.kind)), facts.host),
-                is_running(facts) ? ", running" : "");
+  sheet.heading(fmt::format("{} on {}", kind, facts.host), is_running(facts) ? ", running" : "");
   if (facts.kind != NodeKind::directories)
     sheet.row("config", trim(fmt::format("{} ({})", facts.config.path, facts.config.source)));
   sheet.row("kafka", describe_version(facts.service));
@@ -134,6 +137,8 @@ std::string render_facts(const Facts& facts, const Terminal& terminal) {
   if (const auto& limits = facts.service.limits; limits.open_files) {
     sheet.row("limits", fmt::format("{} open files (from {})", *limits.open_files, limits.origin));
   }
+  for (const auto& fault : facts.io_faults.listed)
+    sheet.row("error", fault.path + ": " + fault.error);
   for (const auto& dir : facts.directories) draw_directory(facts, dir, sheet);
   if (facts.metadata) draw_metadata(facts, *facts.metadata, sheet);
   if (facts.zookeeper) draw_database(*facts.zookeeper, sheet);

@@ -21,7 +21,7 @@ std::string render_junit(const Report& report) {
     if (finding.waived) {
       ++skipped;
       body = fmt::format("<skipped message=\"waived: {}\"/>", escaped(finding.waiver_reason));
-    } else if (finding.level >= Level::unknown) {
+    } else if (blocks(finding)) {
       body = fmt::format("<{0} message=\"{1}\">{2}</{0}>",
                          finding.level == Level::refuse ? "failure" : "error", message, detail);
     }
@@ -33,8 +33,7 @@ std::string render_junit(const Report& report) {
   for (const auto& rule : report.passed) add(report.gate, rule, "");
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"kafka-preflight {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
-      "skipped=\"{}\" timestamp=\"{}\">\n"
+      "  <testsuite name=\"kafka-preflight {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" timestamp=\"{}\">\n"
       "{}  </testsuite>\n</testsuites>\n",
       report.gate, count, count_at(report, Level::refuse), count_at(report, Level::unknown),
       skipped, timestamp_text(report.judged_at_ms), cases);

@@ -1,5 +1,5 @@
 #include "markup.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -36,7 +36,7 @@ std::string render_markdown(const Report& report) {
     out += "| Node | Host | Role | Kafka | Step |\n|---|---|---|---|---|\n";
   for (const auto& node : report.nodes) {
     out += fmt::format("| {} | {} | {} | {} | {} |\n", prose(node.node), prose(node.host),
-                       prose(node.role), prose(cut(node.version, ' ').first),
+                       prose(node.role), prose(node.release),
                        prose(node.procedure ? node.procedure->position : ""));
   }
   out += "\n";

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/model/report.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
 
 // What the formats for documents and machines share.
 namespace preflight {

@@ -1,7 +1,7 @@
 #include <map>
 
 #include "markup.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -24,6 +24,12 @@ std::string gauge(std::string_view name, std::string_view help, const std::strin
   return out;
 }
 
+/// As released, whatever the enum's order.
+std::int64_t number_of(Level level) {
+  constexpr std::array numbered{Level::note, Level::warn, Level::unknown, Level::refuse};
+  return std::ranges::find(numbered, level) - numbered.begin();
+}
+
 }  // namespace
 
 std::string render_prometheus(const Report& report) {
@@ -42,8 +48,7 @@ std::string render_prometheus(const Report& report) {
   for (const auto& finding : report.findings) {
     ++levels["," + label("level", standing_of(finding))];
     auto& worst = rules["," + label("rule", finding.rule)];
-    worst = std::max<std::int64_t>(worst,
-                                   finding.waived ? 0 : static_cast<std::int64_t>(finding.level));
+    worst = std::max<std::int64_t>(worst, finding.waived ? 0 : number_of(finding.level));
   }
   return gauge("verdict", "1 for the verdict that the gate gave.", shared, verdicts) +
          gauge("findings", "Findings at each level.", shared, levels) +

@@ -1,4 +1,4 @@
-#include "preflight/model/text.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -13,7 +13,7 @@ std::string render_rule(const RulePage& page, const Terminal& terminal) {
   };
   section("Why it matters", {page.why});
   section("Remedy", {page.remedy});
-  section("Gates", {join(page.gates)});
+  section("Run by", {join(commands_of(page))});
   section("The server logs", page.log_lines);
   return out;
 }

@@ -1,5 +1,5 @@
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {

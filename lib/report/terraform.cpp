@@ -1,6 +1,6 @@
 #include "markup.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -8,7 +8,7 @@ namespace preflight {
 std::string render_terraform(const Report& report) {
   Strings lines{verdict_line(report)};
   for (const auto& finding : report.findings) {
-    if (finding.waived || finding.level < Level::unknown) continue;
+    if (!blocks(finding)) continue;
     lines.push_back(
         printable(fmt::format("{} on node {}: {}: {}. Remedy: {}", finding.rule, finding.node,
                               finding.subject, finding.message, finding.remedy)));

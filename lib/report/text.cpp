@@ -1,9 +1,10 @@
-#include "preflight/model/text.hpp"
+#include "preflight/base/text.hpp"
 
 #include <map>
 
-#include "preflight/model/unicode.hpp"
-#include "preflight/model/wording.hpp"
+#include "markup.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -22,8 +23,6 @@ Tint tint_of(Verdict verdict) {
   return verdict == Verdict::refuse ? Tint::red : Tint::magenta;
 }
 
-bool blocks(const Finding& finding) { return finding.level >= Level::unknown && !finding.waived; }
-
 std::string name_nodes(const Strings& names) {
   constexpr std::size_t most_named = 12;
   if (names.size() > most_named) return counted(std::ssize(names), "node");
@@ -36,7 +35,7 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
                      Tint::bold, terminal) +
              "\n";
   const auto config =
-      node.config_source == "given" || node.config_source.empty()
+      node.config_source == given_config || node.config_source.empty()
           ? node.config
           : std::string(trim(fmt::format("{} ({})", node.config, node.config_source)));
   const auto limits = node.limits_source.empty() ? "" : "from " + node.limits_source;
@@ -53,16 +52,16 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
 /// `only_node` is null in a report on several. Its config is named above, and needs no repeating.
 std::string describe_finding(const Finding& finding, const NodeSummary* only_node,
                              const Terminal& terminal) {
-  constexpr auto labels = name_list("NOTE", "WARN", "UNKNOWN", "REFUSE");
-  const auto label = finding.waived ? "WAIVED" : labels.at(static_cast<std::size_t>(finding.level));
+  auto label = std::string(standing_of(finding));
+  std::ranges::transform(label, label.begin(), [](char letter) { return letter - 'a' + 'A'; });
   auto out = painted(label, tint_of(finding), terminal) + " " +
              painted(finding.rule, Tint::bold, terminal);
   if (only_node == nullptr && !finding.node.empty()) out += " on node " + printable(finding.node);
   if (finding.irreversible) out += " (irreversible)";
   if (finding.retryable) out += " (may pass by waiting)";
   out += "\n";
-  const bool plain = only_node != nullptr && finding.subject == only_node->config &&
-                     finding.level < Level::unknown;
+  const bool plain =
+      only_node != nullptr && finding.subject == only_node->config && !blocks(finding.level);
   if (!finding.subject.empty() && !plain) out += paragraph(indent, finding.subject, {});
   for (const auto& subject : finding.also) out += paragraph(indent, subject, {});
   out += paragraph(indent, finding.message, terminal);
@@ -140,52 +139,28 @@ std::string last_line(std::string_view text, Verdict verdict, const Terminal& te
   return fmt::format("{}:{}", painted(word, tint_of(verdict), terminal), rest);
 }
 
-/// A reason is given only where it says what to supply.
-std::string describe_gaps(const Report& report, const Terminal& terminal) {
-  std::map<std::string, Strings> rules_by_need;
-  for (const auto& gap : report.not_examined)
-    rules_by_need[gap.reason.starts_with("needs ") ? ": " + gap.reason : ""].push_back(gap.rule);
-  constexpr std::string_view label = "Not examined: ";
-  std::string out;
-  for (const auto& [need, rules] : rules_by_need)
-    out += paragraph(fmt::format("{:{}}", out.empty() ? label : "", label.size()),
-                     join(rules) + need, terminal);
+std::string describe_gaps(std::span<const NotExamined> gaps, const Terminal& terminal) {
+  constexpr std::size_t most_named = 6;
+  std::map<std::string, Strings> rules_by_reason;
+  for (const auto& gap : gaps) rules_by_reason[gap.reason].push_back(gap.rule);
+  std::string out = gaps.empty() ? "" : "Not examined:\n";
+  for (const auto& [reason, rules] : rules_by_reason) {
+    const auto named_rules = rules.size() > most_named
+                                 ? counted(std::ssize(rules), "rule") + " (-o json lists them)"
+                                 : join(rules);
+    out += paragraph(indent, fmt::format("{}: {}", named_rules, reason), terminal);
+  }
   return out.empty() ? out : painted(out.substr(0, out.size() - 1), Tint::dim, terminal) + "\n";
 }
 
 }  // namespace
-
-std::string verdict_line(const Report& report) {
-  if (report.scanned) {
-    constexpr auto results = name_list("no damage", "no damage in what could be read", "damage");
-    return fmt::format("{}: found {} ({}, {})", name_of(report.verdict),
-                       results.at(static_cast<std::size_t>(report.verdict)),
-                       counted(report.scanned->files, "file"), byte_size(report.scanned->bytes));
-  }
-  constexpr auto judgements = name_list("is safe", "cannot be shown to be safe", "is not safe");
-  auto judgement = judgements.at(static_cast<std::size_t>(report.verdict));
-  if (report.only_irreversible && report.verdict == Verdict::go)
-    judgement = "may fail, but is not known to do irreversible harm";
-  auto scope = report.peers > 0 ? "with " + counted(report.peers, "peer") : "this node only";
-  if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
-  Strings counts;
-  for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),
-                                    {Level::unknown, "unknown"},
-                                    {Level::warn, "warning"}}) {
-    if (const auto count = count_at(report, level); count > 0)
-      counts.push_back(counted(count, noun));
-  }
-  counts.push_back(fmt::format("{} passed", report.passed.size()));
-  return fmt::format("{}: {} {} ({}; {})", name_of(report.verdict), report.gate, judgement,
-                     join(counts), scope);
-}
 
 std::string render_text(const Report& report, const Terminal& terminal) {
   auto out = describe_findings(report.nodes, report.findings, terminal);
   if (report.nodes.size() == 1 && report.nodes.front().procedure)
     out += describe_procedure(*report.nodes.front().procedure, terminal);
   if (report.nodes.size() > 1) out += describe_positions(report, terminal);
-  return out + describe_gaps(report, terminal) +
+  return out + describe_gaps(report.not_examined, terminal) +
          last_line(verdict_line(report), report.verdict, terminal);
 }
 

@@ -20,8 +20,8 @@ _kafka_preflight() {
     'rollback '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --dir --probe --deep --cluster-id --phase --new-cluster --ignore-formatted --baseline --absent --peer --waive --only --strict --output --output-file' ;;
     'finalize '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --dir --probe --deep --cluster-id --phase --new-cluster --ignore-formatted --baseline --absent --peer --waive --only --strict --output --output-file' ;;
     'inspect '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --dir --probe --deep --output --output-file' ;;
-    'verify '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --rate-limit --threads --output --output-file' ;;
-    'cluster '*) choices='--cluster-id --phase --new-cluster --ignore-formatted --baseline --absent --policy --waive --only --strict --output --output-file' ;;
+    'verify '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --rate-limit --threads --waive --output --output-file' ;;
+    'cluster '*) choices='--cluster-id --phase --new-cluster --ignore-formatted --baseline --absent --policy --timeout --waive --only --strict --output --output-file' ;;
     'meta init'*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --cluster-id --peer --waive --apply --output' ;;
     'meta convert'*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --to --cluster-id --peer --waive --apply --output' ;;
     'diagnose '*) choices='--config --override --from-env --user --kafka-version --sysroot --timeout --policy --cluster-id --deep --probe --output --output-file' ;;

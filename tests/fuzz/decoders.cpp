@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "preflight/base/error.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
@@ -15,11 +17,9 @@
 #include "preflight/formats/zookeeper_files.hpp"
 #include "preflight/gate/diagnose.hpp"
 #include "preflight/gate/gate.hpp"
-#include "preflight/model/error.hpp"
-#include "preflight/model/identity.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/unicode.hpp"
 #include "preflight/report/render.hpp"
+#include "preflight/view/identity.hpp"
 
 namespace preflight {
 namespace {
@@ -99,9 +99,13 @@ Segment scanned(std::string_view bytes, std::int64_t base_offset, std::size_t wi
   const auto index = parse_offset_index(index_file);
   return {.base_offset = base_offset,
           .size = file.size(),
-          .scan = scan_segment(file, {.base_offset = base_offset, .index = index}),
+          .scan = scan_segment(file, {.base_offset = base_offset,
+                                      .index = index,
+                                      .recovered_with_interval = interval_shown_by(index, 100)}),
           .index_problem = check_time_index(index_file, 100),
-          .walk = walk_headers(file, index.empty() ? 0 : index.back().position)};
+          .walk = walk_headers(file, index.empty() ? 0 : index.back().position),
+          .whole_walk = walk_headers(file, 0),
+          .transactions = parse_transaction_index(file, base_offset, false)};
 }
 
 void segment(std::string_view bytes) {
@@ -115,7 +119,24 @@ void segment(std::string_view bytes) {
     for (const auto& damage : assess_data_log(log)) use(describe(damage));
     std::swap(log.segments[0].scan, log.segments[1].scan);
   }
+  log.producer_snapshots = {3};
+  use(assess_data_log(log));
+  auto swapped = log;
+  use(complete_swaps({.files = {log.segments[1]}}, swapped), assess_data_log(swapped));
   use(assess_metadata_log(log, 3), assess_snapshot({.scan = whole}, true));
+}
+
+void index_files(std::string_view bytes) {
+  MemorySource file(bytes, window_size);
+  MemorySource whole(bytes);
+  for (const bool whole_version : {false, true}) {
+    const auto index = parse_transaction_index(file, 100, whole_version);
+    require(index.position <= file.size() &&
+            index.aborts == parse_transaction_index(whole, 100, whole_version).aborts);
+  }
+  require(is_valid_producer_snapshot(file) == is_valid_producer_snapshot(whole));
+  require(interval_shown_by(parse_offset_index(file), 4096) <= 4096);
+  use(check_time_index(file, 100));
 }
 
 void metadata(std::string_view bytes) {
@@ -163,8 +184,11 @@ void facts(std::string_view bytes) {
   peer.host += "-twin";
   const Evidence evidence{.peers = {node, peer}, .baselines = {node}};
   // One gate for each input keeps the runs short.
-  const Request request{.gate = static_cast<Gate>(crc32c(bytes) % names_of(Gate{}).size()),
+  const Request request{.operation = operations::all.at(crc32c(bytes) % operations::all.size()),
                         .now_ms = 1'800'000'000'000};
+  if (node.kind == NodeKind::directories && !request.operation.starts)
+    return;  // No rule would run.
+  if (node.kind != NodeKind::kafka && request.operation.edits) return;
   const auto report = judge_cluster(request, evidence);
   use(render_text(judge_node(request, node, {}), {.width = 80}), render_html(report),
       render_junit(report), render_markdown(report), render_prometheus(report),
@@ -185,6 +209,7 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"host-tables", host_tables},
     {"log-dir-files", log_dir_files},
     {"segment", segment},
+    {"index-files", index_files},
     {"metadata", metadata},
     {"zookeeper-log", zookeeper_log},
     {"zookeeper-snapshot", zookeeper_snapshot},

@@ -2,9 +2,9 @@
 #include <iostream>
 #include <map>
 
+#include "preflight/base/text.hpp"
 #include "preflight/formats/bytes.hpp"
 #include "preflight/formats/properties.hpp"
-#include "preflight/model/text.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {

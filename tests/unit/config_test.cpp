@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "preflight/base/error.hpp"
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/formats/properties.hpp"
-#include "preflight/model/error.hpp"
 
 namespace preflight {
 namespace {

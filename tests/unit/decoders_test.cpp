@@ -5,9 +5,9 @@
 
 #include <random>
 
+#include "preflight/base/paths.hpp"
+#include "preflight/base/text.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/text.hpp"
 #include "samples.hpp"
 
 namespace preflight {

@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
+#include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
+#include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
-#include "preflight/model/error.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/model/kafka_version.hpp"
-#include "preflight/model/paths.hpp"
-#include "preflight/model/text.hpp"
-#include "preflight/model/unicode.hpp"
+#include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
 namespace {

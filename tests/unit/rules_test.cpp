@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "preflight/checks/rule.hpp"
+#include "preflight/rules/rule.hpp"
 
 namespace preflight {
 namespace {

@@ -11,11 +11,13 @@ namespace {
 std::string choose() {
   Strings commands;
   Strings edits;
+  Strings gates;
   std::string options;
   for (const auto& command : all_commands()) {
     const auto [first, second] = cut(command.name, ' ');
     if (!has(commands, first)) commands.emplace_back(first);
     if (!second.empty()) edits.emplace_back(second);
+    if (command.run == run_gate) gates.emplace_back(command.name);
     options += fmt::format("    '{}'*) choices='--{}' ;;\n",
                            second.empty() ? fmt::format("{} ", first) : command.name,
                            join(command.options, " --"));
@@ -32,7 +34,7 @@ std::string choose() {
   [[ -z $choices && $current == -* ]] && case $first in
 {}  esac
 )",
-                     join(commands, " "), join(edits, " "), join(names_of(Gate{}), " "),
+                     join(commands, " "), join(edits, " "), join(gates, " "),
                      join(names_of(Phase{}), " "), join(names_of(Format{}), " "), options);
 }
 

@@ -1,7 +1,7 @@
 #include "help.hpp"
 #include "pages.hpp"
-#include "preflight/checks/rule.hpp"
 #include "preflight/config/policy.hpp"
+#include "preflight/gate/catalogue.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -36,32 +36,30 @@ std::string page_name(const Command& command) {
 }
 
 constexpr std::string_view see_also =
-    ".SH SEE ALSO\n.BR kafka\\-preflight (1),\n.BR kafka\\-preflight\\-policy (5),\n.BR "
-    "kafka\\-preflight\\-rules (7)\n";
+    ".SH SEE ALSO\n.BR kafka\\-preflight (1),\n.BR kafka\\-preflight\\-policy (5),\n.BR kafka\\-preflight\\-rules (7)\n";
 
 std::string program_page() {
   auto out = head("kafka-preflight", 1, "is an operation safe on a Kafka node's storage?");
   out += ".SH SYNOPSIS\n" + prose("kafka-preflight COMMAND [OPTION...]") + ".SH DESCRIPTION\n";
   out += prose(
-      "A gate reads the node's storage and says go, refuse or unknown. It never performs the "
-      "operation that it is named for, "
-      "and it needs no JVM, network or credentials. The report goes to standard output; only its "
-      "JSON form is stable.");
+      "A gate reads the node's storage and says go, refuse or unknown. "
+      "It never performs the operation that it is named for, and it needs no JVM, network or credentials. "
+      "The report goes to standard output; only its JSON form is stable.");
   out += ".SH COMMANDS\n";
   for (const auto& command : all_commands())
     out += item(command.name, fmt::format("{} (see {}(1))", command.summary, page_name(command)));
   out +=
       ".SH EXIT STATUS\n" + item("0", "go, with or without warnings.") +
       item("1", "refuse. For verify, damage was found; for diagnose, a storage cause.") +
-      item("2",
-           "The call is wrong: a bad option, or a config, policy or facts file that cannot be "
-           "used.") +
+      item(
+          "2",
+          "The call is wrong: a bad option, or a config, policy or facts file that cannot be used.") +
       item(
           "3",
           "unknown: nothing refused, but something that decides safety could not be established.") +
       item("125",
-           "The command after -- was not run. If it was, the status is its own, and the report "
-           "goes to standard error.");
+           "The command after -- was not run. "
+           "If it was, the status is its own, and the report goes to standard error.");
   out += ".SH ENVIRONMENT\n" +
          item("KAFKA_PREFLIGHT_WAIVE", "Waivers as --waive takes them, between commas or spaces.") +
          item("KAFKA_HOME", "One more place to look for Kafka's jars.") +
@@ -79,20 +77,20 @@ std::string command_page(const Command& command) {
 }
 
 std::string policy_page() {
-  auto out = head("kafka-preflight-policy", 5, "the policy file") + ".SH DESCRIPTION\n" +
-             prose(
-                 "A TOML file, named with --policy. Every part is optional. An unknown key or rule "
-                 "is an error.");
+  auto out =
+      head("kafka-preflight-policy", 5, "the policy file") + ".SH DESCRIPTION\n" +
+      prose(
+          "A TOML file, named with --policy. Every part is optional. An unknown key or rule is an error.");
   out += item("[options]",
               "Defaults for the long options, such as user = \"kafka\". The command line wins.");
   out += item("[thresholds]", "Whole numbers; see below.");
   out += item("[levels]",
-              "A rule's id, and off, note, warn, unknown or refuse. The rules about missing facts "
-              "and the point of no return cannot be changed.");
+              "A rule's id, and off, note, warn, unknown or refuse. "
+              "The rules about missing facts and the point of no return cannot be changed.");
   out += item("[[mounts]]", "A volume that must be mounted: path, and optionally type and source.");
-  out += item("[[waivers]]",
-              "A finding to accept: rule and reason, and optionally node (an id or a host name), "
-              "path, and expires (a date; it holds through that day, in UTC).");
+  out += item(
+      "[[waivers]]",
+      "A finding to accept: rule and reason, and optionally node (an id or a host name), path, and expires (a date; it holds through that day, in UTC).");
   out += ".SH THRESHOLDS\n";
   for (const auto& each : all_thresholds())
     out += item(fmt::format("{} = {}", each.key, Thresholds().*each.member), each.meaning);
@@ -105,7 +103,7 @@ std::string rules_page() {
   for (const auto& rule : all_rules()) {
     out += item(rule.id, fmt::format("{}. {}", rule.summary, rule.why)) + ".br\n" +
            prose(fmt::format("Remedy: {}.", rule.remedy)) + ".br\n" +
-           prose("Gates: " + join(page_of(rule).gates) + ".");
+           prose("Run by: " + join(commands_of(page_of(rule))) + ".");
   }
   return out += see_also;
 }

@@ -1,6 +1,6 @@
 #include "pages.hpp"
-#include "preflight/checks/rule.hpp"
 #include "preflight/config/policy.hpp"
+#include "preflight/gate/catalogue.hpp"
 #include "preflight/model/diagnosis.hpp"
 #include "preflight/model/edit_report.hpp"
 #include "preflight/model/json.hpp"
@@ -45,6 +45,17 @@ version = 1
   return out;
 }
 
+std::string run_by(const Rule& rule) {
+  auto page = page_of(rule);
+  Strings others;
+  for (const auto& operation : operations::all) {
+    if (operation.is_gate() && !rule.when(operation)) others.emplace_back(operation.name);
+  }
+  if (others.size() < 2)
+    page.gates = {others.empty() ? "all gates" : "all gates but " + others.front()};
+  return join(commands_of(page));
+}
+
 std::string rule_table() {
   std::string out = R"(# Rules
 
@@ -58,13 +69,10 @@ from another is left out until that one is mended or waived.
   std::string_view family;
   for (const auto& rule : all_rules()) {
     if (rule.family() != family)
-      out += fmt::format("\n## {}\n\n| Rule | Finds | Gates |\n|---|---|---|\n", rule.family());
+      out += fmt::format("\n## {}\n\n| Rule | Finds | Run by |\n|---|---|---|\n", rule.family());
     family = rule.family();
-    const auto gates = page_of(rule).gates;
-    const auto missing = names_of(Gate{}).size() - gates.size();
-    const auto all_but_stop = missing == 1 && !has(gates, "stop") ? "all but stop" : join(gates);
     out += fmt::format("| `{}` | {} | {} |\n", rule.id, replace_all(rule.summary, "__", "\\_\\_"),
-                       missing == 0 ? "all" : all_but_stop);
+                       run_by(rule));
   }
   return out;
 }

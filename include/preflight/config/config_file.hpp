@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 

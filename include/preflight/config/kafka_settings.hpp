@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/text.hpp"
+#include "preflight/formats/index_files.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/kafka_version.hpp"
-#include "preflight/model/text.hpp"
+#include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
 
@@ -16,6 +17,7 @@ inline constexpr const char* authorizer_flag = "allow.everyone.if.no.acl.found";
 
 /// Whether a key of server.properties may appear in facts and reports.
 [[nodiscard]] bool is_public_kafka_key(std::string_view key);
+[[nodiscard]] Strings public_kafka_keys();
 
 /// The values that the rules need, typed, with Kafka's defaults.
 struct KafkaSettings {
@@ -37,6 +39,7 @@ struct KafkaSettings {
   std::int64_t min_insync_replicas = 1;
   std::int64_t segment_bytes = std::int64_t{1} << 30;
   std::int64_t retention_bytes = -1;
+  IndexSettings indexes;
   /// Each value that makes Kafka exit while it reads the config.
   Strings invalid;
 
@@ -44,6 +47,12 @@ struct KafkaSettings {
 };
 
 [[nodiscard]] KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka);
+
+/// The segment.index.bytes with which a start loads a topic. Dynamic broker settings come too late
+/// for that.
+[[nodiscard]] std::int64_t index_limit(const KafkaSettings& settings,
+                                       const std::optional<MetadataFacts>& metadata,
+                                       std::string_view topic);
 
 /// The value of a key, or "" where it is not set.
 [[nodiscard]] std::string setting(const Settings& values, const std::string& key);

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/policy.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 
 /// Whether a key of zoo.cfg may appear in facts and reports.
 [[nodiscard]] bool is_public_zookeeper_key(std::string_view key);
+[[nodiscard]] Strings public_zookeeper_keys();
 /// The key that a near miss was probably meant to be, or "".
 [[nodiscard]] std::string meant_zookeeper_key(std::string_view key);
 

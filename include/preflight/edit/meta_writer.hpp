@@ -4,12 +4,14 @@
 
 #include "preflight/model/edit_report.hpp"
 #include "preflight/model/facts.hpp"
+#include "preflight/probes/worker.hpp"
 
 namespace preflight {
 
-/// Becomes the service's user for good, locks every directory as Kafka would, and makes the
+/// In a worker, as the service's user: locks every directory as Kafka would, and makes the
 /// changes. Whatever stops it, each directory keeps a whole old or a whole new file, and another
 /// run finishes. Throws std::runtime_error, naming the file and the cause.
-void apply_changes(std::span<const MetaChange> changes, const Facts& facts);
+void apply_changes(std::span<const MetaChange> changes, const Facts& facts,
+                   const Patience& patience);
 
 }  // namespace preflight

@@ -77,10 +77,11 @@ class Cursor {
   bool ok_ = true;
 };
 
-/// A file, read through a moving window.
+/// A file, read through a moving window. A read that fails throws, so no decoder mistakes it for
+/// damage.
 class ByteSource {
  public:
-  /// No window is shorter than this, but at the end of the file or at an error.
+  /// No window is shorter than this, but at the end of the file.
   static constexpr std::int64_t least_window = 64;
 
   ByteSource() = default;
@@ -95,8 +96,6 @@ class ByteSource {
   [[nodiscard]] virtual std::string_view window(std::int64_t position) = 0;
   /// Where the hole at `position` ends, if the file is sparse there.
   [[nodiscard]] virtual std::int64_t skip_hole(std::int64_t position) const { return position; }
-  /// Why a window came up short, or "".
-  [[nodiscard]] virtual std::string error() const { return {}; }
 
   /// Up to `count` bytes in one piece, copied into `spare` only if no window holds them all.
   [[nodiscard]] std::string_view read(std::int64_t position, std::size_t count, std::string& spare);

@@ -54,6 +54,4 @@ enum class CheckpointKind : std::uint8_t { offsets, leader_epochs };
 /// Keeps the five keys that Kafka reads, and a digest of the others.
 [[nodiscard]] MetaFile parse_meta_properties(std::string_view text);
 
-[[nodiscard]] std::string sha256_hex(std::string_view bytes);
-
 }  // namespace preflight

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/storage_facts.hpp"
-#include "preflight/model/text.hpp"
 
 // The kernel's and the host's tables about storage.
 namespace preflight {

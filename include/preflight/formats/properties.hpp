@@ -13,7 +13,8 @@ struct Property {
   std::int32_t line = 0;
   /// The value's text held a backslash that Java dropped or made a control character of.
   bool lost_backslash = false;
-  bool continued = false;
+  /// Where in the value each line begins that a backslash joined to it.
+  std::vector<std::size_t> continuations;
 };
 
 struct Properties {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "preflight/formats/bytes.hpp"
+#include "preflight/formats/index_files.hpp"
 #include "preflight/model/damage.hpp"
 
 // A file of record batches: a log segment, or a metadata snapshot. See docs/damage.md.
@@ -17,22 +18,11 @@ namespace preflight {
 /// Kafka refuses to open a larger file, and positions in an index have 31 bits.
 inline constexpr std::int64_t largest_segment = 0x7fffffff;
 
-struct IndexEntry {
-  std::int32_t relative_offset = 0;
-  std::int32_t position = 0;
-};
-
-/// The entries up to the zero padding of a preallocated index.
-[[nodiscard]] std::vector<IndexEntry> parse_offset_index(ByteSource& index);
-/// Why a time index cannot belong to a segment with these offsets, or "".
-[[nodiscard]] std::string check_time_index(ByteSource& index, std::int64_t offsets_in_segment);
-
 struct BatchFault {
   Damage damage;
   /// Kafka's recovery cuts the segment here.
   bool stops_recovery = false;
-  /// It finds the fault only while it builds the index, and then empties the whole segment.
-  bool empties_segment = false;
+
   bool valid_batch_follows = false;
   bool only_zeros = false;
 };
@@ -52,12 +42,20 @@ struct SegmentScan {
   std::int64_t gap_to = -1;
   /// The first index entry that names no batch.
   std::optional<std::size_t> bad_index_entry;
+  /// What a recovery would meet, where the request asked.
+  std::optional<IndexRebuild> rebuild;
+  /// Kafka splits such a segment, and exits on an offset out of range anywhere else.
+  bool ends_out_of_range = false;
+  /// The offsets of the markers that abort a transaction with records in this segment.
+  std::vector<std::int64_t> aborts;
 };
 
 struct ScanRequest {
   std::int64_t base_offset = 0;
   std::int64_t from_position = 0;
   std::span<const IndexEntry> index;
+  /// The index.interval.bytes of a segment that the next start recovers.
+  std::optional<std::int64_t> recovered_with_interval;
   /// Gets each version 2 batch whose checksum is right, also after a fault.
   std::function<void(std::string_view batch)> visit;
 };

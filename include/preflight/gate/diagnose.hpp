@@ -6,6 +6,7 @@
 
 #include "preflight/formats/stream.hpp"
 #include "preflight/model/diagnosis.hpp"
+#include "preflight/rules/rule.hpp"
 
 namespace preflight {
 
@@ -15,17 +16,19 @@ class LogReader {
   LogReader();
 
   void read(const std::string& file, const Stream& text);
-  [[nodiscard]] Diagnosis diagnosis() const;
+  /// With a gate's report on the node, it says of each symptom whether its cause is still there.
+  [[nodiscard]] Diagnosis diagnosis(const std::optional<Report>& now = std::nullopt) const;
 
   struct Sign {
-    std::string_view text;
-    std::string_view cause;
-    std::string_view rule;
     /// Within one error, a sign of more weight explains one of less.
-    int weight = 0;
-    bool storage = true;
-    bool transient = false;
+    enum class Weight : std::uint8_t { none, vague, of_a_rule, of_the_system };
+
+    std::string_view text;
+    Cause cause = Cause::config;
+    Weight weight = Weight::none;
+    /// Where there is no rule, or its remedy does not fit.
     std::string_view advice;
+    const Rule* rule = nullptr;
   };
 
  private:
@@ -33,7 +36,8 @@ class LogReader {
   void end_event();
 
   std::vector<Sign> signs_;
-  Diagnosis found_;
+  std::vector<std::pair<const Sign*, Symptom>> found_;
+  std::int64_t lines_ = 0;
   std::string file_;
   std::int64_t line_ = 0;
   bool quiet_event_ = false;
@@ -41,8 +45,5 @@ class LogReader {
   const Sign* best_ = nullptr;
   Symptom pending_;
 };
-
-/// Says of each symptom whether a gate's report on the node still shows its cause.
-void check_symptoms(Diagnosis& diagnosis, const Report& report);
 
 }  // namespace preflight

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "preflight/model/names.hpp"
+#include "preflight/base/names.hpp"
 #include "preflight/model/tally.hpp"
 
 namespace preflight {
@@ -32,17 +32,41 @@ enum class Fault : std::uint8_t {
   incomplete,
   unflushed,
   misplaced,
-  read_error
+  read_error,
+  /// Batches repeat offsets, and then the log goes on where it was.
+  repeat,
+  transaction_index,
+  swap,
 };
 constexpr auto names_of(Fault /*tag*/) {
   return name_list("checksum", "framing", "torn-tail", "offset", "epoch", "gap", "index",
-                   "incomplete", "unflushed", "misplaced", "read-error");
+                   "incomplete", "unflushed", "misplaced", "read-error", "repeat",
+                   "transaction-index", "swap");
 }
 
-/// What the next start does about it, in rising order of harm.
+/// What the next start does about it.
 enum class Effect : std::uint8_t { cuts_tail, nothing, drops_records, fails };
 constexpr auto names_of(Effect /*tag*/) {
   return name_list("cuts-tail", "nothing", "drops-records", "fails");
+}
+
+[[nodiscard]] constexpr bool spoils_the_start(Effect effect) {
+  return effect == Effect::drops_records || effect == Effect::fails;
+}
+
+/// For ranking. Damage that the start leaves in place is worse than a tail that it cuts.
+[[nodiscard]] constexpr int gravity_of(Effect effect) {
+  switch (effect) {
+    case Effect::cuts_tail:
+      return 0;
+    case Effect::nothing:
+      return 1;
+    case Effect::drops_records:
+      return 2;
+    case Effect::fails:
+      break;
+  }
+  return 3;
 }
 
 struct Damage {
@@ -61,11 +85,26 @@ struct Damage {
   std::string detail;
 };
 
-/// In that store, and neither an I/O error nor a harmless tail, which are alike in all of them.
+/// In that store, and neither an unreadable file nor a harmless tail, which are alike in all of
+/// them.
 [[nodiscard]] inline bool is_damage_to(Store store, const Damage& damage) {
   return damage.store == store && damage.fault != Fault::read_error &&
          damage.effect != Effect::cuts_tail;
 }
+
+/// Neither an index nor a batch's leader epoch and offset is under a checksum.
+[[nodiscard]] inline bool outside_any_checksum(const Damage& damage) {
+  return damage.fault == Fault::index || damage.fault == Fault::epoch ||
+         damage.fault == Fault::repeat;
+}
+
+/// The least segment.index.bytes with which the next start can load one topic's partitions.
+struct IndexNeed {
+  std::string topic;
+  /// The directory of the partition that needs the most.
+  std::string path;
+  std::int64_t bytes = 0;
+};
 
 /// What reading the logs under one directory found.
 struct ScanFacts {
@@ -73,13 +112,18 @@ struct ScanFacts {
 
   std::int64_t files = 0;
   std::int64_t bytes = 0;
-  /// Due for recovery at the next start, but over the policy's limit, and so not read.
+  /// Due for recovery at the next start, but beyond the budget of bytes or time, and so not read.
   std::int64_t unchecked_bytes = 0;
   /// The gravest are kept; `unlisted` counts the rest that are more than a harmless tail.
   std::vector<Damage> damage;
   std::int64_t unlisted = 0;
   /// Files that the caller may not read.
   Tally barred;
+  /// The partitions that `unchecked_bytes` are in, the most urgent first.
+  Tally unchecked;
+  std::int64_t unchecked_last_copies = 0;
+  /// A facts file keeps only those above their topic's limit.
+  std::vector<IndexNeed> index_needs;
 
   void add(Damage found);
 };

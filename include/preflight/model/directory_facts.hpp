@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/names.hpp"
+#include "preflight/model/coverage.hpp"
 #include "preflight/model/damage.hpp"
-#include "preflight/model/names.hpp"
+#include "preflight/model/stated.hpp"
 #include "preflight/model/storage_facts.hpp"
 
 namespace preflight {
@@ -52,7 +54,7 @@ struct Neighbour {
 struct LogDirContent {
   MetaFile meta;
   LockState lock = LockState::free;
-  std::int32_t lock_holder = 0;
+  Stated lock_holder;
   bool clean_shutdown = false;
   /// The name of the metadata log's directory, or empty.
   std::string metadata_log;
@@ -98,6 +100,8 @@ struct DirFacts {
   std::int64_t file_count = 0;
   LogDirContent kafka;
   ScanFacts scan;
+  Probes probed;
+  IoFaults io_faults;
 };
 
 [[nodiscard]] std::int64_t partition_count(const DirFacts& dir);

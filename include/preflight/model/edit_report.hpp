@@ -28,6 +28,7 @@ struct EditReport {
   std::vector<NodeSummary> nodes;
   std::vector<Finding> findings;
   std::vector<std::string> passed;
+  std::vector<NotExamined> not_examined;
 };
 
 }  // namespace preflight

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/names.hpp"
 #include "preflight/model/directory_facts.hpp"
-#include "preflight/model/kafka_version.hpp"
 #include "preflight/model/metadata_facts.hpp"
-#include "preflight/model/names.hpp"
+#include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
 
@@ -31,8 +31,12 @@ struct ConfigOddity {
   bool rejected = false;
 };
 
+/// ConfigFacts::source, where the caller named the file.
+inline constexpr std::string_view given_config = "given";
+
 struct ConfigFacts {
   std::string path;
+  /// For people.
   std::string source;
   std::string sha256;
   std::string working_dir;
@@ -42,6 +46,12 @@ struct ConfigFacts {
   /// Keys whose value comes from a provider that only the server can ask.
   std::vector<std::string> unresolved;
   std::vector<ConfigOddity> oddities;
+  bool from_environment = false;
+  /// The allow-list of the release that wrote this. An entry that ends in a dot is a prefix.
+  std::vector<std::string> carried;
+
+  /// Whether a key that is not among the values is really not set.
+  [[nodiscard]] bool knows(std::string_view key) const;
 };
 
 struct Account {
@@ -76,8 +86,8 @@ struct ServiceFacts {
   std::string jar_dir;
   /// More than one entry: the jars are of several releases.
   std::vector<std::string> jar_versions;
-  /// Of the running server, or 0.
-  std::int32_t pid = 0;
+  /// Of the running server.
+  Stated pid;
   ServiceLimits limits;
 };
 
@@ -104,9 +114,16 @@ struct Facts {
   std::vector<DirFacts> directories;
   std::optional<MetadataFacts> metadata;
   std::optional<ZooKeeperFacts> zookeeper;
+  /// Our release.
+  std::string written_by;
+  Probes probed;
+  std::vector<ProbeFailure> failures;
+  /// On the config and the host's own files.
+  IoFaults io_faults;
 };
 
-/// Reads a facts file of this schema. Throws UsageError.
+/// Reads a facts file of this schema, from any release. A field that is absent, or has a value that
+/// this release does not know, takes its probe out of `probed`. Throws UsageError.
 [[nodiscard]] Facts parse_facts(std::string_view text, std::string_view origin);
 
 /// Whether its process was found, or a server holds any of its directories.

@@ -13,8 +13,8 @@ enum class JsonStyle : std::uint8_t { one_line, indented };
 template <class Value>
 [[nodiscard]] std::string to_json(const Value& value, JsonStyle style = JsonStyle::indented);
 
-/// Unknown fields are skipped and absent ones keep their default, so that any release reads any
-/// other's files of the same schema. Throws UsageError, naming `origin` and the field.
+/// Unknown fields and values are skipped and absent ones keep their default, so that any release
+/// reads any other's files of the same schema. Throws UsageError, naming `origin` and the field.
 template <class Value>
 [[nodiscard]] Value from_json(std::string_view text, std::string_view origin);
 

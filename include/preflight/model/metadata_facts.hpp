@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "preflight/model/names.hpp"
+#include "preflight/base/names.hpp"
+#include "preflight/model/stated.hpp"
 #include "preflight/model/tally.hpp"
 
 // What a node's disk says of the whole cluster: KRaft's metadata log, or ZooKeeper's tree.
@@ -29,14 +30,18 @@ struct AssignedPartition {
   std::int32_t directory = -1;
   /// Out of sync, but known to hold every committed record (Kafka 4's ELR).
   Ids eligible;
+
+  /// The replicas besides `self` that hold every committed record.
+  [[nodiscard]] Ids complete_copies_besides(std::optional<std::int32_t> self) const;
 };
 
 struct AssignedTopic {
   std::string name;
   std::string id;
-  /// 0 where the topic sets none.
-  std::int32_t min_insync = 0;
+  Stated min_insync;
   std::vector<AssignedPartition> partitions;
+  /// segment.index.bytes.
+  Stated index_max_bytes;
 };
 
 /// The partitions in which one broker is in sync, grouped by what its loss would do to them.
@@ -44,7 +49,7 @@ struct Exposure {
   std::int32_t broker = 0;
   std::int32_t replicas = 0;
   std::int32_t in_sync = 0;
-  std::int32_t min_insync = 0;
+  Stated min_insync;
   std::int64_t partitions = 0;
   std::string example;
 };
@@ -75,7 +80,7 @@ struct MetadataFacts {
   std::optional<MigrationState> migration;
   std::map<std::string, std::int32_t> features;
   /// The metadata.version that format chose for a quorum that has yet to run.
-  std::int32_t bootstrap_level = 0;
+  Stated bootstrap_level;
   /// Of a dynamic quorum.
   std::vector<Voter> voters;
   std::optional<QuorumState> quorum_state;
@@ -84,17 +89,20 @@ struct MetadataFacts {
   Ids zookeeper_mode_brokers;
   /// Of any broker: the partitions that have no other complete copy.
   std::vector<Exposure> sole_copies;
-  /// The cluster's or this broker's dynamic default, or 0.
-  std::int32_t default_min_insync = 0;
+  /// The cluster's or this broker's dynamic default.
+  Stated default_min_insync;
   std::int64_t partition_count = 0;
   std::vector<std::string> directories;
   /// This node's replicas only.
   std::vector<AssignedTopic> topics;
 
-  /// 0 where no record names it.
-  [[nodiscard]] std::int32_t metadata_level() const {
+  /// Null unless this node has a replica of it.
+  [[nodiscard]] const AssignedTopic* topic_named(std::string_view name) const;
+  [[nodiscard]] const AssignedPartition* partition_of(std::string_view topic,
+                                                      std::int32_t index) const;
+  [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find("metadata.version");
-    return found == features.end() ? 0 : found->second;
+    return found == features.end() ? Stated() : Stated::if_positive(found->second);
   }
 };
 

@@ -24,6 +24,7 @@ struct Thresholds {
   std::int64_t stop_seconds = 30;
   std::int64_t stop_seconds_per_1000_partitions = 30;
   std::int64_t recovery_limit_bytes = std::int64_t{4} << 30;
+  std::int64_t boot_seconds = 30;
   std::int64_t metadata_stale_seconds = 10;
   std::int64_t facts_max_age_seconds = 3600;
   std::int64_t live_facts_max_age_seconds = 120;

@@ -5,14 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/names.hpp"
 #include "preflight/model/damage.hpp"
-#include "preflight/model/names.hpp"
 
 namespace preflight {
 
 /// In rising order of weight.
 enum class Level : std::uint8_t { note, warn, unknown, refuse };
 constexpr auto names_of(Level /*tag*/) { return name_list("note", "warn", "unknown", "refuse"); }
+
+[[nodiscard]] constexpr bool blocks(Level level) {
+  return level == Level::unknown || level == Level::refuse;
+}
 
 enum class Verdict : std::uint8_t { go, unknown, refuse };
 constexpr auto names_of(Verdict /*tag*/) { return name_list("go", "unknown", "refuse"); }
@@ -34,9 +38,37 @@ struct Finding {
   std::optional<Damage> damage;
 };
 
+[[nodiscard]] inline bool blocks(const Finding& finding) {
+  return blocks(finding.level) && !finding.waived;
+}
+
+/// Why a rule could not look.
+enum class GapKind : std::uint8_t {
+  not_asked,
+  no_rights,
+  unreadable,
+  no_answer,
+  own_failure,
+  over_budget,
+  other_release,
+  not_offered,
+};
+constexpr auto names_of(GapKind /*tag*/) {
+  return name_list("not-asked", "no-rights", "unreadable", "no-answer", "own-failure",
+                   "over-budget", "other-release", "not-offered");
+}
+
 struct NotExamined {
   std::string rule;
+  /// For people.
   std::string reason;
+  GapKind kind = GapKind::not_asked;
+  /// What was not seen, such as "the in-sync replicas".
+  std::string missing;
+  /// The option that would supply it, if one would.
+  std::string option;
+  /// It could change the verdict about data or availability, so the verdict line names it.
+  bool matters = false;
 };
 
 struct Step {
@@ -71,6 +103,8 @@ struct NodeSummary {
   std::string phase;
   std::vector<DirSummary> directories;
   std::optional<Procedure> procedure;
+  /// `version`, without where it came from.
+  std::string release;
 };
 
 struct Scanned {
@@ -105,8 +139,11 @@ struct RulePage {
   std::string remedy;
   std::vector<std::string> gates;
   std::vector<std::string> log_lines;
+  std::vector<std::string> other_commands;
 };
 
+/// The gates that run the rule, then the other commands.
+[[nodiscard]] std::vector<std::string> commands_of(const RulePage& page);
 /// How many unwaived findings have this level.
 [[nodiscard]] std::int64_t count_at(const Report& report, Level level);
 [[nodiscard]] int exit_status(Verdict verdict);

@@ -5,41 +5,46 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/names.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/names.hpp"
+#include "preflight/model/operation.hpp"
 #include "preflight/model/policy.hpp"
 
 namespace preflight {
-
-enum class Gate : std::uint8_t { format, start, stop, restart, migrate, rollback, finalize };
-constexpr auto names_of(Gate /*tag*/) {
-  return name_list("format", "start", "stop", "restart", "migrate", "rollback", "finalize");
-}
 
 enum class Phase : std::uint8_t { zookeeper, pre_migration, dual_write, kraft };
 constexpr auto names_of(Phase /*tag*/) {
   return name_list("zookeeper", "pre-migration", "dual-write", "kraft");
 }
 
-/// `meta init`, and `meta convert` either way.
-enum class Edit : std::uint8_t { init, to_version_0, to_version_1 };
+/// An option of the call that shapes its question, and so belongs in a command that is printed.
+struct GivenOption {
+  std::string name;
+  /// Nothing for a flag.
+  std::optional<std::string> value;
+  /// The names of the commands that take it.
+  std::vector<std::string_view> taken_by;
+};
 
 /// What the operator is about to do, and what they say they know.
 struct Request {
-  Gate gate = Gate::start;
+  Operation operation = operations::start;
   std::optional<std::string> cluster_id;
   std::optional<Phase> phase;
   bool new_cluster = false;
   bool ignore_formatted = false;
   /// Block only a start that does irreversible harm.
   bool boot = false;
-  /// It is judged under the format gate.
-  std::optional<Edit> edit;
+  /// Of meta.properties, after an edit.
+  int meta_version = 0;
   /// Of the Kafka command after `--`: its flags by long name, and who would run it.
   std::optional<Settings> format_flags;
   std::optional<Account> command_user;
   std::int64_t now_ms = 0;
   Policy policy;
+  std::vector<GivenOption> options;
+  /// The facts files and folders that `cluster` was given.
+  std::vector<std::string> paths;
 };
 
 }  // namespace preflight

@@ -48,6 +48,8 @@ struct MountFacts {
   std::int64_t recorded_errors = 0;
   Tally kernel_errors;
   std::vector<DeclaredMount> declared;
+
+  [[nodiscard]] bool has_option(std::string_view option) const;
 };
 
 struct DiskFacts {

@@ -2,8 +2,9 @@
 
 #include <string>
 
+#include "preflight/base/text.hpp"
+#include "preflight/config/kafka_settings.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/text.hpp"
 #include "preflight/probes/scan.hpp"
 #include "preflight/probes/worker.hpp"
 
@@ -16,15 +17,21 @@ struct DirProbeOptions {
   bool as_user = true;
   bool time_fsync = false;
   ScanOptions scan;
+  Patience patience;
+  KafkaTraits kafka{};
+  KafkaSettings settings;
+  bool process_runs = false;
+  std::string metadata_dir;
   /// The node's other directories, which are never a neighbour.
   Strings configured_paths;
   /// Paths that the config probably meant to name.
   Strings intended_paths;
 };
 
-/// Fills in a directory whose path and use are set. Runs in a worker.
-[[nodiscard]] DirFacts probe_directory(DirFacts dir, const DirProbeOptions& options,
-                                       Heartbeat& heartbeat);
+/// Examines a directory whose path and use are set. Runs in a worker. Of the facts that it returns,
+/// only the one directory and the metadata in it are set.
+[[nodiscard]] Facts probe_directory(DirFacts dir, const DirProbeOptions& options,
+                                    Heartbeat& heartbeat);
 
 [[nodiscard]] MetaFile read_meta_file(const std::string& directory);
 

@@ -20,7 +20,9 @@ struct Service {
   std::string working_dir;
   Settings environment;
   std::optional<Account> user;
-  std::int32_t pid = 0;
+  Stated pid;
+  /// The name of its unit.
+  std::string unit;
   ServiceLimits limits;
 };
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/text.hpp"
 
 namespace preflight {
 

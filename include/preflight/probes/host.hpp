@@ -20,13 +20,23 @@ struct HostTables {
   HostFacts facts;
 };
 
-[[nodiscard]] HostTables read_host(const std::string& sysroot);
+/// The mount table comes first, so that it is there even if a later file fails.
+void read_host(HostTables& host);
 
 /// Adds the mount and the disks to a directory that a worker has looked at.
 void place_directory(DirFacts& dir, const HostTables& host);
 
+/// Says of each fault which mount it is on.
+void place_faults(IoFaults& faults, const HostTables& host);
+
+struct Disks {
+  DiskFacts facts;
+  /// The kernel's names, from the filesystem's device down.
+  Strings devices;
+};
+
 /// Follows a mount through sysfs down to its physical disks.
-[[nodiscard]] DiskFacts find_disks(const Mount& mount, std::span<const Mount> mounts,
-                                   const std::string& sysroot);
+[[nodiscard]] Disks find_disks(const Mount& mount, std::span<const Mount> mounts,
+                               const std::string& sysroot);
 
 }  // namespace preflight

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "preflight/model/text.hpp"
+#include "preflight/base/text.hpp"
 
 namespace preflight {
 

@@ -4,11 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "preflight/base/text.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/kafka_version.hpp"
-#include "preflight/model/text.hpp"
 #include "preflight/probes/scan.hpp"
+#include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
 
@@ -31,10 +31,11 @@ struct NodeQuery {
   std::string sysroot;
   bool time_fsync = false;
   ScanOptions scan;
-  std::chrono::milliseconds timeout{10'000};
+  Patience patience;
 };
 
-/// Reads a node without changing it. Throws UsageError where its config cannot be used.
+/// Reads a node without changing it. What fails or hangs is in the facts. Throws UsageError where
+/// its config cannot be used.
 [[nodiscard]] Facts collect_facts(const NodeQuery& query);
 
 [[nodiscard]] std::int64_t now_ms();

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
-#include "preflight/model/text.hpp"
 #include "preflight/probes/worker.hpp"
 
 namespace preflight {
@@ -15,8 +15,10 @@ namespace preflight {
 struct ScanOptions {
   /// Every segment, and not only what the next start reads.
   bool deep = false;
-  /// A gate leaves a larger recovery range unread.
+  /// How much of the segments that the next start reads whole is read, in each directory.
   std::int64_t recovery_limit_bytes = 0;
+  /// No segment is read after it.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
   /// For each worker; 0 chooses by the processor.
   unsigned threads = 0;
   /// Over all workers; 0 for no limit.
@@ -26,7 +28,7 @@ struct ScanOptions {
 
 /// Checks every checksum under each path: a file, a partition, a log dir, or a ZooKeeper directory.
 /// Throws UsageError for a path that is missing or holds nothing of the kind.
-[[nodiscard]] std::vector<DirFacts> verify_paths(const Strings& paths, ScanOptions options,
-                                                 std::chrono::milliseconds timeout);
+[[nodiscard]] Facts verify_paths(const Strings& paths, ScanOptions options,
+                                 const Patience& patience);
 
 }  // namespace preflight

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -34,23 +35,54 @@ struct Job {
   /// The worker becomes this user first, where the caller is root.
   std::optional<Account> user;
   std::function<std::string(Heartbeat&)> work;
+  /// It may read the caller's own pipes, as in `-c /dev/stdin`.
+  bool keeps_inputs = false;
 };
 
-struct JobResult {
-  std::optional<std::string> text;
-  /// Why there is no text.
-  std::string failure;
+struct Patience {
+  /// How long a worker may stay silent.
+  std::chrono::milliseconds timeout{10'000};
+  /// When even a worker that is making progress is given up.
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+};
+
+/// A worker fell silent, or this program failed.
+class NoResult : public std::runtime_error {
+ public:
+  NoResult(ProbeFailure::Kind kind, const std::string& detail)
+      : std::runtime_error(detail), kind_(kind) {}
+
+  [[nodiscard]] ProbeFailure::Kind kind() const { return kind_; }
+
+ private:
+  ProbeFailure::Kind kind_;
+};
+
+class JobResult {
+ public:
+  /// `message` is a worker's last word: a mark, then the text.
+  explicit JobResult(std::string message) : message_(std::move(message)) {}
+
+  /// Throws the job's own UsageError or IoError, or NoResult.
+  [[nodiscard]] std::string_view text() const;
+
+ private:
+  std::string message_;
 };
 
 /// Told, now and then, how many bytes all workers have read, and expect to.
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
-/// Runs each job in a forked process of its own, side by side. A worker that stays silent for
-/// `timeout` is abandoned; it holds none of the caller's descriptors, so it cannot keep a pipe
-/// open. The calling process must have no other threads; it runs `meanwhile` once all have begun.
-[[nodiscard]] std::vector<JobResult> run_jobs(std::span<const Job> jobs,
-                                              std::chrono::milliseconds timeout,
+/// Runs each job in a forked process of its own, side by side. A worker that exhausts
+/// the patience is abandoned; it holds none of the caller's output descriptors, so it cannot keep a
+/// pipe open. The calling process must have no other threads; it runs `meanwhile` once all have
+/// begun.
+[[nodiscard]] std::vector<JobResult> run_jobs(std::span<const Job> jobs, const Patience& patience,
                                               const Progress& progress = {},
                                               const std::function<void()>& meanwhile = {});
+
+/// One job about one file, for a caller that cannot go on without it. An error names `subject`.
+[[nodiscard]] std::string run_job(const std::string& subject, const Job& job,
+                                  const Patience& patience);
 
 }  // namespace preflight

@@ -24,7 +24,7 @@ enum class Tint : std::uint8_t { bold, dim, red, green, yellow, magenta };
 [[nodiscard]] std::string paragraph(std::string_view lead, std::string_view text,
                                     const Terminal& terminal);
 
-/// "refuse: rollback of node 4 is not safe (1 refusal)", in plain text.
+/// "refuse: rollback of node 4 is not safe (1 refusal)", and what matters and was not examined.
 [[nodiscard]] std::string verdict_line(const Report& report);
 
 [[nodiscard]] std::string render_text(const Report& report, const Terminal& terminal);

@@ -1,0 +1,132 @@
+// A blank broker that takes the place of another.
+#include <map>
+
+#include "preflight/base/wording.hpp"
+#include "preflight/rules/rule.hpp"
+
+namespace preflight {
+namespace {
+
+bool replaces_a_broker(const Context& c) {
+  return c.node.is_kafka() && c.node.settings.broker && c.node.id && c.node.is_blank() &&
+         c.cluster.has_peers();
+}
+
+Outcome id_in_use(const Context& c) {
+  bool live = std::ranges::any_of(c.cluster.nodes_called(c.node.name()), [&](const Node* other) {
+    return other != &c.node && other->running;
+  });
+  if (const auto* authority = c.cluster.authority(); authority != nullptr && authority->running) {
+    live = live || (has(authority->metadata()->brokers, c.node.id) &&
+                    !has(authority->metadata()->fenced_brokers, c.node.id));
+  }
+  if (const auto* znodes = c.cluster.znodes(); znodes != nullptr && c.cluster.zookeeper()->running)
+    live = live || has(znodes->live_brokers, c.node.id);
+  Outcome out;
+  if (live)
+    out.refuse(c.node.config_subject(),
+               fmt::format("a broker with id {} is live elsewhere", c.node.name()))
+        .retryable = true;
+  return out;
+}
+
+constexpr Rule id_in_use_rule{
+    .id = "cluster.id-in-use",
+    .applies = replaces_a_broker,
+    .needs = {Need::identity},
+    .check = id_in_use,
+    .summary = "a blank broker takes the id of a live one",
+    .why = "The two would fight over the registration.",
+    .remedy = "stop the old broker and wait until its session ends, or give this one another id",
+    .cause = Cause::identity,
+};
+
+Outcome replaces_last_copy(const Context& c) {
+  const auto* authority = c.cluster.authority();
+  const bool in_kraft = authority != nullptr && c.phase.copy_is_done();
+  Tally lost;
+  for (const auto& group :
+       in_kraft ? authority->metadata()->sole_copies : c.cluster.znodes()->exposures) {
+    if (group.broker != c.node.id || group.in_sync != 1) continue;
+    lost.add(group.example, {}, group.partitions);
+  }
+  Outcome out;
+  if (lost.count > 0) {
+    out.add(
+           Level::refuse, lost,
+           "the broker that this one replaces had its only in-sync copy: it would lead with an empty log")
+        .irreversible = true;
+  }
+  return out;
+}
+
+constexpr Rule replaces_last_copy_rule{
+    .id = "cluster.replaces-last-copy",
+    .applies = replaces_a_broker,
+    .needs = {Need::identity, Need::cluster_metadata},
+    .check = replaces_last_copy,
+    .summary = "a blank broker replaces a partition's only in-sync replica",
+    .why = "It becomes the leader with nothing, and the other replicas cut their copies to match.",
+    .remedy =
+        "bring the old disks back; or elect another replica first, with an unclean election; or accept the loss with a waiver",
+    .cause = Cause::identity,
+};
+
+/// Each partition counts once, at the average size that a peer's copy of its topic has.
+std::int64_t bytes_assigned_to(const Context& c) {
+  std::map<std::pair<std::string_view, std::int32_t>, std::int64_t> sizes;
+  for (const auto& peer : c.cluster.nodes()) {
+    for (const auto& dir : peer.facts.directories) {
+      for (const auto& topic : dir.kafka.topics) {
+        for (const auto index : topic.partitions) {
+          const auto* assigned = peer.assignment(topic.name, index).second;
+          const bool ours =
+              peer.id == c.node.id || (assigned != nullptr && has(assigned->replicas, c.node.id));
+          if (ours && peer.is_kafka())
+            sizes[{topic.name, index}] = topic.bytes / std::ssize(topic.partitions);
+        }
+      }
+    }
+  }
+  double total = 0;
+  for (const auto& [partition, bytes] : sizes) total += static_cast<double>(bytes);
+  return static_cast<std::int64_t>(std::clamp(total, 0.0, 1e18));
+}
+
+Outcome too_small(const Context& c) {
+  std::map<std::string, std::int64_t> volumes;
+  for (const auto& dir : c.dirs) {
+    if (dir.facts.use.partitions && dir.facts.space)
+      volumes[dir.facts.mount.device] = dir.facts.space->available_bytes;
+  }
+  std::int64_t room = 0;
+  for (const auto& [device, bytes] : volumes) room += bytes;
+  Outcome out;
+  if (const auto needed = bytes_assigned_to(c); needed > room) {
+    out.warn(
+        c.node.config_subject(),
+        fmt::format("about {} of replicas will come back to this broker, and its disks have {}",
+                    byte_size(needed), byte_size(room)));
+  }
+  return out;
+}
+
+constexpr Rule replacement_too_small_rule{
+    .id = "cluster.replacement-too-small",
+    .applies = replaces_a_broker,
+    .needs = {Need::identity, Need::space},
+    .check = too_small,
+    .summary = "a blank broker's disks cannot hold the replicas that will come back",
+    .why =
+        "It fetches all that was assigned to its id. The size is estimated from the peers' copies.",
+    .remedy = "use larger disks, or move some replicas away first",
+    .cause = Cause::identity,
+};
+
+}  // namespace
+
+Rules cluster_replacement_rules() {
+  return {id_in_use_rule, replaces_last_copy_rule, replacement_too_small_rule};
+}
+
+}  // namespace preflight

@@ -1,0 +1,180 @@
+// Configs on which the server exits.
+#include "preflight/rules/rule.hpp"
+
+namespace preflight {
+namespace {
+
+Outcome invalid_value(const Context& c) {
+  Outcome out;
+  for (const auto& problem :
+       c.node.is_kafka() ? c.node.settings.invalid : c.node.zookeeper.invalid) {
+    out.refuse(c.node.config_subject(), problem + ": the server exits as it reads the config");
+  }
+  return out;
+}
+
+constexpr Rule invalid_value_rule{
+    .id = "config.invalid-value",
+    .when = before_a_start_or_edit,
+    .nodes = server_nodes,
+    .needs = {Need::config},
+    .check = invalid_value,
+    .summary = "the server rejects a value",
+    .why = "Numbers, booleans, roles and lists are checked before any storage is opened.",
+    .remedy = "correct the value",
+    .cause = Cause::invalid_config,
+    .log_lines = {"Invalid value ", "At least one log directory must be defined",
+                  "Unknown process role", "Invalid config, exiting abnormally"},
+    .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
+                   "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
+};
+
+Outcome id_conflict(const Context& c) {
+  Outcome out;
+  if (c.node.settings.ids_conflict) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("node.id is {} and broker.id is {}: Kafka exits unless they are equal",
+                           c.setting("node.id"), c.setting("broker.id")));
+  }
+  return out;
+}
+
+constexpr Rule id_conflict_rule{
+    .id = "config.id-conflict",
+    .when = before_a_start_or_edit,
+    .needs = {Need::config},
+    .check = id_conflict,
+    .summary = "node.id and broker.id differ",
+    .why = "From Kafka 3.1 the two are one setting under two names.",
+    .remedy = "keep the one that matches meta.properties, and remove the other",
+    .log_lines = {"to the same value as"},
+    .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
+                   "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
+};
+
+Outcome no_zookeeper_mode(const Context& c) {
+  Outcome out;
+  if (!c.node.kafka.has_zookeeper_mode && c.node.settings.zookeeper_mode) {
+    out.refuse(c.node.config_subject(), "process.roles is not set, and Kafka " +
+                                            c.node.version.text() + " has no ZooKeeper mode");
+  }
+  return out;
+}
+
+constexpr Rule no_zookeeper_mode_rule{
+    .id = "config.no-zookeeper-mode",
+    .needs = {Need::config},
+    .check = no_zookeeper_mode,
+    .summary = "a ZooKeeper-mode config meets Kafka 4",
+    .why = "Kafka 4.0 removed ZooKeeper mode and the migration with it.",
+    .remedy = "run Kafka 3.9 until the migration to KRaft is finalized",
+    .log_lines = {"Missing required configuration \"process.roles\""},
+    .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
+                   "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
+};
+
+Outcome missing_setting(const Context& c) {
+  const auto& settings = c.node.settings;
+  const bool joins_quorum = !settings.zookeeper_mode || settings.migration_enabled;
+  Strings missing;
+  if (!settings.id && (!settings.zookeeper_mode || !settings.generates_ids)) {
+    missing.emplace_back(settings.zookeeper_mode ? "broker.id" : "node.id");
+  }
+  if ((settings.zookeeper_mode || settings.migration_enabled) &&
+      settings.zookeeper_connect.empty()) {
+    missing.emplace_back(settings.zookeeper_mode ? "zookeeper.connect (or process.roles)"
+                                                 : "zookeeper.connect");
+  }
+  if (joins_quorum && !settings.has_quorum_address) {
+    missing.emplace_back(c.node.kafka.has_dynamic_quorum
+                             ? "controller.quorum.voters (or controller.quorum.bootstrap.servers)"
+                             : "controller.quorum.voters");
+  }
+  if (joins_quorum && c.setting("controller.listener.names").empty()) {
+    missing.emplace_back("controller.listener.names");
+  }
+  Outcome out;
+  if (!missing.empty()) {
+    out.refuse(c.node.config_subject(), fmt::format("a {} does not start without {}", c.node.role(),
+                                                    join(missing, " and ")));
+  }
+  return out;
+}
+
+constexpr Rule missing_setting_rule{
+    .id = "config.missing-setting",
+    .needs = {Need::config},
+    .check = missing_setting,
+    .summary = "a setting that this mode needs is absent",
+    .why =
+        "Each mode has settings without which Kafka exits. "
+        "A migrating broker needs those of both modes, during a rollback too.",
+    .remedy = "add the setting",
+    .log_lines = {"Missing required configuration", "Missing configuration `node.id`",
+                  "must contain a parseable", "must also be set",
+                  "controller.listener.names must "},
+    .supersedes = {"meta.", "quorum.", "migration."},
+};
+
+Outcome forbidden_setting(const Context& c) {
+  const auto& settings = c.node.settings;
+  if (!c.node.kafka.rejects_kraft_keys_in_zookeeper_mode || !c.node.kafka.has_zookeeper_mode) {
+    return not_applicable();
+  }
+  const char* key =
+      settings.zookeeper_mode ? "controller.listener.names" : "control.plane.listener.name";
+  const bool migrating = settings.zookeeper_mode && settings.migration_enabled;
+  Outcome out;
+  if (!migrating && !c.setting(key).empty()) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("a {} does not start while {} is set", c.node.role(), key));
+  }
+  return out;
+}
+
+constexpr Rule forbidden_setting_rule{
+    .id = "config.forbidden-setting",
+    .needs = {Need::config},
+    .check = forbidden_setting,
+    .summary = "a setting of the other mode was left in the config",
+    .why =
+        "A plain ZooKeeper-mode broker rejects controller.listener.names, and a KRaft node rejects control.plane.listener.name.",
+    .remedy = "remove the setting",
+    .log_lines = {"must be empty when not running in KRaft mode", "is not supported in KRaft mode"},
+};
+
+Outcome voter_id_conflict(const Context& c) {
+  const auto& settings = c.node.settings;
+  if (settings.zookeeper_mode || settings.static_voters.empty() || !settings.id) {
+    return not_applicable();
+  }
+  const bool votes = has(settings.static_voters, *settings.id);
+  Outcome out;
+  if (settings.controller ? !votes : votes && c.node.kafka.broker_id_may_not_vote) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("node {} is {}a controller, but is {}among the voters ({}): Kafka exits",
+                           *settings.id, votes ? "not " : "", votes ? "" : "not ",
+                           join(settings.static_voters)));
+  }
+  return out;
+}
+
+constexpr Rule voter_id_conflict_rule{
+    .id = "config.voter-id-conflict",
+    .needs = {Need::config},
+    .check = voter_id_conflict,
+    .summary = "the node's role and the voter list disagree",
+    .why = "A controller's id must be in controller.quorum.voters, and a broker's must not.",
+    .remedy = "correct the voter list; if ids collide, renumber the controllers, never a broker",
+    .log_lines = {"be included in the set of voters"},
+    .supersedes = {"quorum."},
+};
+
+}  // namespace
+
+Rules config_rejected_rules() {
+  return {invalid_value_rule,   id_conflict_rule,       no_zookeeper_mode_rule,
+          missing_setting_rule, forbidden_setting_rule, voter_id_conflict_rule};
+}
+
+}  // namespace preflight

@@ -1,0 +1,191 @@
+// Whether the quorum can spare this voter.
+#include "preflight/view/majority.hpp"
+
+#include "preflight/base/wording.hpp"
+#include "preflight/rules/rule.hpp"
+
+namespace preflight {
+namespace {
+
+bool formats_a_voter(const Context& c) {
+  if (!c.operation().formats || c.node.is_sole_voter()) return false;
+  if (c.node.is_zookeeper())
+    return c.node.facts.zookeeper && c.node.facts.zookeeper->empty && !c.node.zookeeper.standalone;
+  const auto* home = c.node.metadata_home();
+  return c.node.settings.controller && home != nullptr && home->unformatted();
+}
+
+/// Another voter of this node's kind that holds data, or null.
+const Node* voter_with_data(const Context& c) {
+  const auto* best = c.node.is_zookeeper() ? c.cluster.zookeeper() : c.cluster.authority();
+  return best == nullptr || best == &c.node ||
+                 (best->is_zookeeper() && best->facts.zookeeper->empty)
+             ? nullptr
+             : best;
+}
+
+Outcome unproven_format(const Context& c) {
+  if (!formats_a_voter(c)) return not_applicable();
+  Outcome out;
+  if (!c.request.new_cluster &&
+      (voter_with_data(c) == nullptr || majority_without(c).state == Majority::State::unknown)) {
+    out.unknown(
+        c.node.config_subject(),
+        "this blank voter may replace one whose log the quorum still needs, and nothing here shows a majority of the others");
+  }
+  return out;
+}
+
+constexpr Rule unproven_format_rule{
+    .id = "quorum.unproven-format",
+    .when = before_a_format,
+    .nodes = server_nodes,
+    .needs = {Need::identity},
+    .check = unproven_format,
+    .summary = "a voter is to be formatted with no evidence of the quorum",
+    .why =
+        "A formatted voter has forgotten what it acknowledged. "
+        "It may then help elect a leader that lacks committed metadata.",
+    .remedy =
+        "pass the other voters' facts with --peer, or --new-cluster if this quorum is being founded",
+};
+
+bool stops_a_voter(const Context& c) {
+  return c.node.is_voter() && c.operation().stops &&
+         (c.node.running || c.operation().leaves_stopped()) && c.node.voters().size() != 1 &&
+         c.node.voters().size() != 2;
+}
+
+Outcome no_majority(const Context& c) {
+  const bool replaces =
+      formats_a_voter(c) && voter_with_data(c) != nullptr && !c.request.new_cluster;
+  if (!replaces && !stops_a_voter(c)) return not_applicable();
+  const auto majority = majority_without(c);
+  if (majority.state == Majority::State::unknown) return resting_on(Need::other_voters);
+  // A controller that joins a dynamic quorum takes nothing away from it.
+  const bool joins =
+      replaces && c.node.is_kafka() && !has(c.cluster.authority()->voters(), c.node.id);
+  Outcome out;
+  if (majority.state == Majority::State::lacking && !joins) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("without this node, the {} have no caught-up majority: {}",
+                           counted(static_cast<std::int64_t>(majority.voters), "voter"),
+                           majority.account))
+        .retryable = true;
+  }
+  return out;
+}
+
+constexpr Rule no_majority_rule{
+    .id = "quorum.no-majority",
+    .when = [](const Operation& it) { return it.formats || it.stops; },
+    .nodes = server_nodes,
+    .needs = {Need::config},
+    .check = no_majority,
+    .summary = "the other voters do not form a caught-up, undamaged majority",
+    .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
+    .remedy =
+        "bring the other voters back, and wait until they have caught up; leave this node's disk as it is",
+};
+
+Outcome not_new(const Context& c) {
+  const bool standalone = c.request.format_flags && c.request.format_flags->contains("standalone");
+  if (!c.cluster.has_peers() || (!standalone && !c.request.new_cluster)) return not_applicable();
+  Outcome out;
+  if (const auto* other = voter_with_data(c);
+      other != nullptr && (c.node.is_zookeeper() || c.node.is_blank())) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("{} founds a new quorum, but node {} holds the data of one",
+                           standalone ? "--standalone" : "--new-cluster", other->name()));
+  }
+  return out;
+}
+
+constexpr Rule not_new_rule{
+    .id = "quorum.not-new",
+    .when = before_a_format,
+    .nodes = server_nodes,
+    .needs = {Need::identity},
+    .check = not_new,
+    .summary = "a node is to found a quorum that already exists",
+    .why =
+        "A replacement that is formatted with --standalone starts a second quorum under the same cluster id.",
+    .remedy =
+        "leave out --new-cluster; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
+    .supersedes = {"quorum.no-majority", "quorum.unproven-format"},
+};
+
+Outcome unknown_state(const Context& c) {
+  if (!stops_a_voter(c)) return not_applicable();
+  if (majority_without(c).state != Majority::State::unknown) return {};
+  if (!c.operation().leaves_stopped()) return resting_on(Need::other_voters);
+  Outcome out;
+  out.unknown(c.node.config_subject(), "nothing shows whether the other voters form a majority");
+  return out;
+}
+
+constexpr Rule unknown_state_rule{
+    .id = "quorum.unknown-state",
+    .when = before_a_stop,
+    .nodes = server_nodes,
+    .needs = {Need::config},
+    .check = unknown_state,
+    .summary = "nothing shows the other voters",
+    .why =
+        "A voter can be spared only while the others form a majority, and its own disk does not say.",
+    .remedy = "pass the other voters' facts with --peer",
+};
+
+Outcome sole_voter(const Context& c) {
+  if (!c.node.is_voter() || (!c.node.running && !c.operation().leaves_stopped()))
+    return not_applicable();
+  Outcome out;
+  if (const auto count = c.node.voters().size(); count == 1 || count == 2) {
+    out.warn(
+        c.node.config_subject(),
+        fmt::format("with {}, any stop leaves the cluster without a quorum until this node is back",
+                    counted(std::ssize(c.node.voters()), "voter")));
+  }
+  return out;
+}
+
+constexpr Rule not_redundant_rule{
+    .id = "quorum.not-redundant",
+    .when = before_a_stop,
+    .nodes = server_nodes,
+    .needs = {Need::config},
+    .check = sole_voter,
+    .summary = "the quorum can never survive a stop",
+    .why = "With one or two voters, waiting does not help. So it only warns.",
+    .remedy = "expect an interruption; three voters survive one stop",
+};
+
+Outcome even_voters(const Context& c) {
+  const auto count = c.node.voters().size();
+  if (count == 0 || (c.node.is_kafka() && c.node.settings.zookeeper_mode)) return not_applicable();
+  Outcome out;
+  if (count % 2 == 0) {
+    out.warn(c.node.config_subject(),
+             fmt::format("{} voters survive no more failures than {} would", count, count - 1));
+  }
+  return out;
+}
+
+constexpr Rule even_voters_rule{
+    .id = "quorum.even-voters",
+    .nodes = server_nodes,
+    .needs = {Need::config},
+    .check = even_voters,
+    .summary = "the number of voters is even",
+    .why = "A majority of four is three, so the fourth adds only one more thing that can fail.",
+    .remedy = "run three or five voters",
+};
+
+}  // namespace
+
+Rules quorum_majority_rules() {
+  return {unproven_format_rule, no_majority_rule,   not_new_rule,
+          unknown_state_rule,   not_redundant_rule, even_voters_rule};
+}
+
+}  // namespace preflight

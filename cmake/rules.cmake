@@ -1,0 +1,10 @@
+# Each checks/FAMILY/NAME.cpp defines FAMILY_NAME_rules(), so a new file needs no entry anywhere.
+file(GLOB rule_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/checks checks/*/*.cpp)
+set(RULE_DECLARATIONS "")
+set(RULE_FUNCTIONS "")
+foreach(file IN LISTS rule_files)
+  string(REGEX REPLACE "^(.+)/(.+)\\.cpp$" "\\1_\\2_rules" function ${file})
+  string(APPEND RULE_DECLARATIONS "Rules ${function}();\n")
+  string(APPEND RULE_FUNCTIONS "${function}, ")
+endforeach()
+configure_file(cmake/all_rules.cpp.in all_rules.cpp @ONLY)

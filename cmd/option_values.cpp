@@ -1,0 +1,48 @@
+#include "option_values.hpp"
+
+#include <CLI/Error.hpp>
+#include <CLI/Validators.hpp>
+
+#include "preflight/base/error.hpp"
+
+namespace preflight {
+namespace {
+
+template <class Number>
+std::optional<Number> validated(const Arguments& arguments, std::string_view name,
+                                const CLI::Validator& validator, std::string_view expected) {
+  const auto given = arguments.value(name);
+  if (!given) return std::nullopt;
+  auto text = *given;
+  Number number{};
+  std::string problem;
+  try {
+    problem = validator(text);
+  } catch (const CLI::ValidationError& error) {
+    problem = error.what();
+  }
+  if (problem.empty() && CLI::detail::lexical_cast(text, number) && number > 0) return number;
+  throw UsageError(fmt::format("--{} is \"{}\", but must be {}", name, *given, expected));
+}
+
+}  // namespace
+
+Patience patience_of(const Arguments& arguments) {
+  const auto seconds = validated<double>(arguments, "timeout", CLI::Range(0.1, 86400.0),
+                                         "from 0.1 to 86400 seconds");
+  return seconds ? Patience{std::chrono::milliseconds(static_cast<std::int64_t>(*seconds * 1000))}
+                 : Patience{};
+}
+
+std::int64_t rate_limit_of(const Arguments& arguments) {
+  const auto range = CLI::Range(std::int64_t{64} << 10, INT64_MAX);
+  return validated<std::int64_t>(arguments, "rate-limit", CLI::AsSizeValue(false) & range,
+                                 "bytes a second, from 64K, such as 50M")
+      .value_or(0);
+}
+
+unsigned threads_of(const Arguments& arguments) {
+  return validated<unsigned>(arguments, "threads", CLI::Range(1, 256), "from 1 to 256").value_or(0);
+}
+
+}  // namespace preflight

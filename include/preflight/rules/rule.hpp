@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "preflight/model/report.hpp"
+#include "preflight/rules/cause.hpp"
+#include "preflight/rules/when.hpp"
+#include "preflight/view/coverage.hpp"
+
+namespace preflight {
+
+/// What a rule found. With no findings it passed, unless it says otherwise.
+struct Outcome {
+  bool applies = true;
+  /// What it needs only in this case. If that is missing, the rule is not examined.
+  std::optional<Need> also_needs;
+  std::vector<Finding> findings;
+
+  /// The finding gets the rule's remedy unless the caller sets another.
+  Finding& add(Level level, std::string subject, std::string message);
+  Finding& refuse(std::string subject, std::string message);
+  Finding& warn(std::string subject, std::string message);
+  Finding& unknown(std::string subject, std::string message);
+  /// One finding for a whole tally, named after its first example.
+  Finding& add(Level level, const Tally& tally, std::string_view consequence);
+};
+
+[[nodiscard]] inline Outcome not_applicable() { return {.applies = false}; }
+[[nodiscard]] inline Outcome resting_on(Need need) { return {.also_needs = need}; }
+[[nodiscard]] constexpr Level refuse_if(bool fatal) { return fatal ? Level::refuse : Level::warn; }
+
+[[nodiscard]] inline bool has_baselines(const Context& c) { return c.cluster.has_baselines(); }
+
+inline constexpr Set<NodeKind> kafka_nodes{NodeKind::kafka};
+inline constexpr Set<NodeKind> zookeeper_nodes{NodeKind::zookeeper};
+inline constexpr Set<NodeKind> server_nodes{NodeKind::kafka, NodeKind::zookeeper};
+inline constexpr Set<NodeKind> every_node{NodeKind::kafka, NodeKind::zookeeper,
+                                          NodeKind::directories};
+
+/// A line of a server's log that only suggests a rule's fault.
+struct Hint {
+  const char* text = "";
+  Cause cause = Cause::config;
+};
+
+/// A rule's one definition. The gates, `explain`, `diagnose` and the manual all come from it.
+/// Define it as a constexpr variable: that is what keeps its lists alive.
+struct Rule {
+  /// family.bad-condition; permanent.
+  std::string_view id;
+  bool (*when)(const Operation&) = before_a_start;
+  Set<NodeKind> nodes = kafka_nodes;
+  /// Asked before `needs`, so that nothing is missed on behalf of a rule that does not apply.
+  bool (*applies)(const Context&) = nullptr;
+  /// Empty only for a rule about the call or the facts themselves.
+  std::initializer_list<Need> needs;
+  /// A rule has one of these two.
+  Outcome (*check)(const Context&) = nullptr;
+  /// Whether this damage is the rule's to report. Any damage is exactly one rule's.
+  bool (*reports)(const Damage&) = nullptr;
+  std::string_view summary;
+  std::string_view why;
+  std::string_view remedy;
+  Cause cause = Cause::config;
+  /// What the server logs when this happens.
+  std::initializer_list<const char*> log_lines;
+  std::initializer_list<Hint> hints;
+  /// Rules whose findings in the same directory are mere consequences of this rule's.
+  /// An entry that ends in a dot stands for a family.
+  std::initializer_list<const char*> supersedes;
+  /// No choice of families or levels leaves it out: only a waiver accepts its findings.
+  bool always = false;
+  bool waivable = true;
+  /// It looks at all nodes at once, so it runs once, and only where there are peers.
+  bool across_nodes = false;
+  /// It runs once, after all others.
+  bool reviews_waivers = false;
+
+  [[nodiscard]] std::string_view family() const { return cut(id, '.').first; }
+  [[nodiscard]] bool explains(std::string_view other_id) const;
+};
+
+using Rules = std::vector<Rule>;
+
+/// What came of a rule on one node.
+struct Examination {
+  bool applies = true;
+  /// With one, the rule has not passed.
+  std::optional<Gap> gap;
+  std::vector<Finding> findings;
+};
+
+/// Runs the rule on as much as the facts cover. No policy is applied.
+[[nodiscard]] Examination examine(const Rule& rule, const Context& context);
+
+}  // namespace preflight

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+
+#include "preflight/view/node.hpp"
+
+namespace preflight {
+
+/// Facts about other nodes, and about earlier times.
+struct Evidence {
+  std::vector<Facts> peers;
+  std::vector<Facts> baselines;
+  /// The names of nodes that are known to be gone.
+  Strings absent;
+};
+
+/// Every node that is known, with what the rules would otherwise work out once for each node.
+/// It refers to the facts, which must outlive it.
+class Cluster {
+ public:
+  /// `own` is the node that a gate is asked about, or null when all are judged. Its earlier facts
+  /// among the peers are left out.
+  Cluster(const Facts* own, const Evidence& evidence);
+
+  /// The gate's own node comes first.
+  [[nodiscard]] const std::deque<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] bool is_judged_whole() const { return whole_; }
+  [[nodiscard]] bool has_peers() const { return nodes_.size() > 1; }
+  [[nodiscard]] bool is_absent(const std::string& name) const {
+    return has(evidence_.absent, name);
+  }
+  [[nodiscard]] std::span<const Node* const> nodes_called(const std::string& name) const;
+  [[nodiscard]] std::span<const Node* const> controllers() const { return controllers_; }
+  /// The KRaft node whose metadata log goes furthest, or null.
+  [[nodiscard]] const Node* authority() const { return authority_; }
+  /// The ZooKeeper server that has seen the most, or null.
+  [[nodiscard]] const Node* zookeeper() const { return zookeeper_; }
+  /// This cluster's znodes: under the chroot that its nodes name, or else by its id. Null if none.
+  [[nodiscard]] const KafkaZnodes* znodes() const { return znodes_; }
+  /// The one that ZooKeeper has, or else most nodes.
+  [[nodiscard]] const std::optional<std::string>& id() const { return id_; }
+  [[nodiscard]] const Facts* baseline_of(const Node& node) const;
+  [[nodiscard]] bool has_baselines() const { return !evidence_.baselines.empty(); }
+
+ private:
+  void index(const Node& node);
+  void find_identity();
+
+  const Evidence& evidence_;
+  bool whole_;
+  std::deque<Node> nodes_;
+  std::map<std::string, std::vector<const Node*>> by_name_;
+  std::map<std::string, const Facts*> baselines_;
+  std::vector<const Node*> controllers_;
+  const Node* authority_ = nullptr;
+  const Node* zookeeper_ = nullptr;
+  const KafkaZnodes* znodes_ = nullptr;
+  std::optional<std::string> id_;
+};
+
+/// The same for all facts that were taken from one node, whatever became of its disks.
+[[nodiscard]] std::string place_of(const Facts& facts);
+/// "" for none.
+[[nodiscard]] std::string chroot_of(std::string_view zookeeper_connect);
+
+}  // namespace preflight

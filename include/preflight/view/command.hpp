@@ -1,0 +1,13 @@
+// The commands that findings print.
+#pragma once
+
+#include "preflight/view/context.hpp"
+
+namespace preflight {
+
+/// A command line that asks about `operation` on the context's node, safely quoted. It keeps every
+/// option of the request that this operation takes, so it never asks a weaker question.
+[[nodiscard]] std::string command_for(const Context& c, const Operation& operation,
+                                      const std::vector<GivenOption>& added = {});
+
+}  // namespace preflight

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "preflight/model/request.hpp"
+#include "preflight/view/cluster.hpp"
+#include "preflight/view/node.hpp"
+
+namespace preflight {
+
+struct PhaseEvidence {
+  std::optional<Phase> phase;
+  /// What shows it; empty where only --phase says so.
+  std::string evidence;
+  /// The state that a metadata log records, where one does.
+  std::optional<MigrationState> recorded;
+
+  /// Known to be past the copy of ZooKeeper's metadata to KRaft.
+  [[nodiscard]] bool copy_is_done() const {
+    return phase == Phase::dual_write || phase == Phase::kraft;
+  }
+};
+
+/// A rule asked for a setting that the facts say nothing about. The rule is then not examined.
+class SettingNotKnown : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+/// All that a rule may look at.
+struct Context {
+  Context(const Request& asked, const Node& judged, const Cluster& known);
+
+  const Request& request;
+  const Node& node;
+  const Cluster& cluster;
+  PhaseEvidence phase;
+  /// The node's directories in which all that the rule needs was probed.
+  std::span<const Dir> dirs;
+  /// For the rule that runs last: the waivers whose rule ran, and found nothing for them.
+  std::span<const Waiver> unused_waivers;
+
+  [[nodiscard]] const Operation& operation() const { return request.operation; }
+  /// The value of a config key, or "" where it is not set. Throws SettingNotKnown.
+  [[nodiscard]] std::string setting(const std::string& key) const;
+  [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }
+  /// The cluster that the node must belong to: as given, else as its storage or its peers say.
+  [[nodiscard]] std::optional<std::string> cluster_id() const;
+  /// The directories whose meta.properties an edit would write.
+  [[nodiscard]] std::vector<const Dir*> edit_targets() const;
+  /// An edit or `format -g` finds every directory as it should be.
+  [[nodiscard]] bool has_nothing_to_write() const;
+};
+
+}  // namespace preflight

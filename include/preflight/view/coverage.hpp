@@ -1,0 +1,79 @@
+// What a rule needs to have been looked at, and whether it was.
+#pragma once
+
+#include "preflight/model/report.hpp"
+#include "preflight/view/context.hpp"
+
+namespace preflight {
+
+/// Each implies `config`.
+enum class Need : std::uint8_t {
+  config,
+  /// The service's user, and where that and its release came from.
+  service,
+  /// The Kafka release is known, and not assumed.
+  release,
+  host,
+  open_files_limit,
+  map_count,
+  kernel_log,
+  disk_health,
+  /// The metadata log's probe ran, whatever it found.
+  metadata_probe,
+  /// This node's metadata was replayed.
+  metadata,
+  database_probe,
+  database,
+  /// Every directory was listed to its end, so a partition that was not seen is not there.
+  every_partition,
+  in_sync_replicas,
+  other_voters,
+  planned_voters,
+  /// The metadata.version of a migration's quorum.
+  quorum_level,
+  znodes,
+  /// Some node's facts show all partitions of the cluster.
+  cluster_metadata,
+  phase,
+  /// Something other than the node's own disks says which cluster it belongs to.
+  cluster_id,
+  format_command,
+  baseline,
+
+  // The rest are needed of each directory that they concern. A rule gets those that have them, as
+  // Context::dirs, and does not apply where none is concerned.
+  presence,
+  identity,
+  contents,
+  access,
+  mount,
+  space,
+  fsync,
+  /// What the next start reads of any store.
+  logs,
+  partition_logs,
+  metadata_log,
+  zookeeper_files,
+  indexes,
+  all_segments,
+};
+
+/// The `rule` of a gap is left for the caller to fill in.
+using Gap = NotExamined;
+
+struct Coverage {
+  bool applies = true;
+  /// There is enough to run the rule on. With a gap its findings stand, but it cannot pass.
+  bool runs = true;
+  std::optional<Gap> gap;
+  std::vector<Dir> dirs;
+};
+
+[[nodiscard]] Coverage coverage_of(const Context& c, std::span<const Need> needs);
+/// Nothing where the need is met. REQUIRES: it is a need of the node, not of its directories.
+[[nodiscard]] std::optional<Gap> gap_in(const Context& c, Need need);
+/// The first gap in the other nodes' configs and directories, for a rule that compares them.
+[[nodiscard]] std::optional<Gap> gap_in_peers(const Context& c, std::span<const Need> needs);
+[[nodiscard]] Gap gap_for_setting(const Node& node, std::string_view key);
+
+}  // namespace preflight

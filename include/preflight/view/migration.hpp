@@ -1,0 +1,22 @@
+#pragma once
+
+#include "preflight/view/context.hpp"
+
+// What the migration's rules and its list of steps both derive.
+namespace preflight {
+
+inline constexpr const char* protocol_key = "inter.broker.protocol.version";
+
+/// A ZooKeeper-mode broker's protocol, as a metadata.version level.
+[[nodiscard]] int protocol_level(const Node& node);
+/// The level that a controller which has not run yet will give its quorum.
+[[nodiscard]] int planned_level(const Context& c);
+/// The level of the migration's quorum, where something reliable shows it.
+[[nodiscard]] Stated quorum_level(const Context& c);
+/// The ids of the migration's controllers, as far as they are known.
+[[nodiscard]] Ids planned_voters(const Context& c);
+[[nodiscard]] const MetadataFacts* freshest_metadata(const Context& c);
+/// In lower case, from `listeners` or `listener.security.protocol.map`.
+[[nodiscard]] Strings listener_names(std::string_view list);
+
+}  // namespace preflight

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
+#include "preflight/model/facts.hpp"
+#include "preflight/view/identity.hpp"
+
+namespace preflight {
+
+struct Dir {
+  const DirFacts& facts;
+  Identity identity;
+
+  /// Seen, and with no meta.properties. An unreadable directory is neither blank nor formatted.
+  [[nodiscard]] bool unformatted() const;
+  [[nodiscard]] bool holds_data() const;
+};
+
+/// One node's facts, interpreted. It refers to the facts, which must outlive it.
+struct Node {
+  explicit Node(const Facts& node_facts);
+
+  const Facts& facts;
+  KafkaVersion version;
+  KafkaTraits kafka;
+  KafkaSettings settings;
+  ZooKeeperSettings zookeeper;
+  std::vector<Dir> all_dirs;
+  /// The directories that the server opens with this config.
+  std::vector<Dir> dirs;
+  /// From the config, else from the disk.
+  std::optional<std::int32_t> id;
+  std::optional<std::string> stored_cluster_id;
+  bool running = false;
+
+  [[nodiscard]] bool is_kafka() const { return facts.kind == NodeKind::kafka; }
+  [[nodiscard]] bool is_zookeeper() const { return facts.kind == NodeKind::zookeeper; }
+  [[nodiscard]] bool is_broker() const { return is_kafka() && settings.broker; }
+  [[nodiscard]] bool is_blank() const;
+  /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
+  [[nodiscard]] bool uses(const Dir& dir) const;
+  /// The owner of a directory that is not root's, or "".
+  [[nodiscard]] std::string unprivileged_owner() const;
+  /// Whether a waiver's `node` (empty, an id or a host name) means this one.
+  [[nodiscard]] bool answers_to(std::string_view node) const;
+  /// The path of a file in ZooKeeper's dataDir. REQUIRES: there is a database.
+  [[nodiscard]] std::string data_file(std::string_view name) const;
+  /// The probe of its metadata log counts: it is a KRaft node of a release that can be replayed.
+  [[nodiscard]] bool keeps_metadata() const {
+    return is_kafka() && kafka.metadata_is_replayable && !settings.zookeeper_mode;
+  }
+  /// ZooKeeper's database, if it could be examined; null otherwise.
+  [[nodiscard]] const ZooKeeperFacts* database() const;
+  /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's
+  /// copy may be a leftover or half fetched, and so does not count.
+  [[nodiscard]] const MetadataFacts* metadata() const;
+  /// The directory that holds the metadata log, or would in KRaft mode; null where there is none.
+  [[nodiscard]] const Dir* metadata_home() const;
+  [[nodiscard]] std::string metadata_path() const;
+  /// What the node's own copy of the metadata log shows of a migration, if anything.
+  [[nodiscard]] std::optional<MigrationState> migration_state() const;
+  /// Nulls unless the metadata assigns that partition to this node.
+  [[nodiscard]] std::pair<const AssignedTopic*, const AssignedPartition*> assignment(
+      std::string_view topic, std::int32_t partition) const;
+  /// Of the node's own quorum: from its log if that is dynamic, else from the config.
+  [[nodiscard]] Ids voters() const;
+  [[nodiscard]] bool is_voter() const;
+  [[nodiscard]] bool is_sole_voter() const { return is_voter() && voters().size() == 1; }
+  /// How findings and waivers name the node.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string role() const;
+  /// The subject of a finding about the config.
+  [[nodiscard]] std::string config_subject() const;
+};
+
+}  // namespace preflight

@@ -1,0 +1,59 @@
+#include "preflight/base/text.hpp"
+#include "preflight/base/wording.hpp"
+#include "preflight/report/render.hpp"
+
+namespace preflight {
+namespace {
+
+std::string describe_audit(const Report& report) {
+  std::string_view found = "damage";
+  if (report.verdict == Verdict::unknown) found = "no damage in what could be read";
+  if (report.verdict == Verdict::go) {
+    const bool accepted = std::ranges::any_of(report.findings, [](const Finding& each) {
+      return each.damage && each.damage->effect != Effect::cuts_tail;
+    });
+    found = accepted || !report.not_examined.empty() ? "no damage but what the policy accepts"
+                                                     : "no damage";
+  }
+  return fmt::format("found {} ({}, {})", found, counted(report.scanned->files, "file"),
+                     byte_size(report.scanned->bytes));
+}
+
+std::string_view judgement_of(const Report& report) {
+  if (report.verdict == Verdict::refuse) return "is not safe";
+  if (report.verdict == Verdict::unknown) return "cannot be shown to be safe";
+  return report.only_irreversible ? "may fail, but is not known to do irreversible harm"
+                                  : "is safe";
+}
+
+std::string describe_gate(const Report& report) {
+  auto scope = report.peers > 0 ? "with " + counted(report.peers, "peer") : "this node only";
+  if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
+  Strings counts;
+  for (const auto& [level, noun] : {std::pair(Level::refuse, "refusal"),
+                                    {Level::unknown, "unknown"},
+                                    {Level::warn, "warning"}}) {
+    if (const auto count = count_at(report, level); count > 0)
+      counts.push_back(counted(count, noun));
+  }
+  counts.push_back(fmt::format("{} passed", report.passed.size()));
+  return fmt::format("{} {} ({}; {})", report.gate, judgement_of(report), join(counts), scope);
+}
+
+std::string left_out(const Report& report) {
+  Strings missing;
+  for (const auto& gap : report.not_examined) {
+    if (gap.matters && !has(missing, gap.missing)) missing.push_back(gap.missing);
+  }
+  return missing.empty() ? "" : "; not examined: " + join(missing);
+}
+
+}  // namespace
+
+std::string verdict_line(const Report& report) {
+  return fmt::format("{}: {}{}", name_of(report.verdict),
+                     report.scanned ? describe_audit(report) : describe_gate(report),
+                     left_out(report));
+}
+
+}  // namespace preflight

@@ -1,0 +1,171 @@
+// How grave a damaged log is, given the other copies that are known.
+#include "damage.hpp"
+
+#include "preflight/base/paths.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/formats/log_dir_files.hpp"
+#include "preflight/view/command.hpp"
+#include "preflight/view/majority.hpp"
+#include "preflight/view/replicas.hpp"
+
+namespace preflight {
+namespace {
+
+bool ends_early(const Damage& damage) {
+  return damage.fault == Fault::incomplete || damage.fault == Fault::unflushed;
+}
+
+/// In a directory that is loaded, but is not the one that clients are served from.
+Level weigh_damage_aside(const Damage& damage, Finding& finding) {
+  const auto partition = parent_path(damage.file);
+  // A -future copy takes the replica's place as soon as it has caught up, damage and all.
+  const bool will_be_served =
+      parse_partition_name(file_name(partition))->state == PartitionName::State::future &&
+      damage.effect == Effect::nothing && !outside_any_checksum(damage) && !ends_early(damage);
+  if (damage.effect != Effect::fails && !will_be_served) {
+    finding.remedy = "nothing: this directory is not the replica that is served";
+    return Level::note;
+  }
+  finding.remedy = fmt::format(
+      "with the broker stopped, move {} out of the log dir; it is not the replica that is served",
+      partition);
+  return Level::refuse;
+}
+
+/// The file that is at fault is not the one that holds the records.
+Level weigh_side_file(const Damage& damage, Finding& finding) {
+  if (damage.fault != Fault::swap) return Level::refuse;
+  finding.remedy =
+      "copy the partition's directory aside. If the .log files that the .swap files replace are all still there, "
+      "move the .swap files out of the partition, and ask again";
+  finding.irreversible = damage.effect == Effect::drops_records;
+  return Level::refuse;
+}
+
+Level weigh_data_damage(const Context& c, const Dir& dir, const Damage& damage, Finding& finding) {
+  if (damage.effect == Effect::cuts_tail) return Level::note;
+  if (damage.fault == Fault::read_error) return Level::refuse;
+  if (!is_the_replica(c, dir, file_name(parent_path(damage.file))))
+    return weigh_damage_aside(damage, finding);
+  if (damage.fault == Fault::swap || damage.fault == Fault::transaction_index)
+    return weigh_side_file(damage, finding);
+  if (damage.effect == Effect::nothing && outside_any_checksum(damage)) return Level::warn;
+  const auto partition = parent_path(damage.file);
+  const auto others = other_complete_copies(c, file_name(partition));
+
+  // Kafka leaves it to the other replicas to bring back what a power cut takes.
+  if (damage.fault == Fault::unflushed && c.node.metadata() == nullptr) {
+    finding.remedy = "start the replicas that did not crash first, so that one of them leads";
+    return Level::warn;
+  }
+  if (!others.empty()) {
+    finding.message += fmt::format("; broker {} also {} it in sync{}", join(others),
+                                   others.size() == 1 ? "has" : "have", age_of_metadata(c));
+    if (ends_early(damage) ||
+        (damage.effect == Effect::drops_records && damage.fault != Fault::index)) {
+      finding.remedy =
+          "make sure that the other copy is up; this replica then fetches the records again";
+      return Level::warn;
+    }
+    finding.remedy = fmt::format(
+        "with the broker stopped, move {} out of the log dir; it is then fetched again from the other copy",
+        partition);
+  } else if (damage.fault == Fault::index) {
+    finding.remedy =
+        "with the broker stopped, move that segment's .index file out of the partition; Kafka rebuilds it";
+  } else if (damage.effect == Effect::fails && damage.fault == Fault::offset) {
+    finding.remedy = fmt::format(
+        "copy the partition's directory aside, then cut the segment off before that batch with `truncate -s {} {}`, and ask again: the gate then says what is missing",
+        damage.position, shell_word(damage.file));
+  } else if (damage.effect == Effect::drops_records) {
+    finding.message += ", and no other in-sync copy is known";
+  }
+  finding.irreversible = damage.effect == Effect::drops_records;
+  return Level::refuse;
+}
+
+/// Rebuilding a voter is suggested only where the others are seen to hold everything.
+bool may_be_rebuilt(const Context& c, Finding& finding) {
+  const auto majority = majority_without(c);
+  if (majority.state == Majority::State::holds) {
+    finding.remedy = fmt::format(
+        "this node may be rebuilt from the quorum ({}): stop it, move {} aside, and start it",
+        majority.account,
+        c.node.is_zookeeper() ? "both version-2 directories" : "its metadata log's directory");
+  } else if (majority.state == Majority::State::lacking && majority.voters > 1) {
+    finding.remedy = fmt::format(
+        "copy its files aside, and do not rebuild this node: the others have no caught-up majority ({})",
+        majority.account);
+  }
+  return majority.state == Majority::State::holds;
+}
+
+Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& finding) {
+  if (damage.effect == Effect::cuts_tail) return Level::note;
+  const bool harmless = damage.store == Store::metadata_snapshot || damage.fault == Fault::epoch;
+  if (damage.effect == Effect::nothing && harmless) return Level::warn;
+  if (damage.file.ends_with("bootstrap.checkpoint") && !c.node.settings.controller) {
+    finding.remedy = "move the file out of the directory; a broker does not need it";
+    return Level::refuse;
+  }
+  if (!c.node.settings.controller) {
+    const bool refetched =
+        damage.store == Store::metadata_log && damage.effect == Effect::drops_records;
+    finding.remedy =
+        refetched
+            ? "nothing: a broker fetches the records again from the quorum"
+            : "with the broker stopped, move its metadata log's directory out of the log dir; it is fetched again from the quorum";
+    return refuse_if(!refetched);
+  }
+  if (damage.fault != Fault::misplaced && may_be_rebuilt(c, finding)) {
+    return refuse_if(damage.store != Store::metadata_log || damage.effect != Effect::drops_records);
+  }
+  finding.irreversible = damage.effect == Effect::drops_records;
+  return Level::refuse;
+}
+
+Level weigh_zookeeper_damage(const Context& c, const Damage& damage, Finding& finding) {
+  if (damage.effect == Effect::cuts_tail) return Level::note;
+  // A follower that was just sent a snapshot has no log yet, and the leader refills a lost tail.
+  if (damage.effect == Effect::nothing ||
+      (damage.fault == Fault::incomplete && !c.node.zookeeper.standalone))
+    return Level::warn;
+  const bool has_spare = damage.fault != Fault::misplaced && may_be_rebuilt(c, finding);
+  finding.irreversible = !has_spare && damage.effect == Effect::drops_records;
+  return Level::refuse;
+}
+
+}  // namespace
+
+Outcome damage_of_rule(const Context& c, const Rule& rule) {
+  Outcome out;
+  for (const auto& dir : c.dirs) {
+    for (const auto& damage : dir.facts.scan.damage) {
+      const bool of_metadata =
+          damage.store == Store::metadata_log || damage.store == Store::metadata_snapshot;
+      if (!rule.reports(damage)) continue;
+      // A ZooKeeper-mode broker throws its copy of the metadata log away.
+      if (of_metadata && c.node.settings.zookeeper_mode && !c.operation().audits) continue;
+      auto& finding = out.warn(damage.file, describe(damage));
+      finding.damage = damage;
+      if (c.operation().audits) {
+        finding.level = damage.effect == Effect::cuts_tail ? Level::note : Level::refuse;
+        continue;
+      }
+      if (c.node.is_zookeeper()) {
+        finding.level = weigh_zookeeper_damage(c, damage, finding);
+      } else {
+        finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
+                                    : weigh_data_damage(c, dir, damage, finding);
+      }
+      if (finding.level == Level::refuse && finding.remedy.empty() &&
+          damage.effect != Effect::fails) {
+        finding.command =
+            command_for(c, c.operation(), {{"waive", fmt::format("{}:{}", rule.id, damage.file)}});
+      }
+    }
+  }
+  return out;
+}
+
+}  // namespace preflight

@@ -1,0 +1,64 @@
+#include "preflight/rules/rule.hpp"
+
+#include "damage.hpp"
+
+namespace preflight {
+
+Finding& Outcome::add(Level level, std::string subject, std::string message) {
+  findings.push_back(
+      {.level = level, .subject = std::move(subject), .message = std::move(message)});
+  return findings.back();
+}
+
+Finding& Outcome::refuse(std::string subject, std::string message) {
+  return add(Level::refuse, std::move(subject), std::move(message));
+}
+
+Finding& Outcome::warn(std::string subject, std::string message) {
+  return add(Level::warn, std::move(subject), std::move(message));
+}
+
+Finding& Outcome::unknown(std::string subject, std::string message) {
+  return add(Level::unknown, std::move(subject), std::move(message));
+}
+
+Finding& Outcome::add(Level level, const Tally& tally, std::string_view consequence) {
+  const auto first = tally.first();
+  auto message = first.detail.empty() ? std::string(consequence)
+                                      : fmt::format("{}: {}", first.detail, consequence);
+  if (tally.count > 1) message += fmt::format(" ({} in all)", tally.count);
+  auto& finding = add(level, first.path, std::move(message));
+  for (const auto& example : tally.examples) {
+    if (example.path != first.path) finding.also.push_back(example.path);
+  }
+  return finding;
+}
+
+bool Rule::explains(std::string_view other_id) const {
+  return other_id != id && std::ranges::any_of(supersedes, [&](std::string_view entry) {
+           return names_or_prefixes(entry, other_id);
+         });
+}
+
+Examination examine(const Rule& rule, const Context& context) {
+  const bool knows_the_node = context.node.facts.probed.contains(Probe::config);
+  if (knows_the_node && rule.applies != nullptr && !rule.applies(context))
+    return {.applies = false};
+  auto [applies, runs, gap, dirs] = coverage_of(context, rule.needs);
+  if (!applies) return {.applies = false};
+  if (!runs) return {.gap = std::move(gap)};
+  auto covered = context;
+  covered.dirs = dirs;
+  Outcome outcome;
+  try {
+    outcome = rule.check != nullptr ? rule.check(covered) : damage_of_rule(covered, rule);
+  } catch (const SettingNotKnown& key) {
+    return {.gap = gap_for_setting(context.node, key.what())};
+  }
+  if (!outcome.applies) return {.applies = false};
+  if (!gap && outcome.also_needs) gap = gap_in(context, *outcome.also_needs);
+  if (!gap && rule.across_nodes) gap = gap_in_peers(context, rule.needs);
+  return {.gap = std::move(gap), .findings = std::move(outcome.findings)};
+}
+
+}  // namespace preflight

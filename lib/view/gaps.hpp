@@ -1,0 +1,43 @@
+// The two halves of coverage: the node's needs, and its directories'.
+#pragma once
+
+#include "preflight/view/coverage.hpp"
+
+namespace preflight {
+
+/// What a need is about.
+struct Topic {
+  std::string_view missing;
+  bool matters = true;
+
+  [[nodiscard]] Gap gap(GapKind kind, std::string reason, std::string option = {}) const {
+    return {.reason = std::move(reason),
+            .kind = kind,
+            .missing = std::string(missing),
+            .option = std::move(option),
+            .matters = matters};
+  }
+  [[nodiscard]] Gap needs(std::string_view what, const std::string& option) const {
+    return gap(GapKind::not_asked, fmt::format("needs {} ({})", what, option), option);
+  }
+};
+
+/// For a probe that did not run on the node, or on the directory at `subject`.
+[[nodiscard]] Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
+                           std::string_view subject = {});
+
+struct DirNeed {
+  Need need;
+  Probe probe;
+  Topic topic;
+  bool (*concerns)(const Node&, const Dir&);
+};
+
+/// Null for a need of the node.
+[[nodiscard]] const DirNeed* dir_need(Need need);
+/// Whether the directory has facts of that kind, though perhaps not all.
+[[nodiscard]] bool has_facts_for(const DirNeed& need, const DirFacts& dir);
+[[nodiscard]] std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts,
+                                            const DirFacts& dir);
+
+}  // namespace preflight

@@ -1,0 +1,145 @@
+#include "preflight/view/node.hpp"
+
+#include "preflight/base/paths.hpp"
+#include "preflight/formats/log_dir_files.hpp"
+
+namespace preflight {
+
+bool Dir::unformatted() const {
+  const bool seen = facts.presence == Presence::present || facts.presence == Presence::missing;
+  return seen && facts.probed.contains(Probe::identity) &&
+         identity.state == Identity::State::absent;
+}
+
+bool Dir::holds_data() const {
+  return !facts.kafka.topics.empty() || facts.kafka.metadata_bytes > 0;
+}
+
+Node::Node(const Facts& node_facts)
+    : facts(node_facts),
+      version(version_of(facts.service)),
+      kafka(traits_of(version)),
+      settings(kafka_settings(facts.config.values, kafka)),
+      zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
+      id(settings.id),
+      running(is_running(facts)) {
+  if (facts.zookeeper && facts.zookeeper->myid.value)
+    id = static_cast<std::int32_t>(*facts.zookeeper->myid.value);
+  const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;
+  for (const auto& dir : facts.directories) {
+    all_dirs.push_back({dir, identity_of(dir.kafka.meta, kafka)});
+    if (is_kafka() && !dir.use.partitions && !opens_metadata_dir) continue;
+    dirs.push_back(all_dirs.back());
+    if (!id) id = dirs.back().identity.node_id;
+    if (!stored_cluster_id) stored_cluster_id = dirs.back().identity.cluster_id;
+  }
+}
+
+bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
+
+const MetadataFacts* Node::metadata() const {
+  const auto& stored = facts.metadata;
+  const bool usable =
+      stored && stored->problem.empty() && stored->metadata_level() && stored->end_offset > 0;
+  return usable && keeps_metadata() ? &*stored : nullptr;
+}
+
+const ZooKeeperFacts* Node::database() const {
+  const auto& found = facts.zookeeper;
+  return found && found->problem.empty() && !dirs.empty() ? &*found : nullptr;
+}
+
+std::string Node::data_file(std::string_view name) const {
+  return path_join(dirs.front().facts.path, name);
+}
+
+const Dir* Node::metadata_home() const {
+  const auto home =
+      std::ranges::find_if(all_dirs, [](const Dir& dir) { return dir.facts.use.metadata_log; });
+  return home == all_dirs.end() ? nullptr : &*home;
+}
+
+std::string Node::metadata_path() const {
+  const auto* home = metadata_home();
+  return home == nullptr ? config_subject() : path_join(home->facts.path, metadata_log_name);
+}
+
+std::optional<MigrationState> Node::migration_state() const {
+  if (!facts.metadata) return std::nullopt;
+  const auto recorded = facts.metadata->migration;
+  if (settings.zookeeper_mode)
+    return settings.migration_enabled && recorded != MigrationState::none ? recorded : std::nullopt;
+  const auto* replayed = metadata();
+  if (replayed == nullptr) return std::nullopt;
+  // A cluster that runs a 4.x metadata.version has left ZooKeeper, whatever an old record says.
+  if (replayed->metadata_level() > traits_of({3, 9}).newest_metadata_level)
+    return MigrationState::none;
+  // No record means born in KRaft, but only in a copy that is known to be whole.
+  if (!recorded && (settings.controller || has(replayed->brokers, id))) return MigrationState::none;
+  return recorded;
+}
+
+std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
+    std::string_view topic, std::int32_t partition) const {
+  const auto* replayed = metadata();
+  const auto* found = replayed == nullptr ? nullptr : replayed->partition_of(topic, partition);
+  if (found == nullptr) return {};
+  return {replayed->topic_named(topic), found};
+}
+
+Ids Node::voters() const {
+  Ids ids;
+  if (is_zookeeper()) {
+    for (const auto voter :
+         zookeeper.standalone ? std::vector<std::int64_t>{id.value_or(0)} : zookeeper.voters)
+      ids.push_back(static_cast<std::int32_t>(voter));
+  } else if (facts.metadata) {
+    for (const auto& voter : facts.metadata->voters) ids.push_back(voter.id);
+  }
+  std::ranges::sort(ids);
+  return ids.empty() ? settings.static_voters : ids;
+}
+
+bool Node::is_voter() const {
+  if (is_zookeeper()) return zookeeper.standalone || has(voters(), id);
+  // A blank controller of a dynamic quorum cannot tell yet.
+  return settings.controller && (voters().empty() || has(voters(), id));
+}
+
+bool Node::uses(const Dir& dir) const {
+  return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
+}
+
+std::string Node::unprivileged_owner() const {
+  for (const auto& dir : dirs) {
+    if (const auto& owner = dir.facts.access.owner; !has(name_list("", "root", "0"), owner))
+      return owner;
+  }
+  return {};
+}
+
+bool Node::answers_to(std::string_view node) const {
+  return node.empty() || node == name() || node == facts.host;
+}
+
+std::string Node::name() const {
+  // ZooKeeper's ids overlap with the brokers'.
+  if (is_zookeeper()) return id ? fmt::format("zk{}", *id) : "zk@" + facts.host;
+  return id ? std::to_string(*id) : facts.host;
+}
+
+std::string Node::role() const {
+  if (!facts.probed.contains(Probe::config)) return "of unknown role";
+  if (!is_kafka()) return facts.kind == NodeKind::zookeeper ? "ZooKeeper server" : "directories";
+  if (settings.zookeeper_mode) {
+    return settings.migration_enabled ? "migrating ZooKeeper-mode broker" : "ZooKeeper-mode broker";
+  }
+  if (settings.broker) return settings.controller ? "broker and controller" : "KRaft broker";
+  return settings.migration_enabled ? "migration controller" : "controller";
+}
+
+std::string Node::config_subject() const {
+  return facts.config.path.empty() ? "the config" : facts.config.path;
+}
+
+}  // namespace preflight

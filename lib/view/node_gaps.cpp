@@ -1,0 +1,160 @@
+#include "gaps.hpp"
+#include "preflight/view/majority.hpp"
+#include "preflight/view/migration.hpp"
+#include "preflight/view/replicas.hpp"
+
+namespace preflight {
+namespace {
+
+using MaybeGap = std::optional<Gap>;
+
+MaybeGap unless(bool met, Gap gap) { return met ? std::nullopt : MaybeGap(std::move(gap)); }
+
+MaybeGap gap_in_probe(const Facts& facts, Probe probe, const Topic& topic) {
+  if (facts.probed.contains(probe)) return std::nullopt;
+  const auto failing = std::ranges::find_if(
+      facts.directories, [](const DirFacts& dir) { return dir.io_faults.count > 0; });
+  return unprobed(topic, facts,
+                  failing == facts.directories.end() ? facts.io_faults : failing->io_faults);
+}
+
+MaybeGap gap_in_metadata(const Node& node, const Topic& topic) {
+  if (node.metadata() != nullptr) return std::nullopt;
+  if (!node.kafka.metadata_is_replayable)
+    return topic.gap(GapKind::not_offered,
+                     "the metadata log of a Kafka before 3.3 is not replayed");
+  if (auto gap = gap_in_probe(node.facts, Probe::metadata, topic)) return gap;
+  if (node.facts.metadata && !node.facts.metadata->problem.empty())
+    return topic.gap(GapKind::unreadable, "the metadata log cannot be replayed");
+  return topic.gap(GapKind::not_offered, "this node has no copy of the metadata log");
+}
+
+MaybeGap gap_in_partitions(const Node& node) {
+  for (const auto& dir : node.dirs) {
+    if (auto gap = gap_in_dir(*dir_need(Need::contents), node.facts, dir.facts)) return gap;
+  }
+  return std::nullopt;
+}
+
+MaybeGap gap_in_host(const Facts& facts, bool shown, const Topic& topic, Gap otherwise) {
+  if (auto gap = gap_in_probe(facts, Probe::host, topic)) return gap;
+  return unless(shown, std::move(otherwise));
+}
+
+constexpr Topic of_config{"the config"};
+constexpr Topic of_metadata{"the metadata log"};
+constexpr Topic of_database{"ZooKeeper's database"};
+constexpr Topic of_limits{"the service's limits", false};
+constexpr Topic of_kernel_log{"the kernel's log", false};
+constexpr Topic of_replicas{"the in-sync replicas"};
+constexpr std::string_view zookeeper_facts = "a ZooKeeper server's facts";
+
+}  // namespace
+
+Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
+             std::string_view subject) {
+  auto failure = std::ranges::find(facts.failures, subject, &ProbeFailure::subject);
+  if (failure == facts.failures.end() && faults.count > 0)
+    return topic.gap(GapKind::unreadable, "a directory or a file in it cannot be read");
+  if (failure == facts.failures.end()) failure = facts.failures.begin();
+  if (failure == facts.failures.end()) {
+    return topic.gap(
+        GapKind::other_release,
+        fmt::format(
+            "needs facts taken with this release; these are from {}, and lack a field or have a value that is not known",
+            facts.written_by));
+  }
+  if (failure->kind == ProbeFailure::Kind::silent)
+    return topic.gap(GapKind::no_answer, "a filesystem did not answer in time (--timeout)",
+                     "--timeout");
+  return topic.gap(GapKind::own_failure, "kafka-preflight itself failed");
+}
+
+Gap gap_for_setting(const Node& node, std::string_view key) {
+  const Topic topic{key};
+  if (has(node.facts.config.unresolved, key))
+    return topic.needs(fmt::format("the value of {}", key), "--override");
+  return topic.gap(GapKind::other_release,
+                   fmt::format("needs {}, which the facts of release {} do not carry", key,
+                               node.facts.written_by));
+}
+
+std::optional<Gap> gap_in(const Context& c, Need need) {
+  const auto& node = c.node;
+  const auto& facts = node.facts;
+  switch (need) {
+    case Need::config:
+      return gap_in_probe(facts, Probe::config, of_config);
+    case Need::service:
+      return gap_in_probe(facts, Probe::service, {"the service's user"});
+    case Need::release:
+      return unless(facts.service.version_source != Source::assumed,
+                    Topic{"the Kafka release"}.needs("the Kafka version", "--kafka-version"));
+    case Need::host:
+      return gap_in_probe(facts, Probe::host, {"the mount of a directory"});
+    case Need::open_files_limit:
+      return unless(
+          facts.service.limits.open_files.has_value(),
+          of_limits.gap(GapKind::not_offered, "no process or unit shows the service's limits"));
+    case Need::map_count:
+      return gap_in_host(facts, facts.machine.max_map_count.has_value(), of_limits,
+                         of_limits.gap(GapKind::not_offered, "vm.max_map_count cannot be read"));
+    case Need::kernel_log:
+      return gap_in_host(
+          facts, facts.machine.kernel_log_read, of_kernel_log,
+          of_kernel_log.gap(GapKind::no_rights, "needs root, to read the kernel's log"));
+    case Need::disk_health:
+      return Topic{"the disks' health reports", false}.gap(GapKind::not_offered,
+                                                           "SMART is not read; ask smartctl");
+    case Need::metadata_probe:
+      return gap_in_probe(facts, Probe::metadata, of_metadata);
+    case Need::metadata:
+      return gap_in_metadata(node, of_metadata);
+    case Need::database_probe:
+      return gap_in_probe(facts, Probe::database, of_database);
+    case Need::database:
+      if (auto gap = gap_in(c, Need::database_probe)) return gap;
+      return unless(node.database() != nullptr,
+                    of_database.gap(GapKind::unreadable, "the database could not be examined"));
+    case Need::every_partition:
+      return gap_in_partitions(node);
+    case Need::in_sync_replicas:
+      if (!node.settings.zookeeper_mode) return gap_in_metadata(node, of_replicas);
+      return unless(c.cluster.znodes() != nullptr, of_replicas.needs(zookeeper_facts, "--peer"));
+    case Need::other_voters:
+      return unless(majority_without(c).state != Majority::State::unknown,
+                    Topic{"the other voters"}.needs("the other voters' facts", "--peer"));
+    case Need::planned_voters:
+      return unless(!planned_voters(c).empty(),
+                    Topic{"the controllers' ids"}.needs(
+                        "controller.quorum.voters, or the controllers' facts", "--peer"));
+    case Need::quorum_level:
+      return unless(quorum_level(c).has_value(),
+                    Topic{"the quorum's metadata.version"}.needs("a controller's facts", "--peer"));
+    case Need::znodes:
+      return unless(c.cluster.znodes() != nullptr,
+                    Topic{"the znodes"}.needs(zookeeper_facts, "--peer"));
+    case Need::cluster_metadata:
+      return unless(
+          c.cluster.znodes() != nullptr ||
+              (c.cluster.authority() != nullptr && c.phase.copy_is_done()),
+          of_replicas.needs("the facts of a node that has the cluster's metadata", "--peer"));
+    case Need::phase:
+      return unless(c.phase.phase.has_value(),
+                    Topic{"the phase of the migration"}.needs("the phase, or a controller's facts",
+                                                              "--phase"));
+    case Need::cluster_id:
+      return unless(c.request.cluster_id || (c.cluster.has_peers() && c.cluster.id()),
+                    Topic{"the cluster id"}.needs("the cluster id", "--cluster-id"));
+    case Need::format_command:
+      return unless(c.request.format_flags.has_value(),
+                    Topic{"the format command"}.needs("the format command", "--"));
+    case Need::baseline:
+      return unless(c.cluster.baseline_of(node) != nullptr,
+                    Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline"));
+    default:
+      throw std::logic_error("a directory's need was asked of a node");
+  }
+}
+
+}  // namespace preflight

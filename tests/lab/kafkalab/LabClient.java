@@ -55,6 +55,7 @@ public final class LabClient {
       case "load" -> load(server, args[0], number(args[1]));
       case "transact" -> transact(server, args[0], args[1]);
       case "read" -> read(server, partition(args));
+      case "read-committed" -> readCommitted(server, partition(args));
       default -> command.startsWith("zk-") ? zooKeeper(command, server, args) : admin(command, server, args);
     };
   }
@@ -158,6 +159,22 @@ public final class LabClient {
       }
     }
     return intact.size();
+  }
+
+  private static int readCommitted(String server, TopicPartition from) {
+    var settings = settings(server);
+    settings.putAll(Map.of("fetch.max.wait.ms", 50, "auto.offset.reset", "earliest",
+        "isolation.level", "read_committed"));
+    int count = 0;
+    try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.assign(List.of(from));
+      long end = consumer.endOffsets(List.of(from), Duration.ofMillis(PATIENCE_MS)).get(from);
+      long deadline = System.currentTimeMillis() + PATIENCE_MS / 5;
+      while (consumer.position(from) < end && System.currentTimeMillis() < deadline) {
+        count += consumer.poll(Duration.ofMillis(100)).count();
+      }
+    }
+    return count;
   }
 
   private static Object admin(String command, String server, String[] args) throws Exception {

@@ -13,6 +13,7 @@ from .world import World
 
 FIXTURES = Path(__file__).resolve().parents[3] / "fixtures"
 ZNODES = 300
+PAYMENTS, COMMITTED = "payments", 800  # What the client's `transact` commits.
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ class Image:
         if self.variant == "snapshots":
             broker.set({"metadata.log.max.record.bytes.between.snapshots": 2048})
             broker.set({"metadata.log.segment.ms": 2500})
+        if self.variant == "transactions":
+            keys = ("replication.factor", "min.isr", "num.partitions")
+            broker.set({f"transaction.state.log.{key}": 1 for key in keys})
         if world.zookeeper:
             world.start(world.zookeeper)
             ask("zk-set", ZOOKEEPER, "/cluster", "")
@@ -102,6 +106,9 @@ class Image:
                 world.format(node, *(["--standalone"] if founder else []))
             world.start(*world.nodes)
         world.seed_records()
+        if self.variant == "transactions":
+            ask("create", broker.address, PAYMENTS, "1", "segment.bytes=16384", "retention.ms=-1")
+            ask("transact", broker.address, PAYMENTS, "none")
         if world.zookeeper and world.controllers:
             world.stop(broker)
             world.format(world.controllers[0])

@@ -4,7 +4,7 @@ import shutil
 
 from .client import ClientError, ask, wait_until
 from .damage import batches
-from .images import ZNODES
+from .images import COMMITTED, PAYMENTS, ZNODES
 from .nodes import FLAG, ZOOKEEPER, ZooKeeperNode
 from .servers import ServerFailed, format_storage
 
@@ -56,6 +56,15 @@ def start_voter(world, scenario):
     offsets = sorted(batch.offset + n for batch in log() for n in range(batch.records))
     if offsets != list(range(offsets[0], offsets[-1] + 1)):
         raise Harm("the metadata log has a hole")
+
+
+def start_and_read_committed(world, scenario):
+    start(world, scenario)
+    surplus = int(ask("read-committed", world.brokers[0].address, PAYMENTS, 0)) - COMMITTED
+    if surplus > 0:
+        raise Harm("aborted records are read")
+    if surplus < 0:
+        raise Harm("records are missing", -surplus)
 
 
 def format_and_start(world, scenario):
@@ -161,6 +170,7 @@ TRIALS = {
     "start": start,
     "restart": restart,
     "start-voter": start_voter,
+    "start-and-read-committed": start_and_read_committed,
     "format": format_and_start,
     "migrate": migrate,
     "rollback": rollback,

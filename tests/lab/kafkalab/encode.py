@@ -69,6 +69,14 @@ def topic_config(name, key, value):
     return metadata(4, b"\2" + text(name) + text(key) + text(value))
 
 
+def default_broker_config(key, value):
+    return metadata(4, b"\4" + text("") + text(key) + text(value))
+
+
+def aborted_transaction(last_offset, version=0):
+    return struct.pack(">hqqqq", version, 7, last_offset, last_offset, last_offset + 1)
+
+
 def partition(topic_uuid, index, replicas, isr):
     lists = ids(replicas) + ids(isr) + ids([]) + ids([])
     directories = unsigned(len(replicas) + 1) + bytes(16) * len(replicas)

@@ -111,6 +111,13 @@ def trigger_ext4_error(device):
     Path(f"/sys/fs/ext4/{Path(device).name}/trigger_fs_error").write_text("staged by the lab")
 
 
+def clear_inode(node, name):
+    """Zeroes the inode of a path in the directory that on_volume moved."""
+    sh("umount", node.volume)
+    sh("debugfs", "-w", "-R", f"clri data/{name}", node.device)
+    mount(node.world, node.device, node.volume)
+
+
 def shut_down(point):
     sh("xfs_io", "-x", "-c", "shutdown", point)
 

@@ -1,6 +1,17 @@
 """Every scenario, by the area that it tests."""
 
-from . import config, formatting, generated, layout, logs, machine, meta, migration, zookeeper
+from . import (
+    config,
+    formatting,
+    generated,
+    layout,
+    loading,
+    logs,
+    machine,
+    meta,
+    migration,
+    zookeeper,
+)
 
 SCENARIOS = [
     *meta.SCENARIOS,
@@ -12,4 +23,5 @@ SCENARIOS = [
     *zookeeper.SCENARIOS,
     *migration.SCENARIOS,
     *generated.SCENARIOS,
+    *loading.SCENARIOS,
 ]

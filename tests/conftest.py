@@ -1,3 +1,4 @@
+import collections
 import os
 import shutil
 import tempfile
@@ -20,3 +21,11 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Counts what the tests recorded, which is where the manual's figures come from."""
+    reports = terminalreporter.stats.get("passed", [])
+    counts = collections.Counter(tuple(pair) for each in reports for pair in each.user_properties)
+    for (name, value), count in sorted(counts.items()):
+        terminalreporter.write_line(f"{count:6}  {name}: {value}")

@@ -120,7 +120,7 @@ constexpr Rule wrong_directory_rule{
           return c.node.keeps_metadata() && c.node.settings.broker &&
                  c.node.kafka.has_directory_ids;
         },
-    .needs = {Need::metadata, Need::every_partition, Need::identity},
+    .needs = {Need::metadata, Need::every_partition},
     .check = wrong_directory,
     .summary = "a replica is in another directory than the controller has recorded",
     .why =

@@ -26,7 +26,8 @@ bool is_a_port(std::string_view text) {
 
 /// Whether `text` could be what follows a key that is named like a secret.
 bool starts_a_value(std::string_view text) {
-  if (text.empty() || !contains("=: \t", text.substr(0, 1))) return false;
+  if (trim(text).empty() || trim(text).starts_with(',') || !contains("=: \t", text.substr(0, 1)))
+    return false;
   return text.front() != ':' || !(is_a_port(text.substr(1)) || text.starts_with("://"));
 }
 
@@ -53,19 +54,29 @@ std::size_t end_of_sensitive_key(std::string_view lower) {
 /// Where the key of a swallowed line ends, unless that key is on the allow-list.
 std::size_t end_of_swallowed_key(const Property& entry, std::string_view lower,
                                  KeyFilter is_public) {
-  for (const auto start : entry.continuations) {
+  for (const auto line : entry.continuations) {
+    // A line that was commented out is swallowed all the same.
+    const auto start = std::min(lower.find_first_not_of("#! ", line), lower.size());
     const auto end = end_of_key(lower, start);
     const auto key = std::string_view(entry.value).substr(start, end - start);
     const auto rest = lower.substr(end);
-    if (lower.substr(start).starts_with('#') || lower.substr(start).starts_with('!'))
-      return start + 1;
+
     // With a colon, only a dotted key is told from a listener's name, and only by what is no port.
     const bool is_a_setting =
-        trim(rest).starts_with('=') || (contains(key, ".") && starts_a_value(rest) &&
-                                        !trim(rest).empty() && !trim(rest).starts_with(','));
+        trim(rest).starts_with('=') || (contains(key, ".") && starts_a_value(rest));
     if (!key.empty() && is_a_setting && !is_public(key)) return end;
   }
   return npos;
+}
+
+/// `${file:/etc/secrets:key}` names a secret, but is none.
+std::string without_references(std::string text) {
+  for (auto start = text.find("${"); start != npos; start = text.find("${", start)) {
+    const auto end = text.find('}', start);
+    if (end == npos) break;
+    text.replace(start, end - start, end - start, '$');
+  }
+  return text;
 }
 
 bool has_user_and_password(std::string_view line) {
@@ -91,7 +102,7 @@ bool quotes_a_foreign_value(std::string_view line) {
 }  // namespace
 
 std::string value_without_secrets(const Property& entry, KeyFilter is_public) {
-  const auto lower = lower_case(entry.value);
+  const auto lower = without_references(lower_case(entry.value));
   const auto end =
       std::min(end_of_sensitive_key(lower), end_of_swallowed_key(entry, lower, is_public));
   return end == npos ? entry.value : fmt::format("{}={}", entry.value.substr(0, end), hidden_mark);

@@ -64,9 +64,8 @@ class Assessment {
       damage.detail = "an entry of a version that Kafka does not know";
     } else if (segment.unlisted_abort && !recovers(place)) {
       damage.offset = *segment.unlisted_abort;
-      damage.detail = fmt::format(
-          "it lacks the transaction that was aborted at offset {}, so read_committed consumers get its records",
-          damage.offset);
+      damage.detail =
+          "it lacks an aborted transaction, so read_committed consumers get its records";
     } else {
       return;
     }

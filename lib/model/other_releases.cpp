@@ -48,6 +48,8 @@ constexpr auto node_fields = std::to_array<Field>({
     {"zookeeper", {Probe::database}},
 });
 
+bool is_mere_wording(std::string_view path) { return file_name(path) == "detail"; }
+
 const Field* field_at(std::span<const Field> table, std::string_view path) {
   const auto found =
       std::ranges::find_if(table, [&](const Field& field) { return is_within(path, field.path); });
@@ -91,10 +93,6 @@ void assume_release_1_0(Facts& facts) {
   config.carried = facts.kind == NodeKind::zookeeper
                        ? Strings(zookeeper_keys_of_1_0.begin(), zookeeper_keys_of_1_0.end())
                        : Strings(kafka_keys_of_1_0.begin(), kafka_keys_of_1_0.end());
-  for (const auto& dir : facts.directories) {
-    if (dir.presence == Presence::unresponsive)
-      facts.failures.push_back({dir.path, ProbeFailure::Kind::silent, dir.error});
-  }
 }
 
 }  // namespace
@@ -102,6 +100,7 @@ void assume_release_1_0(Facts& facts) {
 void forget_unread(DirFacts& dir, const std::set<std::string>& fields) {
   if (fields.contains("probed")) assume_release_1_0(dir);
   for (const auto& path : fields) {
+    if (is_mere_wording(path)) continue;
     // The others say which directory it is, and whether it is there.
     const auto* field = field_at(directory_fields, path);
     dir.probed.erase(field != nullptr ? field->probes : dir.probed);
@@ -111,7 +110,14 @@ void forget_unread(DirFacts& dir, const std::set<std::string>& fields) {
 void forget_unread(Facts& facts, const std::set<std::string>& fields) {
   if (fields.contains("probed")) assume_release_1_0(facts);
   for (const auto& path : fields) {
+    if (is_mere_wording(path)) continue;
     if (const auto* field = field_at(node_fields, path)) facts.probed.erase(field->probes);
+  }
+  for (const auto& dir : facts.directories) {
+    const bool explained =
+        std::ranges::find(facts.failures, dir.path, &ProbeFailure::subject) != facts.failures.end();
+    if (dir.presence == Presence::unresponsive && !explained)
+      facts.failures.push_back({dir.path, ProbeFailure::Kind::silent, dir.error});
   }
   if (!facts.probed.contains(Probe::metadata)) facts.metadata.reset();
   if (!facts.probed.contains(Probe::database)) facts.zookeeper.reset();

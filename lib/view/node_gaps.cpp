@@ -31,7 +31,9 @@ MaybeGap gap_in_metadata(const Node& node, const Topic& topic) {
 
 MaybeGap gap_in_partitions(const Node& node) {
   for (const auto& dir : node.dirs) {
-    if (auto gap = gap_in_dir(*dir_need(Need::contents), node.facts, dir.facts)) return gap;
+    for (const auto need : {Need::contents, Need::identity}) {
+      if (auto gap = gap_in_dir(*dir_need(need), node.facts, dir.facts)) return gap;
+    }
   }
   return std::nullopt;
 }

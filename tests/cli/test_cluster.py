@@ -301,38 +301,6 @@ def test_another_disk_under_the_same_path(world, facts):
     )
 
 
-DENIED = {"count": 1, "examples": [{"path": "/x"}]}
-
-
-@pytest.mark.parametrize(
-    ("part", "values", "level", "rule"),
-    [
-        ("access", {"immutable": DENIED}, "refuse", "access.immutable"),
-        ("access", {"hidden": DENIED}, "unknown", "access.not-visible"),
-        ("space", {"used_bytes": 1 << 40, "available_bytes": 1 << 39}, "warn", "disk.uneven-fill"),
-        ("space", {"available_bytes": 1 << 19}, "refuse", "migration.no-room"),
-        (None, {"fsync": {"error": "Disk quota exceeded"}}, "refuse", "disk.probe-failed"),
-        (None, {"presence": "unresponsive"}, "unknown", "mount.unresponsive"),
-    ],
-)
-def test_states_that_only_the_lab_can_stage_for_real(stage, part, values, level, rule):
-    facts = Facts(stage("zk", dirs=2))
-
-    def roomy(each):
-        for folder in each["directories"]:
-            folder["space"].update(used_bytes=0, available_bytes=1 << 40)
-            folder["fsync"] = {}
-
-    def faulty(each):
-        (each["directories"][0][part] if part else each["directories"][0]).update(values)
-
-    facts.edit("broker1", roomy)
-    facts.edit("zookeeper", roomy)
-    assert rule in facts.judge("migrate").report["passed"]
-    facts.edit("broker1", faulty)
-    assert rule in facts.judge("migrate").rules(level)
-
-
 def test_a_database_that_could_not_be_read(facts):
     facts.edit("zookeeper", lambda each: each["zookeeper"].update(problem="barred"))
     assert facts.judge("start").rules("unknown") == ["zookeeper.unreadable"]
@@ -341,7 +309,7 @@ def test_a_database_that_could_not_be_read(facts):
 def test_root_is_a_poor_guess_at_the_services_user(facts):
     def root_by(source):
         return lambda each: each["service"].update(
-            user={"name": "root", "uid": 0}, user_source=source
+            user={"name": "root", "uid": 0, "gid": 0, "groups": []}, user_source=source
         )
 
     for name in ("broker1", "controller0", "zookeeper"):

@@ -210,3 +210,9 @@ def test_what_only_a_real_filesystem_can_stage(node, part, values, rule):
     facts["directories"][0][part].update(values)
     path.write_text(json.dumps(facts))
     assert ask("cluster", "restart", path).rules() == [rule]
+
+
+def test_a_fault_in_a_mapped_file_is_not_called_a_full_disk(node):
+    line = "ERROR java.lang.InternalError: a fault occurred in an unsafe memory access operation"
+    (symptom,) = ask("diagnose", "-", "-c", node.config, input=line).report["symptoms"]
+    assert (symptom["cause"], symptom["still_there"]) == ("disk full or I/O error", None)

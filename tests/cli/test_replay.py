@@ -2,7 +2,7 @@
 
 import pytest
 from kafkalab import outcomes
-from kafkalab.compare import ask_gate, assert_agreement
+from kafkalab.compare import ask_gate, ask_plainly, assert_agreement, assert_honest
 from kafkalab.scenario import cases
 from kafkalab.scenarios import SCENARIOS
 
@@ -12,11 +12,13 @@ REPLAYABLE = [
 
 
 @pytest.mark.parametrize(("scenario", "release"), REPLAYABLE)
-def test_gate_agrees_with_the_record(scenario, release):
+def test_gate_agrees_with_the_record(scenario, release, record_property):
     with scenario.stage(release) as world:
         outcome = outcomes.lookup(scenario, release, scenario.fingerprint(world))
         assert outcome, "real Kafka has not judged this state yet: run ./dev lab"
-        assert_agreement(scenario, release, ask_gate(scenario, world), outcome)
+        answer, plain = ask_gate(scenario, world), ask_plainly(scenario, world)
+    assert_agreement(scenario, release, answer, outcome)
+    record_property("asked plainly", assert_honest(plain, answer, outcome))
 
 
 def test_names_are_unique():

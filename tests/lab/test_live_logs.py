@@ -178,7 +178,10 @@ def test_an_io_error_is_a_finding_and_the_scan_goes_on(tmp_path):
         small.read_bytes()
         os.truncate(point.with_suffix(".img"), 32 << 20)
         volumes.sh("losetup", "--set-capacity", device)
-        assert sorted(ask("verify", point).rules()) == ["log.read-error", "log.records-dropped"]
+        answer = ask("verify", point)
+        assert answer.rules() == ["mount.failed"]
+        assert f"the filesystem at {point} " in answer.finding("mount.failed")["message"]
+        assert ask("verify", point, "--waive", "mount.failed").rules() == ["log.records-dropped"]
 
 
 @pytest.mark.short

@@ -24,7 +24,7 @@ enum class Need : std::uint8_t {
   metadata,
   database_probe,
   database,
-  /// Every directory was listed to its end, so a partition that was not seen is not there.
+  /// Every directory was read to its end, so a partition or an id that was not seen is not there.
   every_partition,
   in_sync_replicas,
   other_voters,

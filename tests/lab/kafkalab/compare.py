@@ -1,5 +1,6 @@
 """Holds the gate's answer against what the real server did."""
 
+import dataclasses
 import json
 import shutil
 import tempfile
@@ -37,6 +38,28 @@ def ask_gate(scenario, world):
         findings = ask_node(world.subject, "verify").report["findings"]
         answer.report["verified"] = [finding["damage"] for finding in findings]
     return answer
+
+
+def ask_plainly(scenario, world):
+    """As users call the gate: with no --deep, and with no cluster id but a format command's own."""
+    options = tuple(option for option in scenario.options if option != "--deep")
+    cluster_id = scenario.cluster_id if scenario.format_flags else None
+    plain = dataclasses.replace(scenario, options=options, cluster_id=cluster_id, predicts=None)
+    return ask_gate(plain, world)
+
+
+def assert_honest(plain, full, outcome):
+    """A harmful case may get a go only if the report says that a deciding rule did not look."""
+    story = f"asked plainly: {plain}\nnot examined: {list(plain.gaps())}\nin full: {full}"
+    if not outcome["harm"]:
+        assert plain.status == 0, story
+        return "healthy, go"
+    if plain.status != 0:
+        assert plain.status == 1, story
+        return "harmful, refused"
+    options = {plain.gaps()[rule]["option"] for rule in full.rules() if rule in plain.gaps()}
+    assert options, story
+    return f"harmful, go with {min(options)} named as missing"
 
 
 def assert_prediction(scenario, damage, outcome):

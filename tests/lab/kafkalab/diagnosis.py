@@ -6,8 +6,8 @@ from .outcomes import full_log
 # The causes that fit a rule's scenario; the first prefix that matches counts. None stands for no
 # storage cause. Kafka reports some faults only by what they lead to.
 CAUSES = {
-    "space.": {"disk full"},
-    "migration.no-room": {"disk full"},
+    "space.": {"disk full", "disk full or I/O error"},
+    "migration.no-room": {"disk full", "disk full or I/O error"},
     "mount.read-only": {"read-only", "permissions"},
     "mount.failed": {"I/O error"},
     "mount.not-mounted": {"identity", "corruption"},

@@ -1,6 +1,5 @@
 """Asks the program under test."""
 
-import collections
 import json
 import os
 import subprocess
@@ -9,10 +8,6 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("KAFKA_PREFLIGHT", REPOSITORY / "build" / "kafka-preflight"))
-
-
-# The latest ones, for tests/cli/conftest.py.
-answers = collections.deque(maxlen=100)
 
 
 def run(*arguments, env=None, prefix=(), timeout=60, **options):
@@ -33,9 +28,6 @@ class Answer:
     status: int
     report: dict
 
-    def __post_init__(self):
-        answers.append(self)
-
     def findings(self, level):
         return [f for f in self.report["findings"] if f["level"] == level and not f["waived"]]
 
@@ -44,6 +36,9 @@ class Answer:
 
     def finding(self, rule):
         return next(f for f in self.report["findings"] if f["rule"] == rule)
+
+    def gaps(self):
+        return {gap["rule"]: gap for gap in self.report["not_examined"]}
 
     def __repr__(self):
         lines = (f"{f['level']} {f['rule']}: {f['message']}" for f in self.report["findings"])

@@ -15,11 +15,12 @@ from . import volumes as v
 from .client import ask as kafka
 from .client import wait_until
 from .cluster import take_facts
-from .gate import PROGRAM
+from .gate import PROGRAM, ask_node
 from .nodes import CLUSTER_ID, FLAG, METADATA, OTHER_CLUSTER_ID, ZOOKEEPER
 from .releases import K28, K36, K39, K44
 from .scenario import Scenario
 from .scenarios import SCENARIOS
+from .scenarios.loading import FUTURE
 from .scenarios.machine import open_files
 from .scenarios.migration import ACL, PROTOCOL, STANDARD
 
@@ -65,6 +66,34 @@ def keep_the_waiver(node):
 
 def move_it_out(node):
     shutil.move(node.finding["subject"], node.world.root / "moved-out")
+
+
+def move_its_directory_out(node):
+    shutil.move(printed(node, r"move (\S+) out"), node.world.root / "moved-out")
+
+
+def remove_swaps(node):
+    for path in Path(node.finding["subject"]).parent.glob("*.swap"):
+        path.unlink()
+
+
+def with_their_indexes(node):
+    for path in map(Path, [node.finding["subject"], *node.finding["also"]]):
+        path.unlink()
+        path.with_suffix(".index").unlink()
+
+
+def cut_it_off(node):
+    subprocess.run(printed(node, "`(truncate [^`]+)`"), shell=True, check=True)
+
+
+def accept_the_cut(node):
+    node.finding = ask_node(node, "start").finding("log.records-dropped")
+    keep_the_waiver(node)
+
+
+def raise_the_index_limit(node):
+    node.set({"log.index.size.max.bytes": printed(node, r"bytes=(\d+)")})
 
 
 def from_the_backup(*names):
@@ -337,7 +366,17 @@ REMEDIES = [
     remedy("log.records-dropped", "start/combined/bad-checksum-in-the-recovery-range", "with the waiver", keep_the_waiver,
            loses_records=True),
     remedy("log.records-dropped", "start/combined/last-index-entry-inside-a-batch", ".index file out", d.delete(d.segment(200, "index"))),
-    remedy("log.start-fails", "start/combined/zero-tail", "move .kafka_cleanshutdown", f.remove(".kafka_cleanshutdown")),
+    remedy("log.start-fails", "start/combined/zero-tail", ".index file out", d.delete(d.segment(200, "index"))),
+    remedy("log.start-fails", "start/combined/bad-length-after-the-newest-producer-snapshot", ".index file out",
+           d.delete(d.segment(200, "index")), accept_the_cut, loses_records=True),
+    remedy("log.start-fails", "start/combined/offsets-go-back-and-no-index", "truncate -s", cut_it_off),
+    remedy("log.start-fails", "start/combined/future-copy-with-zero-tail", "out of the log dir", move_its_directory_out),
+    remedy("log.records-dropped", "start/combined/swaps-around-a-segment", "move the .swap files out", remove_swaps),
+    remedy("log.bad-transaction-index", "start/combined/transaction-indexes-cut-short", "and the .index file", with_their_indexes),
+    remedy("log.bad-transaction-index", "start/combined/garbage-transaction-index", "and the .index file", with_their_indexes),
+    remedy("log.oversized-index", "start/combined/oversized-index", "set log.index.size.max.bytes", raise_the_index_limit),
+    remedy("log.oversized-index", "start/combined/recovery-fills-the-time-index", "set log.index.size.max.bytes", raise_the_index_limit),
+    remedy("layout.duplicate-partition", "start/combined/future-copy-beside-its-replica", "move the -future directory", f.remove(FUTURE)),
     remedy("log.corrupt-batch", "start/combined/bad-checksum-in-the-active-segment", "restore the segment",
            from_the_backup(f"{SEGMENT}/{200:020}.log")),
     remedy("log.missing-segment", "start/combined/middle-segment-missing", "restore the segment",

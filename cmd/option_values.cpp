@@ -10,14 +10,14 @@ namespace {
 
 template <class Number>
 std::optional<Number> validated(const Arguments& arguments, std::string_view name,
-                                const CLI::Validator& validator, std::string_view expected) {
+                                CLI::Validator (*make_validator)(), std::string_view expected) {
   const auto given = arguments.value(name);
   if (!given) return std::nullopt;
   auto text = *given;
   Number number{};
   std::string problem;
   try {
-    problem = validator(text);
+    problem = make_validator()(text);
   } catch (const CLI::ValidationError& error) {
     problem = error.what();
   }
@@ -28,21 +28,27 @@ std::optional<Number> validated(const Arguments& arguments, std::string_view nam
 }  // namespace
 
 Patience patience_of(const Arguments& arguments) {
-  const auto seconds = validated<double>(arguments, "timeout", CLI::Range(0.1, 86400.0),
-                                         "from 0.1 to 86400 seconds");
+  const auto seconds = validated<double>(
+      arguments, "timeout", []() -> CLI::Validator { return CLI::Range(0.1, 86400.0); },
+      "from 0.1 to 86400 seconds");
   return seconds ? Patience{std::chrono::milliseconds(static_cast<std::int64_t>(*seconds * 1000))}
                  : Patience{};
 }
 
 std::int64_t rate_limit_of(const Arguments& arguments) {
-  const auto range = CLI::Range(std::int64_t{64} << 10, INT64_MAX);
-  return validated<std::int64_t>(arguments, "rate-limit", CLI::AsSizeValue(false) & range,
+  const auto size = [] {
+    return CLI::AsSizeValue(false) & CLI::Range(std::int64_t{64} << 10, INT64_MAX);
+  };
+  return validated<std::int64_t>(arguments, "rate-limit", size,
                                  "bytes a second, from 64K, such as 50M")
       .value_or(0);
 }
 
 unsigned threads_of(const Arguments& arguments) {
-  return validated<unsigned>(arguments, "threads", CLI::Range(1, 256), "from 1 to 256").value_or(0);
+  return validated<unsigned>(
+             arguments, "threads", []() -> CLI::Validator { return CLI::Range(1, 256); },
+             "from 1 to 256")
+      .value_or(0);
 }
 
 }  // namespace preflight

@@ -13,7 +13,10 @@ bool is_within(std::string_view path, std::string_view directory) {
 }
 
 std::string path_join(std::string_view directory, std::string_view name) {
-  return Path(std::string(directory)).append(name.begin(), name.end()).string();
+  // A walk does this for every file, and a Path would double its allocations.
+  std::string path;
+  path.reserve(directory.size() + 1 + name.size());
+  return std::move(path.append(directory).append(directory.ends_with('/') ? "" : "/").append(name));
 }
 
 std::string parent_path(std::string_view path) {

@@ -68,6 +68,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text, int base) {
+  // The name of a segment is mostly zeros.
+  while (text.size() > 1 && text[0] == '0' && text[1] != '-') text.remove_prefix(1);
   std::int64_t value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
   if (error != std::errc() || end != text.end()) return std::nullopt;

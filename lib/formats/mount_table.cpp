@@ -20,6 +20,16 @@ std::string unescape_octal(std::string_view text) {
   return result;
 }
 
+constexpr auto fresh_starts =
+    name_list("mounted filesystem", "Ending clean mount", "first mount of filesystem");
+constexpr auto complaints = name_list(
+    "I/O error", "-fs error", "BTRFS error", "edium error", "Medium Error", "beyond end of device",
+    "Corruption", "Shutting down filesystem", "Remounting filesystem read-only");
+
+bool mentions(std::string_view line, std::span<const std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [&](auto phrase) { return contains(line, phrase); });
+}
+
 bool names_device(std::string_view line, const Strings& devices) {
   return std::ranges::any_of(devices, [&](const std::string& name) {
     return contains(line, "(" + name + ")") || contains(line, "dev " + name + ",") ||
@@ -88,20 +98,15 @@ std::vector<DeclaredMount> parse_fstab(std::string_view text) {
   return declared;
 }
 
+bool is_about_storage(std::string_view kernel_line) {
+  return mentions(kernel_line, complaints) || mentions(kernel_line, fresh_starts);
+}
+
 Tally kernel_errors(const Strings& log, const Strings& devices) {
-  constexpr auto fresh_starts =
-      name_list("mounted filesystem", "Ending clean mount", "first mount of filesystem");
-  constexpr auto complaints =
-      name_list("I/O error", "-fs error", "BTRFS error", "edium error", "Medium Error",
-                "beyond end of device", "Corruption", "Shutting down filesystem",
-                "Remounting filesystem read-only");
   Tally errors;
   for (const auto& line : log) {
-    const auto in_line = [&](std::string_view part) { return contains(line, part); };
-    const bool complains = std::ranges::any_of(complaints, in_line);
-    if ((!complains && std::ranges::none_of(fresh_starts, in_line)) || !names_device(line, devices))
-      continue;
-    if (complains) {
+    if (!is_about_storage(line) || !names_device(line, devices)) continue;
+    if (mentions(line, complaints)) {
       errors.add("", line);
     } else if (names_device(line, {devices.front()})) {
       errors = {};

@@ -54,11 +54,11 @@ void write_indented(const Json& json, std::size_t depth, std::string& out) {
 
 }  // namespace
 
-Json parse(std::string_view text, std::string_view origin, std::int64_t most_values) {
+Parsed parse(std::string_view text, std::string_view origin, std::int64_t most_values) {
   if (const auto limit = exceeded_limit(text, most_values); !limit.empty())
     throw UsageError(fmt::format("{}: {}", origin, limit));
   try {
-    return Json::parse(text);
+    return Parsed::parse(text);
   } catch (const Json::exception& error) {
     // The library goes on to quote the input, which may be some other, secret file.
     const auto cause = cut(cut(error.what(), ' ').second, ';').first;

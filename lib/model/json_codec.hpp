@@ -35,7 +35,9 @@
 
 namespace preflight::codec {
 
+/// What is written keeps the order of its fields. That costs copies, so what is read does not.
 using Json = nlohmann::ordered_json;
+using Parsed = nlohmann::json;
 
 template <class Type>
 struct Fields;
@@ -49,8 +51,8 @@ inline constexpr bool is_a = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool is_a<Template<Arguments...>, Template> = true;
 
-[[nodiscard]] Json parse(std::string_view text, std::string_view origin,
-                         std::int64_t most_values = INT64_MAX);
+[[nodiscard]] Parsed parse(std::string_view text, std::string_view origin,
+                           std::int64_t most_values = INT64_MAX);
 [[nodiscard]] std::string dump(const Json& json, JsonStyle style);
 /// Throws UsageError saying that the value is not `what`.
 void expect(bool holds, std::string_view what);
@@ -82,7 +84,13 @@ Json write(const Type& value) {
     for (const auto& [key, item] : value) items[valid_utf8(key)] = write(item);
     return items;
   } else {
-    Json json;
+    auto json = Fields<Type>::row ? Json::array() : Json::object();
+    if constexpr (!Fields<Type>::row) {
+      // An object that outgrows its room copies all that it holds.
+      std::size_t count = 0;
+      Fields<Type>::each(value, [&](const char* /*name*/, const auto& /*member*/) { ++count; });
+      json.template get_ref<Json::object_t&>().reserve(count);
+    }
     Fields<Type>::each(value, [&](const char* name, const auto& member) {
       (Fields<Type>::row ? json[json.size()] : json[name]) = write(member);
     });
@@ -91,10 +99,10 @@ Json write(const Type& value) {
 }
 
 template <class Type>
-void read(const Json& json, Type& value, Unread& unread);
+void read(const Parsed& json, Type& value, Unread& unread);
 
 template <class Type>
-void read_fields(const Json& json, Type& value, Unread& unread) {
+void read_fields(const Parsed& json, Type& value, Unread& unread) {
   constexpr bool row = Fields<Type>::row;
   expect(row ? json.is_array() : json.is_object(), row ? "a list" : "an object");
   Unread here;
@@ -121,7 +129,7 @@ void read_fields(const Json& json, Type& value, Unread& unread) {
 }
 
 template <class Type>
-void read_scalar(const Json& json, Type& value, Unread& unread) {
+void read_scalar(const Parsed& json, Type& value, Unread& unread) {
   if constexpr (std::is_enum_v<Type>) {
     expect(json.is_string(), "a string");
     const auto found = named<Type>(json.get<std::string>());
@@ -140,7 +148,7 @@ void read_scalar(const Json& json, Type& value, Unread& unread) {
 }
 
 template <class Type>
-void read(const Json& json, Type& value, Unread& unread) {
+void read(const Parsed& json, Type& value, Unread& unread) {
   if constexpr (std::is_scalar_v<Type>) {
     read_scalar(json, value, unread);
   } else if constexpr (std::is_same_v<Type, std::string>) {
@@ -174,7 +182,7 @@ void read(const Json& json, Type& value, Unread& unread) {
 }
 
 template <class Type>
-Type decode(const Json& json, std::string_view origin) {
+Type decode(const Parsed& json, std::string_view origin) {
   try {
     Type value{};
     Unread unread;

@@ -25,8 +25,9 @@ std::optional<Strings> read_kernel_log(const std::string& sysroot) {
     if (size < 0 && errno == EPIPE) continue;
     if (size < 0 && errno != EAGAIN) return std::nullopt;
     if (size <= 0) break;
-    lines.emplace_back(
-        cut(cut({record.data(), static_cast<std::size_t>(size)}, ';').second, '\n').first);
+    const auto line =
+        cut(cut({record.data(), static_cast<std::size_t>(size)}, ';').second, '\n').first;
+    if (is_about_storage(line)) lines.emplace_back(line);
   }
   return lines;
 }

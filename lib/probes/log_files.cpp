@@ -8,12 +8,17 @@
 namespace preflight {
 
 std::string sibling(std::string_view file, std::string_view ending) {
-  return std::string(file.substr(0, file.find('.', file.rfind('/') + 1))).append(ending);
+  const auto stem = file.substr(0, file.find('.', file.rfind('/') + 1));
+  std::string name;
+  name.reserve(stem.size() + ending.size());
+  return std::move(name.append(stem).append(ending));
 }
 
 std::vector<Segment> list_segments(const std::string& directory, const Strings& names,
                                    std::string_view ending) {
   std::vector<Segment> segments;
+  segments.reserve(std::ranges::count_if(
+      names, [&](const std::string& name) { return name.ends_with(ending); }));
   for (const auto& name : names) {
     const auto base = name.ends_with(ending) ? parse_integer(cut(name, '.').first) : std::nullopt;
     if (base < 0 || base > INT64_MAX / 4) continue;
@@ -21,7 +26,8 @@ std::vector<Segment> list_segments(const std::string& directory, const Strings& 
                         .base_offset = *base,
                         .has_index = std::ranges::binary_search(names, sibling(name, ".index"))});
   }
-  std::ranges::sort(segments, {}, &Segment::base_offset);
+  if (!std::ranges::is_sorted(segments, {}, &Segment::base_offset))
+    std::ranges::sort(segments, {}, &Segment::base_offset);
   return segments;
 }
 

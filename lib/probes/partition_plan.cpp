@@ -19,7 +19,11 @@ class Planner {
   PartitionPlan run() && {
     describe_log();
     if (log_.segments.empty() && plan_.swaps.files.empty()) return std::move(plan_);
-    for (auto& segment : log_.segments) read_transaction_index(segment);
+    if (std::ranges::any_of(names_, [](const std::string& name) {
+          return name.ends_with(".txnindex") || name.ends_with(".swap");
+        })) {
+      for (auto& segment : log_.segments) read_transaction_index(segment);
+    }
     if (!log_.live && !log_.doomed) list_producer_snapshots();
     const auto recovered_from = first_recovered(log_);
     for (std::size_t place = 0; place < log_.segments.size(); ++place) {

@@ -14,10 +14,24 @@
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
+
+class Reaper {
+ public:
+  explicit Reaper(pid_t pid) : pid_(pid) {}
+  Reaper(const Reaper&) = delete;
+  Reaper(Reaper&&) = delete;
+  Reaper& operator=(const Reaper&) = delete;
+  Reaper& operator=(Reaper&&) = delete;
+  ~Reaper() { ::waitpid(pid_, nullptr, 0); }
+
+ private:
+  pid_t pid_;
+};
+
 namespace {
 
 // A worker writes any number of lines "+<bytes read> <bytes expected>", then one of these marks
-// and its text, and exits. Where the text has parts, they are separated by NUL.
+// and its text, then `end_of_text`. Where the text has parts, they are separated by NUL.
 enum Mark : std::uint8_t {
   done = '=',
   wrong_call = '?',
@@ -25,6 +39,8 @@ enum Mark : std::uint8_t {
   own_failure = '!',
   silent = '~'
 };
+
+constexpr std::string_view end_of_text("\0\0.", 3);
 
 std::string marked(Mark mark, std::string_view text) {
   return static_cast<char>(mark) + std::string(text);
@@ -77,7 +93,7 @@ std::string last_word(const Job& job, int channel) {
 
 [[noreturn]] void work_and_exit(const Job& job, int pipe) {
   const int channel = give_up_descriptors(pipe, job.keeps_inputs);
-  ::_exit(write_all(channel, last_word(job, channel)) == 0 ? 0 : 1);
+  ::_exit(write_all(channel, last_word(job, channel).append(end_of_text)) == 0 ? 0 : 1);
 }
 
 std::string describe_death(int status) {
@@ -105,14 +121,13 @@ class Worker {
   [[nodiscard]] int pipe() const { return pipe_.get(); }
   [[nodiscard]] std::int64_t bytes_read() const { return bytes_read_; }
   [[nodiscard]] std::int64_t bytes_expected() const { return bytes_expected_; }
-  [[nodiscard]] JobResult take_result() { return JobResult(std::move(pending_)); }
+  [[nodiscard]] JobResult take_result() { return {std::move(pending_), std::move(reaper_)}; }
 
   void listen() {
     constexpr std::size_t chunk = 65536;
-    const auto filled = pending_.size();
-    pending_.resize(filled + chunk);
-    const auto got = ::read(pipe(), &pending_[filled], chunk);
-    pending_.resize(filled + static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+    std::array<char, chunk> bytes;  // NOLINT(*-member-init): the kernel fills it
+    const auto got = ::read(pipe(), bytes.data(), bytes.size());
+    pending_.append(bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
     heard_at_ms_ = steady_ms();
     while (pending_.starts_with('+') && contains(pending_, "\n")) {
       const auto line = cut(pending_, '\n').first;
@@ -121,11 +136,17 @@ class Worker {
       bytes_expected_ = parse_integer(total).value_or(0);
       pending_.erase(0, line.size() + 1);
     }
-    if (got > 0) return;
-    int status = 0;
-    ::waitpid(pid_, &status, 0);
+    if (pending_.ends_with(end_of_text)) {
+      pending_.resize(pending_.size() - end_of_text.size());
+      reaper_ = std::make_shared<Reaper>(pid_);
+    } else if (got > 0) {
+      return;
+    } else {
+      int status = 0;
+      ::waitpid(pid_, &status, 0);
+      pending_ = marked(own_failure, describe_death(status));
+    }
     pipe_ = Descriptor();
-    if (status != 0 || pending_.empty()) pending_ = marked(own_failure, describe_death(status));
   }
 
   /// Never waits for the process: one that is stuck in the kernel outlives SIGKILL.
@@ -147,6 +168,7 @@ class Worker {
   std::int64_t bytes_read_ = 0;
   std::int64_t bytes_expected_ = 0;
   std::string pending_;
+  std::shared_ptr<Reaper> reaper_;
 };
 
 }  // namespace

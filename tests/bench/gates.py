@@ -18,7 +18,9 @@ def small_node(scratch):
 
 def grow(log_dir, model, first, last):
     """Partitions of 30 files: nine segments, of which the active one is real Kafka's."""
-    files = {path.name: path.read_bytes() for path in model.iterdir() if "00200." in path.name}
+    # A clean stop leaves the producer snapshot at the log's end.
+    active = (f"{200:020}.{ending}" for ending in ("log", "index", "timeindex"))
+    files = {name: (model / name).read_bytes() for name in (*active, f"{300:020}.snapshot")}
     for name in ("partition.metadata", "leader-epoch-checkpoint"):
         files[name] = (model / name).read_bytes()
     for base in range(8):

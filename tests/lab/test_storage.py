@@ -4,17 +4,21 @@ import contextlib
 import ctypes
 import os
 import random
+import re
 import shutil
+import signal
 import struct
 import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from kafkalab import volumes as v
-from kafkalab.gate import PROGRAM, about, ask, ask_node
+from kafkalab.client import wait_until
+from kafkalab.gate import PROGRAM, about, ask, ask_node, run
 from kafkalab.releases import K39
 from kafkalab.scenario import Scenario
 
@@ -214,3 +218,66 @@ def test_a_hung_filesystem_costs_one_directory(jbod, user):
     assert answer.rules("unknown") == ["mount.unresponsive"]
     assert answer.finding("mount.unresponsive")["subject"] == str(jbod.dirs[1])
     assert answer.status == 1
+
+
+def test_a_hung_filesystem_under_the_config_or_the_output_file(jbod):
+    point = jbod.home / "hung"
+    point.mkdir()
+    with hung_filesystem(point):
+        answer = ask("start", "-c", point / "server.properties", "--timeout", "1")
+        written = run("start", *about(jbod), "--timeout", "1", "--output-file", point / "report")
+    assert (answer.status, answer.rules("unknown")) == (3, ["mount.unresponsive"])
+    assert (written.returncode, "no answer" in written.stderr) == (2, True)
+
+
+def test_a_shut_down_xfs_is_named_and_taken_for_nothing_else(jbod):
+    needs_filesystem("xfs")
+    v.on_volume("xfs", index=1)(jbod)
+    (jbod.home / "link").symlink_to(jbod.volume)
+    host = v.sysroot(jbod.home / "host", f"{jbod.device} {jbod.volume} xfs defaults 0 0\n")
+    assert ask_node(jbod, "start", "--sysroot", host).status == 0
+    v.shut_down(jbod.volume)
+    for way in (jbod.volume, jbod.home / "link"):
+        jbod.use_dirs(jbod.dirs[0], way / "data")
+        for answer in (ask_node(jbod, "start", "--sysroot", host), ask("verify", way / "data")):
+            assert (answer.rules(), answer.rules("unknown")) == (["mount.failed"], [])
+            assert f"filesystem at {jbod.volume} " in answer.finding("mount.failed")["message"]
+
+
+@pytest.mark.parametrize("call", range(1, 40, 4))
+def test_an_xfs_that_shuts_down_in_mid_walk(jbod, call):
+    needs_filesystem("xfs")
+    v.on_volume("xfs", index=1)(jbod)
+    (partition, *_) = jbod.dirs[1].glob("orders-*")
+    for number in range(3):
+        v.sh("cp", "-a", partition, jbod.dirs[1] / f"more-{number}")
+    watched = [word for each in jbod.dirs[1].glob("*-?") for word in ("-P", each)]
+    trace = jbod.home / "trace"
+    pause = ["strace", "-f", "-o", trace, "-e", f"inject=statx:signal=STOP:when={call}", *watched]
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(ask, "start", *about(jbod), prefix=pause)
+        worker = wait_until(
+            lambda: trace.exists() and re.search(r"(\d+) +--- stopped", trace.read_text()),
+            "a pause",
+        )[1]
+        v.shut_down(jbod.volume)
+        os.kill(int(worker), signal.SIGCONT)
+    assert (asked.result().rules(), asked.result().rules("unknown")) == (["mount.failed"], [])
+
+
+def test_verify_names_a_partition_with_a_broken_inode(jbod):
+    v.on_volume(index=1)(jbod)
+    (partition, *_) = jbod.dirs[1].glob("orders-*")
+    v.clear_inode(jbod, partition.name)
+    for answer in (ask("verify", jbod.dirs[1]), ask_node(jbod, "verify")):
+        assert answer.rules() == ["mount.failed"]
+        assert partition.name in answer.finding("mount.failed")["message"]
+
+
+def test_root_that_may_not_change_its_user_is_our_own_failure(jbod):
+    v.unprivileged(jbod)
+    limited = ["setpriv", "--bounding-set=-setuid,-setgid"]
+    answer = ask("start", *about(jbod), prefix=limited)
+    assert (answer.status, answer.rules("unknown")) == (3, ["preflight.own-failure"])
+    at_boot = ask("start", *about(jbod), "--boot", prefix=limited)
+    assert (at_boot.status, "preflight.own-failure" in at_boot.rules("warn")) == (0, True)

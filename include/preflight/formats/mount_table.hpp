@@ -32,6 +32,8 @@ struct Mount {
 
 [[nodiscard]] std::vector<DeclaredMount> parse_fstab(std::string_view text);
 
+/// Whether `kernel_errors` has any use for the line.
+[[nodiscard]] bool is_about_storage(std::string_view kernel_line);
 /// The kernel's complaints about these devices since they were last attached or mounted.
 [[nodiscard]] Tally kernel_errors(const Strings& log, const Strings& devices);
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -58,16 +59,22 @@ class NoResult : public std::runtime_error {
   ProbeFailure::Kind kind_;
 };
 
+/// Waits for a worker that has said its last word, once nobody refers to it.
+class Reaper;
+
 class JobResult {
  public:
   /// `message` is a worker's last word: a mark, then the text.
-  explicit JobResult(std::string message) : message_(std::move(message)) {}
+  JobResult(std::string message, std::shared_ptr<Reaper> reaper)
+      : message_(std::move(message)), reaper_(std::move(reaper)) {}
 
   /// Throws the job's own UsageError or IoError, or NoResult.
   [[nodiscard]] std::string_view text() const;
 
  private:
   std::string message_;
+  /// The process winds down while its text is decoded.
+  std::shared_ptr<Reaper> reaper_;
 };
 
 /// Told, now and then, how many bytes all workers have read, and expect to.

@@ -4,7 +4,7 @@ find_package(GTest REQUIRED)
 add_library(decoders STATIC fuzz/decoders.cpp)
 target_link_libraries(decoders PUBLIC gate report)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_tests})
 target_link_libraries(unit-tests PRIVATE decoders probes GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit-tests PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")

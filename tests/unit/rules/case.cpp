@@ -1,0 +1,153 @@
+#include "case.hpp"
+
+namespace preflight::test {
+namespace {
+
+std::string file_in(Store store) {
+  if (store == Store::data_log) return "/orders-0/00000000000000000000.log";
+  if (store == Store::metadata_log) return "/__cluster_metadata-0/00000000000000000000.log";
+  if (store == Store::metadata_snapshot)
+    return "/__cluster_metadata-0/00000000000000000500-0000000003.checkpoint";
+  return store == Store::zookeeper_log ? "/version-2/log.1" : "/version-2/snapshot.0";
+}
+
+}  // namespace
+
+Case::Case(Facts node, const Operation& operation)
+    : request{.operation = operation, .now_ms = now_ms}, facts(std::move(node)) {}
+
+Case& Case::before(const Operation& operation) {
+  request.operation = operation;
+  return *this;
+}
+
+Case& Case::given_cluster_id(const std::string& id) {
+  request.cluster_id = id;
+  return *this;
+}
+
+Case& Case::given_phase(Phase phase) {
+  request.phase = phase;
+  return *this;
+}
+
+Case& Case::given_new_cluster() {
+  request.new_cluster = true;
+  return *this;
+}
+
+Case& Case::given_format_flags(const Strings& flags) {
+  request.format_flags.emplace();
+  for (const auto& flag : flags) request.format_flags->emplace(flag, "");
+  return *this;
+}
+
+Case& Case::with(Facts peer) {
+  evidence.peers.push_back(std::move(peer));
+  return *this;
+}
+
+Case& Case::alone() {
+  evidence.peers.clear();
+  return *this;
+}
+
+Case& Case::as_whole_cluster() {
+  whole_cluster = true;
+  return *this;
+}
+
+Case& Case::with_baseline() {
+  evidence.baselines = {facts};
+  return *this;
+}
+
+Case& Case::set(const std::string& key, const std::string& value) {
+  facts.config.values[key] = value;
+  return *this;
+}
+
+Case& Case::unset(const std::string& key) {
+  facts.config.values.erase(key);
+  return *this;
+}
+
+Case& Case::release(const std::string& version) {
+  facts.service.version = version;
+  facts.service.jar_versions = {version};
+  return *this;
+}
+
+Case& Case::run() {
+  facts = running(std::move(facts));
+  return *this;
+}
+
+Case& Case::stamp(const std::string& key, const std::string& value) {
+  for (auto& each : facts.directories) each.kafka.meta.values[key] = value;
+  return *this;
+}
+
+Case& Case::meta_version(int version) {
+  for (auto& each : facts.directories) {
+    auto& values = each.kafka.meta.values;
+    auto id = values.extract(values.contains("node.id") ? "node.id" : "broker.id");
+    id.key() = version == 0 ? "broker.id" : "node.id";
+    values.insert(std::move(id));
+  }
+  stamp("version", std::to_string(version));
+  return *this;
+}
+
+Case& Case::wipe(std::size_t index) {
+  wipe_directory(facts, dir(index));
+  return *this;
+}
+
+Case& Case::with_metadata_dir() {
+  auto added = dir();
+  added.configured = added.path = added.real_path = "/data/a/metadata";
+  added.file_id = "a:3";
+  added.use = {.metadata_log = true};
+  added.kafka.topics.clear();
+  added.kafka.meta.values["directory.id"] = "bWV0YWRhdGEtbG9nLWRpcg";
+  dir().use.metadata_log = false;
+  content().metadata_log.clear();
+  content().metadata_bytes = 0;
+  set("metadata.log.dir", added.path);
+  facts.directories.push_back(std::move(added));
+  return *this;
+}
+
+Case& Case::fill(std::int64_t percent) {
+  leave(dir().space->total_bytes / 100 * (100 - percent));
+  return *this;
+}
+
+Case& Case::leave(std::int64_t bytes) {
+  auto& space = dir().space.value();
+  space.available_bytes = bytes;
+  space.used_bytes = space.total_bytes - bytes;
+  return *this;
+}
+
+Case& Case::damage(Store store, Fault fault, Effect effect) {
+  dir().scan.add({.store = store,
+                  .fault = fault,
+                  .effect = effect,
+                  .file = dir().path + file_in(store),
+                  .detail = "it is damaged"});
+  return *this;
+}
+
+Case& Case::in_sync(Ids brokers) {
+  metadata().topics.at(0).partitions.at(0).isr = std::move(brokers);
+  return *this;
+}
+
+Case& Case::but(void (*change)(Case&)) {
+  change(*this);
+  return *this;
+}
+
+}  // namespace preflight::test

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "facts_builder.hpp"
+#include "preflight/model/request.hpp"
+#include "preflight/view/cluster.hpp"
+
+namespace preflight::test {
+
+/// A question to a gate, with all that is known. The modifiers chain.
+struct Case {
+  explicit Case(Facts node, const Operation& operation = operations::start);
+
+  Request request;
+  Facts facts;
+  Evidence evidence;
+  /// The node is judged together with its peers, as by `cluster`.
+  bool whole_cluster = false;
+  std::vector<Waiver> unused_waivers;
+
+  Case& before(const Operation& operation);
+  Case& given_cluster_id(const std::string& id = our_cluster);
+  Case& given_phase(Phase phase);
+  Case& given_new_cluster();
+  Case& given_format_flags(const Strings& flags);
+  Case& with(Facts peer);
+  Case& alone();
+  Case& as_whole_cluster();
+  /// The facts as they are now become the baseline.
+  Case& with_baseline();
+
+  Case& set(const std::string& key, const std::string& value);
+  Case& unset(const std::string& key);
+  Case& release(const std::string& version);
+  Case& run();
+  /// Sets a key of every meta.properties.
+  Case& stamp(const std::string& key, const std::string& value);
+  /// Rewrites every meta.properties in that version.
+  Case& meta_version(int version);
+  Case& wipe(std::size_t index);
+  /// Adds a directory, formatted like the first, as metadata.log.dir.
+  Case& with_metadata_dir();
+  /// These three are about the first directory.
+  Case& fill(std::int64_t percent);
+  Case& leave(std::int64_t bytes);
+  Case& damage(Store store, Fault fault, Effect effect);
+  /// Of orders-0, in this node's metadata.
+  Case& in_sync(Ids brokers);
+  /// Any other change.
+  Case& but(void (*change)(Case&));
+
+  DirFacts& dir(std::size_t index = 0) { return facts.directories.at(index); }
+  LogDirContent& content(std::size_t index = 0) { return dir(index).kafka; }
+  Settings& meta(std::size_t index = 0) { return content(index).meta.values; }
+  MountFacts& mount() { return dir().mount; }
+  MetadataFacts& metadata() { return facts.metadata.value(); }
+  ZooKeeperFacts& database() { return facts.zookeeper.value(); }
+  Facts& peer(std::size_t index = 0) { return evidence.peers.at(index); }
+  /// Of the first peer, which is a ZooKeeper server.
+  KafkaZnodes& znodes() { return peer().zookeeper.value().clusters.at(0); }
+};
+
+}  // namespace preflight::test

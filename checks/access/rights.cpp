@@ -78,6 +78,7 @@ constexpr Rule not_visible_rule{
     .when = before_anything,
     .nodes = every_node,
     .needs = {Need::presence},
+    .draws_on = {Probe::access, Probe::logs},
     .check = not_visible,
     .summary = "the caller may not look into a directory",
     .why =

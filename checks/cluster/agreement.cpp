@@ -43,6 +43,7 @@ constexpr Rule id_mismatch_rule{
     .when = before_a_start_or_edit,
     .nodes = every_node,
     .needs = {Need::identity},
+    .draws_on_peers = cluster_state,
     .check = id_mismatch,
     .summary = "the nodes do not agree on the cluster's id",
     .why =
@@ -154,6 +155,7 @@ constexpr Rule versions_differ_rule{
     .id = "cluster.versions-differ",
     .nodes = every_node,
     .needs = {Need::service},
+    .draws_on_peers = {Probe::service},
     .check = versions_differ,
     .summary = "the nodes run different Kafka releases",
     .why = "That is right only in the middle of an upgrade, which should not overlap a migration.",

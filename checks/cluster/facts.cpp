@@ -96,6 +96,7 @@ constexpr Rule missing_facts_rule{
     .when = before_any_change,
     .nodes = every_node,
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = missing_facts,
     .summary = "a node of the cluster has no facts",
     .why =

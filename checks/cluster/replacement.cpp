@@ -34,6 +34,7 @@ constexpr Rule id_in_use_rule{
     .id = "cluster.id-in-use",
     .applies = replaces_a_broker,
     .needs = {Need::identity},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = id_in_use,
     .summary = "a blank broker takes the id of a live one",
     .why = "The two would fight over the registration.",
@@ -115,6 +116,7 @@ constexpr Rule replacement_too_small_rule{
     .id = "cluster.replacement-too-small",
     .applies = replaces_a_broker,
     .needs = {Need::identity, Need::space},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = too_small,
     .summary = "a blank broker's disks cannot hold the replicas that will come back",
     .why =

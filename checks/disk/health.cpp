@@ -95,6 +95,7 @@ Outcome disk_replaced(const Context& c) {
   for (const auto& dir : c.node.facts.directories) {
     const auto* was = same_dir(before, dir);
     if (was == nullptr || !was->space || !dir.space) continue;
+    if (!was->probed.contains(Probe::mount) || !dir.probed.contains(Probe::mount)) continue;
     if (was->space->filesystem_id == dir.space->filesystem_id &&
         was->mount.volume_point == dir.mount.volume_point)
       continue;
@@ -110,6 +111,7 @@ constexpr Rule replaced_rule{
     .nodes = every_node,
     .applies = has_baselines,
     .needs = {Need::baseline, Need::space},
+    .draws_on = {Probe::mount, Probe::space},
     .check = disk_replaced,
     .summary = "another filesystem is under the same path",
     .why =

@@ -122,6 +122,7 @@ constexpr Rule txn_log_beside_kafka_rule{
     .nodes = zookeeper_nodes,
     .applies = [](const Context& c) { return c.cluster.has_peers(); },
     .needs = {Need::mount},
+    .draws_on_peers = {Probe::config, Probe::host, Probe::mount},
     .check = txn_log_beside_kafka,
     .summary = "ZooKeeper's transaction log shares a disk with a Kafka node",
     .why = "Each of ZooKeeper's fsyncs then waits behind Kafka's writes.",

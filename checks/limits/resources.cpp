@@ -116,6 +116,7 @@ constexpr Rule stop_timeout_rule{
     .when = before_a_start_or_stop,
     .applies = [](const Context& c) { return c.node.settings.broker; },
     .needs = {Need::contents},
+    .draws_on = {Probe::service},
     .check = stop_timeout,
     .summary = "the unit gives a clean shutdown too little time",
     .why =

@@ -116,7 +116,7 @@ constexpr Rule bad_transaction_index_rule{
         "Every start reads each .txnindex file, and exits on an entry that it does not know. "
         "It does not notice a missing entry, and read_committed consumers then get aborted records.",
     .remedy =
-        "with the broker stopped, move this file and the .index file of the same segment out of the partition, and ask again. "
+        "with the broker stopped, move each of these files and the .index file of the same segment out of the partition, and ask again. "
         "Kafka then rebuilds both. Never move the .txnindex file alone",
     .cause = Cause::corruption,
     .log_lines = {"Unexpected aborted transaction version"},
@@ -152,6 +152,7 @@ Outcome oversized_index(const Context& c) {
 constexpr Rule oversized_index_rule{
     .id = "log.oversized-index",
     .needs = {Need::indexes},
+    .draws_on = {Probe::metadata},
     .check = oversized_index,
     .summary = "an index does not fit into log.index.size.max.bytes",
     .why =

@@ -61,6 +61,7 @@ constexpr Rule version_blocks_rollback_rule{
     .id = "meta.version-blocks-rollback",
     .when = [](const Operation& it) { return it.starts && !it.finalizes && !it.edits; },
     .needs = {Need::identity},
+    .draws_on_peers = cluster_state,
     .check = version_blocks_rollback,
     .summary = "version 1 meta.properties on a broker that may need to roll back",
     .why =

@@ -45,6 +45,7 @@ constexpr Rule unreadable_rule{
     .nodes = every_node,
     .applies = [](const Context& c) { return c.node.is_kafka() || c.operation().audits; },
     .needs = {Need::presence},
+    .draws_on = {Probe::identity},
     .check = unreadable,
     .summary = "a directory or its meta.properties cannot be read",
     .why =
@@ -255,6 +256,7 @@ constexpr Rule identity_changed_rule{
     .nodes = server_nodes,
     .applies = has_baselines,
     .needs = {Need::baseline, Need::identity},
+    .draws_on = {Probe::identity, Probe::database},
     .check = identity_changed,
     .summary = "a node's or directory's ids are not what they were",
     .why = "The storage was formatted again, or is another node's.",

@@ -81,7 +81,7 @@ constexpr Rule edit_as_wrong_user_rule{
 Outcome in_doubt(const Context& c) {
   const auto& dirs = c.node.dirs;
   Outcome out;
-  if (!c.operation().formats &&
+  if (!c.operation().formats && c.dirs.size() == dirs.size() &&
       std::ranges::none_of(dirs, [](const Dir& dir) { return dir.identity.parsed(); })) {
     out.refuse(c.node.config_subject(), "no directory has a meta.properties to convert");
   }

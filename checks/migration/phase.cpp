@@ -101,6 +101,7 @@ Outcome no_way_back(const Context& c) {
 constexpr Rule no_way_back_rule{
     .id = "migration.no-way-back",
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = no_way_back,
     .summary = "the cluster has left ZooKeeper for good, or never used it",
     .why =
@@ -160,6 +161,7 @@ constexpr Rule not_in_dual_write_rule{
     .id = "migration.not-in-dual-write",
     .when = before_finalizing,
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = not_in_dual_write,
     .summary = "the migration has not reached dual-write",
     .why = "Until the copy is done, only ZooKeeper has the metadata.",
@@ -182,6 +184,7 @@ constexpr Rule phase_conflict_rule{
     .id = "migration.phase-conflict",
     .when = before_a_start_or_stop,
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = phase_conflict,
     .summary = "--phase and the evidence disagree",
     .why = "The evidence wins. A stopped node's copy can be old; a running peer's facts are newer.",

@@ -57,6 +57,7 @@ Outcome old_protocol(const Context& c) {
 constexpr Rule old_protocol_rule{
     .id = "migration.old-protocol",
     .needs = {Need::config},
+    .draws_on = {Probe::metadata},
     .check = old_protocol,
     .summary = "the protocol or metadata version is too old to migrate",
     .why =
@@ -290,6 +291,7 @@ Outcome combined_mode(const Context& c) {
 constexpr Rule combined_mode_rule{
     .id = "migration.combined-mode",
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = combined_mode,
     .summary = "a migration's controller is also a broker",
     .why =

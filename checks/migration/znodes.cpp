@@ -170,6 +170,7 @@ constexpr Rule controller_epoch_rule{
     .nodes = every_node,
     .applies = [](const Context& c) { return c.phase.phase != Phase::kraft; },
     .needs = {Need::znodes},
+    .draws_on_peers = cluster_state,
     .check = controller_epoch,
     .summary = "KRaft's epoch has overtaken ZooKeeper's controller epoch",
     .why =
@@ -223,6 +224,7 @@ constexpr Rule too_early_rule{
           return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
         },
     .needs = {Need::config},
+    .draws_on_peers = cluster_state,
     .check = too_early,
     .summary = "a broker is to start in KRaft mode before the copy is done",
     .why = "The copy itself waits for this broker to register in migration mode.",
@@ -252,6 +254,7 @@ Outcome listener_not_offered(const Context& c) {
 constexpr Rule listener_not_offered_rule{
     .id = "migration.listener-not-offered",
     .needs = {Need::config},
+    .draws_on_peers = {Probe::config},
     .check = listener_not_offered,
     .summary = "a broker lacks the listener that the controllers will use",
     .why =

@@ -147,6 +147,7 @@ constexpr Rule failed_rule{
     .when = before_anything,
     .nodes = every_node,
     .needs = {Need::presence},
+    .draws_on = {Probe::mount},
     .check = failed,
     .summary = "a filesystem has shut down, or answers with I/O errors",
     .why =

@@ -81,6 +81,7 @@ constexpr Rule no_majority_rule{
     .when = [](const Operation& it) { return it.formats || it.stops; },
     .nodes = server_nodes,
     .needs = {Need::config},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = no_majority,
     .summary = "the other voters do not form a caught-up, undamaged majority",
     .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
@@ -106,6 +107,7 @@ constexpr Rule not_new_rule{
     .when = before_a_format,
     .nodes = server_nodes,
     .needs = {Need::identity},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = not_new,
     .summary = "a node is to found a quorum that already exists",
     .why =
@@ -154,6 +156,7 @@ constexpr Rule not_redundant_rule{
     .when = before_a_stop,
     .nodes = server_nodes,
     .needs = {Need::config},
+    .draws_on = {Probe::metadata},
     .check = sole_voter,
     .summary = "the quorum can never survive a stop",
     .why = "With one or two voters, waiting does not help. So it only warns.",

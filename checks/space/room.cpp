@@ -36,6 +36,7 @@ constexpr Rule exhausted_rule{
     .id = "space.exhausted",
     .nodes = every_node,
     .needs = {Need::space},
+    .draws_on = {Probe::mount},
     .check = exhausted,
     .summary = "no bytes or no inodes are left",
     .why =

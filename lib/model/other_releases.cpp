@@ -85,7 +85,11 @@ void assume_release_1_0(DirFacts& dir) {
 void assume_release_1_0(Facts& facts) {
   facts.written_by = "1.0.0";
   facts.probed = {Probe::config, Probe::service, Probe::host};
-  if (facts.metadata) facts.probed.insert(Probe::metadata);
+  const bool looked_for_log = std::ranges::any_of(facts.directories, [](const DirFacts& dir) {
+    return dir.use.metadata_log &&
+           (dir.presence == Presence::present || dir.presence == Presence::missing);
+  });
+  if (facts.metadata || looked_for_log) facts.probed.insert(Probe::metadata);
   if (facts.zookeeper) facts.probed.insert(Probe::database);
   auto& config = facts.config;
   // That release said it only in words.

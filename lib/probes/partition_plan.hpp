@@ -14,7 +14,7 @@ using PartitionOffsets = std::map<std::string, std::int64_t, std::less<>>;
 
 /// What a log dir says about all of its partitions.
 struct LogDirState {
-  KafkaTraits kafka{};
+  KafkaTraits kafka;
   std::int64_t index_interval_bytes = 0;
   bool live = false;
   bool clean_shutdown = false;

@@ -158,8 +158,9 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
         finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
                                     : weigh_data_damage(c, dir, damage, finding);
       }
-      if (finding.level == Level::refuse && finding.remedy.empty() &&
-          damage.effect != Effect::fails) {
+      const bool is_beyond_repair =
+          finding.remedy.empty() && damage.fault != Fault::transaction_index;
+      if (finding.level == Level::refuse && is_beyond_repair && damage.effect != Effect::fails) {
         finding.command =
             command_for(c, c.operation(), {{"waive", fmt::format("{}:{}", rule.id, damage.file)}});
       }

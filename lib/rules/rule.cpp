@@ -4,6 +4,19 @@
 
 namespace preflight {
 
+namespace {
+
+std::optional<Gap> gap_in_what_it_draws_on(const Rule& rule, const Context& c) {
+  if (const auto* node = c.cluster.node_without(rule.draws_on_peers))
+    return gap_in_probes(*node, rule.draws_on_peers);
+  if (rule.draws_on == Probes()) return std::nullopt;
+  if (auto gap = gap_in_probes(c.node, rule.draws_on)) return gap;
+  const auto* before = has(rule.needs, Need::baseline) ? c.cluster.baseline_of(c.node) : nullptr;
+  return before == nullptr ? std::nullopt : gap_in_probes(Node(*before), rule.draws_on);
+}
+
+}  // namespace
+
 Finding& Outcome::add(Level level, std::string subject, std::string message) {
   findings.push_back(
       {.level = level, .subject = std::move(subject), .message = std::move(message)});
@@ -55,7 +68,9 @@ Examination examine(const Rule& rule, const Context& context) {
   } catch (const SettingNotKnown& key) {
     return {.gap = gap_for_setting(context.node, key.what())};
   }
-  if (!outcome.applies) return {.applies = false};
+  if (!gap) gap = gap_in_what_it_draws_on(rule, context);
+  // Facts that are missing may be all that makes a rule seem not to apply.
+  if (!outcome.applies && (!gap || gap->kind == GapKind::not_asked)) return {.applies = false};
   if (!gap && outcome.also_needs) gap = gap_in(context, *outcome.also_needs);
   if (!gap && rule.across_nodes) gap = gap_in_peers(context, rule.needs);
   return {.gap = std::move(gap), .findings = std::move(outcome.findings)};

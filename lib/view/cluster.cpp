@@ -1,5 +1,6 @@
 #include "preflight/view/cluster.hpp"
 
+#include "gaps.hpp"
 #include "preflight/base/paths.hpp"
 
 namespace preflight {
@@ -42,6 +43,9 @@ Cluster::Cluster(const Facts* own, const Evidence& evidence)
 
 void Cluster::index(const Node& node) {
   by_name_[node.name()].push_back(&node);
+  for (const auto probe : values_of<Probe>()) {
+    if (lacks(node, probe)) first_without_.emplace(probe, &node);
+  }
   if (node.is_kafka() && node.settings.controller) controllers_.push_back(&node);
   if (node.metadata() != nullptr &&
       (authority_ == nullptr || progress_of(node) > progress_of(*authority_)))
@@ -51,6 +55,13 @@ void Cluster::index(const Node& node) {
       (zookeeper_ == nullptr || database->last_zxid > zookeeper_->facts.zookeeper->last_zxid)) {
     zookeeper_ = &node;
   }
+}
+
+const Node* Cluster::node_without(Probes probes) const {
+  for (const auto& [probe, node] : first_without_) {
+    if (probes.contains(probe)) return node;
+  }
+  return nullptr;
 }
 
 void Cluster::find_identity() {

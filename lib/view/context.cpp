@@ -1,5 +1,7 @@
 #include "preflight/view/context.hpp"
 
+#include "gaps.hpp"
+
 namespace preflight {
 namespace {
 
@@ -65,7 +67,8 @@ PhaseEvidence find_phase(const Request& request, const Node& node, const Cluster
   if (!node.is_kafka()) return {request.phase};
   if (!node.kafka.has_zookeeper_mode) return {Phase::kraft, "Kafka " + node.version.text()};
   const auto& settings = node.settings;
-  if (!settings.zookeeper_mode && !settings.migration_enabled) return {request.phase};
+  if (!settings.zookeeper_mode && (!settings.migration_enabled || lacks(node, Probe::metadata)))
+    return {request.phase};
   // The config rules out only that the cluster has left ZooKeeper.
   if (request.phase && request.phase != Phase::kraft) return {request.phase};
   if (!settings.migration_enabled) return {Phase::zookeeper, "the config"};

@@ -27,6 +27,29 @@ void cover_directories(const Node& node, const DirNeed& need, Coverage& coverage
 
 }  // namespace
 
+bool lacks(const Node& node, Probe probe) {
+  if (const auto* need = dir_need(probe)) {
+    return std::ranges::any_of(node.dirs, [&](const Dir& dir) {
+      return need->concerns(node, dir) && !dir.facts.probed.contains(probe);
+    });
+  }
+  if (node.facts.probed.contains(probe)) return false;
+  if (probe == Probe::metadata) return node.is_kafka() && node.metadata_home() != nullptr;
+  return probe != Probe::database || node.is_zookeeper();
+}
+
+std::optional<Gap> gap_in_probes(const Node& node, Probes probes) {
+  for (const auto probe : values_of<Probe>()) {
+    if (!probes.contains(probe) || !lacks(node, probe)) continue;
+    const auto* need = dir_need(probe);
+    if (need == nullptr) return gap_in_probe(node.facts, probe);
+    Coverage coverage{.dirs = node.dirs};
+    cover_directories(node, *need, coverage);
+    return coverage.gap;
+  }
+  return std::nullopt;
+}
+
 Coverage coverage_of(const Context& c, std::span<const Need> needs) {
   Coverage coverage{.dirs = c.node.dirs};
   if (needs.empty()) return coverage;

@@ -70,6 +70,11 @@ const DirNeed* dir_need(Need need) {
   return found == dir_needs.end() ? nullptr : found;
 }
 
+const DirNeed* dir_need(Probe probe) {
+  const auto* found = std::ranges::find(dir_needs, probe, &DirNeed::probe);
+  return found == dir_needs.end() ? nullptr : found;
+}
+
 bool has_facts_for(const DirNeed& need, const DirFacts& dir) {
   // Damage in the segments that were read is there, whatever the others hold.
   return dir.probed.contains(need.probe == Probe::all_segments ? Probe::logs : need.probe);

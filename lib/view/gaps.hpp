@@ -26,6 +26,9 @@ struct Topic {
 [[nodiscard]] Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
                            std::string_view subject = {});
 
+/// REQUIRES: it is a probe of the node, not of its directories.
+[[nodiscard]] std::optional<Gap> gap_in_probe(const Facts& facts, Probe probe);
+
 struct DirNeed {
   Need need;
   Probe probe;
@@ -35,6 +38,10 @@ struct DirNeed {
 
 /// Null for a need of the node.
 [[nodiscard]] const DirNeed* dir_need(Need need);
+/// The widest need that the probe serves. Null for a probe of the node.
+[[nodiscard]] const DirNeed* dir_need(Probe probe);
+/// The probe belongs on the node or on one of its directories, and did not complete.
+[[nodiscard]] bool lacks(const Node& node, Probe probe);
 /// Whether the directory has facts of that kind, though perhaps not all.
 [[nodiscard]] bool has_facts_for(const DirNeed& need, const DirFacts& dir);
 [[nodiscard]] std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts,

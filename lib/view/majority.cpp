@@ -1,5 +1,7 @@
 #include "preflight/view/majority.hpp"
 
+#include "gaps.hpp"
+
 namespace preflight {
 namespace {
 
@@ -36,9 +38,14 @@ bool server_is_behind(const Context& c, const Node& voter) {
          best.last_transaction_at_ms < voter.facts.taken_at_ms - commit_delay_ms;
 }
 
+constexpr std::string_view unseen_flaw = "has no facts here";
+constexpr std::string_view unread_flaw = "has a log that was not read";
+
 std::string_view flaw_of(const Context& c, const Node& voter) {
   if (!voter.running) return "is not running";
   if (is_damaged(voter)) return "has a damaged log";
+  if (lacks(voter, Probe::metadata) || lacks(voter, Probe::database) || lacks(voter, Probe::logs))
+    return unread_flaw;
   const bool behind =
       voter.is_zookeeper() ? server_is_behind(c, voter) : controller_is_behind(c, voter);
   return behind ? "is behind" : "";
@@ -58,10 +65,10 @@ Majority majority_without(const Context& c) {
     if (id == c.node.id) continue;
     const auto name = fmt::format("{}{}", c.node.is_zookeeper() ? "zk" : "", id);
     const auto known = c.cluster.nodes_called(name);
-    std::string_view flaw = c.cluster.is_absent(name) ? "is gone" : "has no facts here";
+    std::string_view flaw = c.cluster.is_absent(name) ? "is gone" : unseen_flaw;
     if (!known.empty()) flaw = flaw_of(c, *known.front());
     sound += flaw.empty() ? 1 : 0;
-    unseen += known.empty() && !c.cluster.is_absent(name) ? 1 : 0;
+    unseen += flaw == unseen_flaw || flaw == unread_flaw ? 1 : 0;
     accounts.push_back(fmt::format("{} {}", name, flaw.empty() ? "is caught up" : flaw));
   }
   Majority majority{.voters = voters.size(), .account = join(accounts, "; ")};

@@ -72,6 +72,21 @@ Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
   return topic.gap(GapKind::own_failure, "kafka-preflight itself failed");
 }
 
+std::optional<Gap> gap_in_probe(const Facts& facts, Probe probe) {
+  switch (probe) {
+    case Probe::service:
+      return gap_in_probe(facts, probe, {"the service's user"});
+    case Probe::host:
+      return gap_in_probe(facts, probe, {"the mount of a directory"});
+    case Probe::metadata:
+      return gap_in_probe(facts, probe, of_metadata);
+    case Probe::database:
+      return gap_in_probe(facts, probe, of_database);
+    default:
+      return gap_in_probe(facts, probe, of_config);
+  }
+}
+
 Gap gap_for_setting(const Node& node, std::string_view key) {
   const Topic topic{key};
   if (has(node.facts.config.unresolved, key))
@@ -86,14 +101,14 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
   const auto& facts = node.facts;
   switch (need) {
     case Need::config:
-      return gap_in_probe(facts, Probe::config, of_config);
+      return gap_in_probe(facts, Probe::config);
     case Need::service:
-      return gap_in_probe(facts, Probe::service, {"the service's user"});
+      return gap_in_probe(facts, Probe::service);
     case Need::release:
       return unless(facts.service.version_source != Source::assumed,
                     Topic{"the Kafka release"}.needs("the Kafka version", "--kafka-version"));
     case Need::host:
-      return gap_in_probe(facts, Probe::host, {"the mount of a directory"});
+      return gap_in_probe(facts, Probe::host);
     case Need::open_files_limit:
       return unless(
           facts.service.limits.open_files.has_value(),
@@ -109,11 +124,11 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return Topic{"the disks' health reports", false}.gap(GapKind::not_offered,
                                                            "SMART is not read; ask smartctl");
     case Need::metadata_probe:
-      return gap_in_probe(facts, Probe::metadata, of_metadata);
+      return gap_in_probe(facts, Probe::metadata);
     case Need::metadata:
       return gap_in_metadata(node, of_metadata);
     case Need::database_probe:
-      return gap_in_probe(facts, Probe::database, of_database);
+      return gap_in_probe(facts, Probe::database);
     case Need::database:
       if (auto gap = gap_in(c, Need::database_probe)) return gap;
       return unless(node.database() != nullptr,
@@ -152,8 +167,9 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return unless(c.request.format_flags.has_value(),
                     Topic{"the format command"}.needs("the format command", "--"));
     case Need::baseline:
-      return unless(c.cluster.baseline_of(node) != nullptr,
-                    Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline"));
+      if (const auto* before = c.cluster.baseline_of(node))
+        return gap_in_probe(*before, Probe::config);
+      return Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline");
     default:
       throw std::logic_error("a directory's need was asked of a node");
   }

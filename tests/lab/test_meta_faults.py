@@ -1,6 +1,7 @@
 """meta … --apply, stopped at each of its system calls in turn."""
 
 import collections
+import contextlib
 import json
 import os
 import re
@@ -9,7 +10,7 @@ import subprocess
 
 import pytest
 from kafkalab import faults, volumes
-from kafkalab.gate import about, ask_node, run
+from kafkalab.gate import PROGRAM, about, ask_node, run
 from kafkalab.nodes import CLUSTER_ID
 from kafkalab.releases import K39
 from kafkalab.scenario import Scenario
@@ -20,10 +21,29 @@ CASES = {
 }
 
 
+def run_traced(arguments, folder, *options):
+    """Returns the trace. strace counts each process's calls, so the probes must escape it: it
+    attaches while the program, with the node read, waits for a peer's facts from a pipe."""
+    pipe, trace = folder / "peer", folder / "trace"
+    pipe.unlink(missing_ok=True)
+    os.mkfifo(pipe)
+    command = [PROGRAM, *map(str, arguments), "--peer", pipe]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as program:
+        with pipe.open("wb") as peer:
+            strace = ["strace", "-f", "-o", trace, *options, "-p", str(program.pid)]
+            tracer = subprocess.Popen(strace, stderr=subprocess.PIPE)
+            assert b"attached" in tracer.stderr.readline()
+            with contextlib.suppress(BrokenPipeError):
+                os.write(peer.fileno(), (folder / "facts").read_bytes())
+        tracer.communicate(timeout=60)
+    return trace.read_text()
+
+
 def calls_while_writing(trace):
-    """Each system call from the change of user on, as its name and which such call it is."""
+    """Each system call of the worker that writes, as its name and which such call it is."""
     seen, calls = collections.Counter(), []
-    for name in re.findall(r"^(\w+)\(", trace, re.MULTILINE):
+    writer = re.search(r"^(\d+) +renameat\(", trace, re.MULTILINE)[1]
+    for name in re.findall(rf"^{writer} +(\w+)\(", trace, re.MULTILINE):
         seen[name] += 1
         if (calls or name == "setgroups") and name != "exit_group":
             calls.append((name, seen[name]))
@@ -47,16 +67,15 @@ def test_every_directory_keeps_a_whole_file(case, fault, tmp_path):
         arguments = [*command.split(), *about(node), "--sysroot", tmp_path, "--apply"]
         volumes.sh("cp", "-a", node.home, tmp_path / "start")
         old = contents(node)
-        strace = ["strace", "-o", tmp_path / "trace"]
-        assert run(*arguments, prefix=strace).returncode == 0
+        (tmp_path / "facts").write_text(run("inspect", *about(node), "-o", "json").stdout)
+        calls = calls_while_writing(run_traced(arguments, tmp_path))
         new = contents(node)
-        calls = calls_while_writing((tmp_path / "trace").read_text())
         assert {"fsync", "renameat", "fcntl", "write"} <= {name for name, _ in calls}
         states = set()
         for name, nth in calls:
             shutil.rmtree(node.home)
             volumes.sh("cp", "-a", tmp_path / "start", node.home)
-            run(*arguments, prefix=[*strace, "-e", f"inject={name}:{fault}:when={nth}"])
+            run_traced(arguments, tmp_path, "-e", f"inject={name}:{fault}:when={nth}")
             now = contents(node)
             assert all(now[n] in (old[n], new[n]) for n in range(2)), (name, nth)
             states.add(tuple(now[n] == new[n] for n in range(2)))

@@ -18,7 +18,7 @@ struct DirProbeOptions {
   bool time_fsync = false;
   ScanOptions scan;
   Patience patience;
-  KafkaTraits kafka{};
+  KafkaTraits kafka;
   KafkaSettings settings;
   bool process_runs = false;
   std::string metadata_dir;

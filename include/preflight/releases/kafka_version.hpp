@@ -26,45 +26,45 @@ struct KafkaVersion {
 
 /// The one table of what differs between Kafka releases.
 struct KafkaTraits {
-  bool supported;
-  bool has_zookeeper_mode;
-  bool has_migration;
-  bool has_dynamic_quorum;
+  bool supported = false;
+  bool has_zookeeper_mode = false;
+  bool has_migration = false;
+  bool has_dynamic_quorum = false;
   /// 3.7 rewrote the meta.properties checks, and brought directory ids.
-  bool has_directory_ids;
-  bool kraft_accepts_version_0;
-  bool migrating_broker_formats_metadata_dir;
-  bool ids_are_synonyms;
-  bool broker_id_may_not_vote;
-  bool rejects_kraft_keys_in_zookeeper_mode;
-  bool rejects_empty_list_items;
-  bool drops_repeated_list_items;
-  bool trims_authorizer_flag;
-  bool locks_metadata_dir;
-  bool knows_stray_dirs;
-  bool survives_bad_checkpoint_numbers;
-  bool knows_remote_index_cache;
+  bool has_directory_ids = false;
+  bool kraft_accepts_version_0 = false;
+  bool migrating_broker_formats_metadata_dir = false;
+  bool ids_are_synonyms = false;
+  bool broker_id_may_not_vote = false;
+  bool rejects_kraft_keys_in_zookeeper_mode = false;
+  bool rejects_empty_list_items = false;
+  bool drops_repeated_list_items = false;
+  bool trims_authorizer_flag = false;
+  bool locks_metadata_dir = false;
+  bool knows_stray_dirs = false;
+  bool survives_bad_checkpoint_numbers = false;
+  bool knows_remote_index_cache = false;
   /// Earlier releases give an assigned replica its id before they look for strays.
-  bool needs_topic_ids;
-  bool strays_logs_without_topic_id;
-  bool metadata_is_replayable;
-  bool compares_stored_voters;
-  bool rejects_damaged_quorum_state;
-  bool migrates_with_authorizer;
-  bool migration_needs_explicit_id;
-  bool deletes_leftover_metadata_log;
-  bool survives_empty_migration_znode;
-  bool rejects_quorum_flag_with_static_voters;
+  bool needs_topic_ids = false;
+  bool strays_logs_without_topic_id = false;
+  bool metadata_is_replayable = false;
+  bool compares_stored_voters = false;
+  bool rejects_damaged_quorum_state = false;
+  bool migrates_with_authorizer = false;
+  bool migration_needs_explicit_id = false;
+  bool deletes_leftover_metadata_log = false;
+  bool survives_empty_migration_znode = false;
+  bool rejects_quorum_flag_with_static_voters = false;
   /// LogLoader.load: a `.swap` file is renamed, and no longer recovered first.
-  bool trusts_swap_files;
+  bool trusts_swap_files = false;
   /// TransactionIndex: before, only the version's first byte counted, and with its sign.
-  bool checks_whole_transaction_version;
+  bool checks_whole_transaction_version = false;
   /// LogManager.recoverAbandonedFutureLogs.
-  bool promotes_assigned_future_logs;
-  int oldest_migration_level;
+  bool promotes_assigned_future_logs = false;
+  int oldest_migration_level = 0;
   /// The metadata.version levels that it can run. The newest is not known for a release after the
   /// table.
-  int oldest_metadata_level;
+  int oldest_metadata_level = 0;
   std::optional<int> newest_metadata_level;
 };
 

@@ -40,6 +40,9 @@ inline constexpr Set<NodeKind> server_nodes{NodeKind::kafka, NodeKind::zookeeper
 inline constexpr Set<NodeKind> every_node{NodeKind::kafka, NodeKind::zookeeper,
                                           NodeKind::directories};
 
+/// What shows the phase of a migration, and the cluster's brokers and voters.
+inline constexpr Probes cluster_state{Probe::config, Probe::metadata, Probe::database};
+
 /// A line of a server's log that only suggests a rule's fault.
 struct Hint {
   const char* text = "";
@@ -57,6 +60,11 @@ struct Rule {
   bool (*applies)(const Context&) = nullptr;
   /// Empty only for a rule about the call or the facts themselves.
   std::initializer_list<Need> needs;
+  /// It runs without these probes, but passes only if they completed wherever they belong: on the
+  /// node, and in its baseline if it needs one.
+  Probes draws_on;
+  /// The same, of every node that is known.
+  Probes draws_on_peers;
   /// A rule has one of these two.
   Outcome (*check)(const Context&) = nullptr;
   /// Whether this damage is the rule's to report. Any damage is exactly one rule's.

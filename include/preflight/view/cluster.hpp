@@ -41,6 +41,8 @@ class Cluster {
   [[nodiscard]] const KafkaZnodes* znodes() const { return znodes_; }
   /// The one that ZooKeeper has, or else most nodes.
   [[nodiscard]] const std::optional<std::string>& id() const { return id_; }
+  /// A node on which one of these probes belongs, and did not complete; or null.
+  [[nodiscard]] const Node* node_without(Probes probes) const;
   [[nodiscard]] const Facts* baseline_of(const Node& node) const;
   [[nodiscard]] bool has_baselines() const { return !evidence_.baselines.empty(); }
 
@@ -54,6 +56,7 @@ class Cluster {
   std::map<std::string, std::vector<const Node*>> by_name_;
   std::map<std::string, const Facts*> baselines_;
   std::vector<const Node*> controllers_;
+  std::map<Probe, const Node*> first_without_;
   const Node* authority_ = nullptr;
   const Node* zookeeper_ = nullptr;
   const KafkaZnodes* znodes_ = nullptr;

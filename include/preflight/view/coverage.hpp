@@ -74,6 +74,8 @@ struct Coverage {
 [[nodiscard]] std::optional<Gap> gap_in(const Context& c, Need need);
 /// The first gap in the other nodes' configs and directories, for a rule that compares them.
 [[nodiscard]] std::optional<Gap> gap_in_peers(const Context& c, std::span<const Need> needs);
+/// For the first of these probes that belongs on the node, and did not complete.
+[[nodiscard]] std::optional<Gap> gap_in_probes(const Node& node, Probes probes);
 [[nodiscard]] Gap gap_for_setting(const Node& node, std::string_view key);
 
 }  // namespace preflight

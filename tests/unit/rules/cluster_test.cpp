@@ -94,7 +94,7 @@ RuleTests cluster_tests() {
        {doubts("two sets of facts", [](Case& c) { c.with(kraft_broker(2)); })}},
       {"cluster.missing-facts",
        all_nodes(),
-       {Probe::config, of_peers(Probe::config)},
+       {Probe::config},
        {doubts("node 102", [](Case& c) { c.evidence.peers.pop_back(); }),
         doubts("node 2", [](Case& c) { c.evidence.peers.erase(c.evidence.peers.begin()); }),
         doubts("node 3",

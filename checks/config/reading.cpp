@@ -99,7 +99,22 @@ constexpr Rule relative_path_rule{
 
 Outcome unresolved_value(const Context& c) {
   Outcome out;
-  if (const auto& keys = c.node.facts.config.unresolved; !keys.empty()) {
+  const auto& config = c.node.facts.config;
+  Strings keys;
+  for (const auto& key : config.unresolved) {
+    if (!config.values.contains(key)) {
+      keys.push_back(key);
+      continue;
+    }
+    out.unknown(
+           c.node.config_subject(),
+           fmt::format(
+               "another setting has run into {}, and the server takes it as part of the path. That directory was not examined, since its name may hold a secret",
+               key))
+        .remedy =
+        "put each setting on a line of its own, with no backslash at the end. If the server has run with this config, its data is in the directory with the long name: stop it, and rename that directory";
+  }
+  if (!keys.empty()) {
     out.unknown(c.node.config_subject(),
                 "a config provider supplies " + join(keys) + ", and it cannot be asked from here");
   }
@@ -109,16 +124,18 @@ Outcome unresolved_value(const Context& c) {
 constexpr Rule unresolved_value_rule{
     .id = "config.unresolved-value",
     .when = before_anything,
+    .nodes = server_nodes,
     .needs = {Need::config},
     .check = unresolved_value,
-    .summary = "a setting comes from a provider that cannot be asked",
+    .summary = "the value of a setting is not known",
     .why =
         "File, directory and environment providers are evaluated. "
-        "Any other, or a variable that this environment lacks, leaves the effective config unknown.",
+        "Any other, or a variable that this environment lacks, leaves the effective config unknown. "
+        "So does a path into which a line with a secret has run.",
     .remedy =
         "pass the real value with --override KEY=VALUE, or run with the service's environment",
     .supersedes = {"config.", "meta.", "layout.", "quorum.", "migration.", "replica.", "access.",
-                   "mount.", "space.", "log."},
+                   "mount.", "space.", "log.", "zookeeper."},
     .always = true,
 };
 

@@ -201,7 +201,7 @@ constexpr Rule malformed_partition_metadata_rule{
         "A crash can leave it empty or filled with zeros, and it names the topic that the records belong to.",
     .remedy =
         "copy partition.metadata from another partition or replica of the same topic. "
-        "In the metadata log, just move it out",
+        "In the metadata log, just move it out. If the directory's name ends in -delete or -stray, move the whole directory out of the log dir",
     .cause = Cause::corruption,
     .log_lines = {"Error while reading partition metadata file", "PartitionMetadataReadBuffer",
                   "to log for topic partition __cluster_metadata-0"},

@@ -80,7 +80,8 @@ Outcome unchecked_recovery(const Context& c) {
     if (scan.unchecked_last_copies > 0)
       message +=
           fmt::format("; for {} of them this is the last in-sync copy", scan.unchecked_last_copies);
-    out.unknown(dir.facts.path, message).command = command_for(c, c.operation(), {{"deep"}});
+    auto& finding = out.unknown(dir.facts.path, message);
+    if (!c.request.boot) finding.command = command_for(c, c.operation(), {{"deep"}});
   }
   return out;
 }
@@ -94,7 +95,7 @@ constexpr Rule recovery_unchecked_rule{
         "The next start checks all of it, and cuts at the first bad batch. "
         "A gate reads as much as its budget allows: last in-sync copies first, then the smallest ranges.",
     .remedy =
-        "read it all with --deep, or raise recovery_limit_bytes in the policy (with --boot, boot_seconds too)",
+        "read it all with --deep, or raise recovery_limit_bytes in the policy. Under --boot, boot_seconds limits the reading too",
     .cause = Cause::corruption,
 };
 

@@ -164,6 +164,7 @@ constexpr Rule failed_rule{
     .supersedes = {"meta.", "access.", "layout.", "space.", "log.", "replica.", "quorum.",
                    "zookeeper.", "disk.probe-failed", "mount.read-only", "mount.io-errors",
                    "mount.filesystem-errors"},
+    .in_every_family = true,
 };
 
 Outcome host_failed(const Context& c) {

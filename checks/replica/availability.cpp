@@ -86,7 +86,11 @@ Outcome unknown_state(const Context& c) {
   const auto gap = gap_in(c, Need::in_sync_replicas);
   if (!gap || !c.operation().leaves_stopped()) return resting_on(Need::in_sync_replicas);
   Outcome out;
-  out.unknown(c.node.config_subject(), "nothing shows the in-sync replicas: " + gap->reason);
+  auto& finding =
+      out.unknown(c.node.config_subject(), "nothing shows the in-sync replicas: " + gap->reason);
+  if (!c.node.settings.zookeeper_mode)
+    finding.remedy =
+        "check the replicas yourself with kafka-topics --describe --at-min-isr-partitions, through another broker, and waive this rule";
   return out;
 }
 

@@ -8,6 +8,9 @@
 namespace preflight {
 namespace {
 
+constexpr auto directory_keys =
+    name_list("log.dirs", "log.dir", "metadata.log.dir", "dataDir", "dataLogDir");
+
 constexpr std::size_t most_settings = 10'000;
 constexpr std::size_t most_public_settings = 300;
 constexpr std::size_t longest_value = 65536;
@@ -73,6 +76,9 @@ void resolve_values(const ConfigInput& input, const Properties& file, const Sett
                          placeholder));
     facts.values[key] =
         trim(*value == written ? *value : value_without_secrets({key, *value}, is_public));
+    // What is left of such a path is not the directory that the server would use.
+    if (facts.values[key].ends_with(hidden_mark) && has(directory_keys, key))
+      facts.unresolved.push_back(key);
   }
 }
 

@@ -65,6 +65,15 @@ std::vector<Damage> complete_swaps(const Swaps& swaps, LogState& log) {
     });
     if (auto damage = judge_swap(swap, replaces_any ? up_to : 0, swaps))
       found.push_back(std::move(*damage));
+    const auto place = static_cast<std::size_t>(next - log.segments.begin()) - 1;
+    if (swap.unlisted_abort && place < first_recovered(log)) {
+      found.push_back(
+          {.fault = Fault::transaction_index,
+           .file = swap.file,
+           .offset = *swap.unlisted_abort,
+           .detail =
+               "no .txnindex.swap file lists its aborted transactions, so read_committed consumers will get their records"});
+    }
   }
   return found;
 }

@@ -16,7 +16,8 @@ const LevelOverride* override_for(const Policy& policy, const Rule& rule) {
 bool is_chosen(const Policy& policy, const Rule& rule) {
   const auto* changed = override_for(policy, rule);
   return (changed == nullptr || changed->level) &&
-         (policy.families.empty() || has(policy.families, rule.family()) || rule.reviews_waivers);
+         (policy.families.empty() || has(policy.families, rule.family()) || rule.in_every_family ||
+          rule.reviews_waivers);
 }
 
 /// --strict does not ask for the slow or writing probes.

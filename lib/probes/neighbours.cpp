@@ -1,5 +1,7 @@
 #include "directory_parts.hpp"
 #include "preflight/base/paths.hpp"
+#include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/secrets.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 
 namespace preflight {
@@ -36,6 +38,16 @@ bool holds_partitions(const std::string& path) {
   });
 }
 
+/// A server that ran with a malformed config has made a directory with a secret in its name.
+std::string shown_path(const std::string& path, const Strings& configured_paths) {
+  for (const auto& configured : configured_paths) {
+    if (configured.ends_with(hidden_mark) &&
+        path.starts_with(configured.substr(0, configured.size() - hidden_mark.size() - 1)))
+      return configured;
+  }
+  return value_without_secrets({.value = path}, is_public_kafka_key);
+}
+
 }  // namespace
 
 std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& options,
@@ -48,12 +60,13 @@ std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& opt
   }
   std::vector<Neighbour> neighbours;
   for (const auto& path : candidates) {
-    const bool seen = std::ranges::find(neighbours, path, &Neighbour::path) != neighbours.end();
-    if (seen || has(options.configured_paths, path)) continue;
+    const auto shown = shown_path(path, options.configured_paths);
+    const bool seen = std::ranges::find(neighbours, shown, &Neighbour::path) != neighbours.end();
+    if (seen || has(options.configured_paths, shown)) continue;
     auto meta = read_meta_file(path);
     heartbeat.beat();
     if (meta.presence != Presence::present || !holds_partitions(path)) continue;
-    neighbours.push_back({path, std::move(meta), query_lock(path).state == LockState::held});
+    neighbours.push_back({shown, std::move(meta), query_lock(path).state == LockState::held});
     constexpr std::size_t most_neighbours = 64;
     if (neighbours.size() == most_neighbours) break;
   }

@@ -52,12 +52,15 @@ std::int64_t index_interval(const LogState& log, std::size_t place, std::span<co
                            dir.index_interval_bytes);
 }
 
-int read_swap(Segment& swap, Reading& reading) {
+int read_swap(Segment& swap, const LogDirState& dir, Reading& reading) {
   FileSource file(open_regular(swap.file), reading);
   if (file.open_error() != 0) return file.open_error();
   file.hurry();
   swap.whole_walk = walk_headers(file, 0);
   swap.scan = scan_segment(file, {.base_offset = swap.base_offset});
+  // The old segment's transaction index is deleted with it, and nothing rebuilds the new one's.
+  swap.transaction_file = sibling(swap.file, ".txnindex.swap");
+  if (dir.kafka.trusts_swap_files) compare_aborts(swap, dir, reading);
   return 0;
 }
 
@@ -82,7 +85,7 @@ IndexEnd read_index_end(const OpenFile& index, std::int64_t entry_size, bool pad
 
 int read_segment(Segment& segment, const PartitionPlan& plan, const LogDirState& dir,
                  Reading& reading) {
-  if (segment.file.ends_with(".swap")) return read_swap(segment, reading);
+  if (segment.file.ends_with(".swap")) return read_swap(segment, dir, reading);
   const auto& log = plan.log;
   const auto place = static_cast<std::size_t>(&segment - log.segments.data());
   const bool active = place + 1 == log.segments.size();

@@ -6,7 +6,9 @@ namespace preflight {
 namespace {
 
 std::string describe_audit(const Report& report) {
-  std::string_view found = "damage";
+  const bool damaged = std::ranges::any_of(
+      report.findings, [](const Finding& each) { return each.damage && blocks(each); });
+  std::string_view found = damaged ? "damage" : "that the storage cannot be read";
   if (report.verdict == Verdict::unknown) found = "no damage in what could be read";
   if (report.verdict == Verdict::go) {
     const bool accepted = std::ranges::any_of(report.findings, [](const Finding& each) {
@@ -36,6 +38,8 @@ std::string describe_gate(const Report& report) {
     if (const auto count = count_at(report, level); count > 0)
       counts.push_back(counted(count, noun));
   }
+  if (const auto waived = std::ranges::count_if(report.findings, &Finding::waived); waived > 0)
+    counts.push_back(fmt::format("{} waived", waived));
   counts.push_back(fmt::format("{} passed", report.passed.size()));
   return fmt::format("{} {} ({}; {})", report.gate, judgement_of(report), join(counts), scope);
 }

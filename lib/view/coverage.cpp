@@ -5,8 +5,8 @@ namespace {
 
 /// Without one of these, the facts may be of other directories than the server's.
 std::optional<Gap> gap_in_location(const Node& node) {
-  constexpr auto locating =
-      name_list("log.dirs", "log.dir", "metadata.log.dir", "process.roles", "node.id", "broker.id");
+  constexpr auto locating = name_list("log.dirs", "log.dir", "metadata.log.dir", "process.roles",
+                                      "node.id", "broker.id", "dataDir", "dataLogDir");
   const auto& unresolved = node.facts.config.unresolved;
   const auto found = std::ranges::find_first_of(unresolved, locating);
   return found == unresolved.end() ? std::nullopt : std::optional(gap_for_setting(node, *found));

@@ -28,7 +28,7 @@ constexpr auto dir_needs = std::to_array<DirNeed>({
     {Need::metadata_log, Probe::logs, of_logs, has_metadata_log},
     {Need::zookeeper_files, Probe::logs, of_logs, has_database},
     {Need::indexes, Probe::indexes, {"the indexes"}, has_partitions},
-    {Need::all_segments, Probe::all_segments, {"the older segments"}, has_partitions},
+    {Need::all_segments, Probe::all_segments, {"the rest of the logs"}, has_partitions},
 });
 
 Gap barred(const Topic& topic) {
@@ -85,7 +85,8 @@ std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts, const Dir
   if (need.probe == Probe::fsync && !dir.fsync) return topic.needs("a trial write", "--probe");
   if (need.probe == Probe::mount && dir.mount.point.empty() && facts.io_faults.count == 0)
     return topic.gap(GapKind::not_offered, "the mount table does not show the directory");
-  if (need.probe == Probe::space && !dir.space && dir.presence == Presence::unreadable)
+  if (need.probe == Probe::space && !dir.space && dir.presence == Presence::unreadable &&
+      dir.io_faults.count == 0)
     return barred(topic);
   if (!has_facts_for(need, dir))
     return unprobed(topic, facts, dir.io_faults.count > 0 ? dir.io_faults : facts.io_faults,

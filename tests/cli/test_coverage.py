@@ -35,7 +35,7 @@ def test_segments_that_were_not_read_do_not_pass(node):
             "--deep",
         )
     assert last_line("start", *about(node)).endswith(
-        "not examined: the older segments, the cluster id"
+        "not examined: the rest of the logs, the cluster id"
     )
     assert "not examined" not in last_line("start", *about(node), "--deep", "-t", CLUSTER_ID)
 

@@ -125,3 +125,8 @@ def test_the_error_is_placed_on_the_mount_that_the_file_is_on(node, host):
 def test_a_node_with_a_failing_disk_may_stop(node):
     answer = failing(node, damage.segment(200)(node), "stop")
     assert (answer.status, answer.finding("mount.failed")["level"]) == (0, "warn")
+
+
+def test_a_choice_of_families_does_not_hide_the_error(node):
+    answer = failing(node, damage.segment(200)(node), "start", "--only", "log")
+    assert answer.rules() == ["mount.failed"]

@@ -2,6 +2,7 @@
 
 import pytest
 from kafkalab.gate import ask, run
+from kafkalab.nodes import CLUSTER_ID
 
 SECRET = "tangerine"
 BROKER = "broker.id=1\nzookeeper.connect=zk:2181\n"
@@ -52,6 +53,27 @@ def test_a_malformed_config(host, text):
     printed = all_that_is_printed("-c", config)
     assert SECRET not in printed
     assert "[hidden]" in printed, "it says where something was left out"
+
+
+@pytest.mark.parametrize("line", [SWALLOWED[0], SWALLOWED[4].strip()])
+def test_a_directory_that_the_server_named_after_a_swallowed_line(node, line):
+    config, data = node.config.read_text(), node.dirs[0]
+    data.rename(f"{data}{line}")
+    node.config.write_text(f"{config}log.dirs={data}\\\n{line}\n")
+    assert SECRET not in all_that_is_printed("-c", node.config)
+    assert ask("start", "-c", node.config).rules("unknown") == ["config.unresolved-value"]
+    if "password" in line:
+        node.config.write_text(config)
+        assert ask("start", "-c", node.config).rules() == ["meta.data-elsewhere"]
+        assert SECRET not in all_that_is_printed("-c", node.config)
+
+
+def test_nothing_is_written_to_what_is_left_of_a_path(host):
+    data = host.write("config", "").parent / "data"
+    config = host.write("config", f"{BROKER}log.dirs={data}\\\n{SWALLOWED[0]}\n")
+    answer = ask("meta", "init", "-c", config, "-t", CLUSTER_ID, "--apply")
+    assert answer.status == 3
+    assert not list(data.parent.glob("data*"))
 
 
 def test_an_override_and_the_environment():

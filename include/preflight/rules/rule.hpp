@@ -81,6 +81,8 @@ struct Rule {
   std::initializer_list<const char*> supersedes;
   /// No choice of families or levels leaves it out: only a waiver accepts its findings.
   bool always = false;
+  /// No choice of families leaves it out, since it says why the others could not look.
+  bool in_every_family = false;
   bool waivable = true;
   /// It looks at all nodes at once, so it runs once, and only where there are peers.
   bool across_nodes = false;

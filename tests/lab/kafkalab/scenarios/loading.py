@@ -112,6 +112,10 @@ def with_aborts(*endings, edit=lambda path: path.unlink()):
     return change
 
 
+def copy_as_swap(path):
+    shutil.copy(path, f"{path}.swap")
+
+
 def overwrite(content):
     return lambda path: path.write_bytes(content)
 
@@ -203,6 +207,9 @@ SCENARIOS = [
     *transactional("transaction-indexes-cut-short", with_aborts(".txnindex", edit=overwrite(bytes(20))),
                    refuses=TRANSACTIONS),
     *transactional("transaction-indexes-removed-with-their-indexes", with_aborts(".txnindex", ".index")),
+    *transactional("swap-without-its-transaction-index", with_aborts(".log", edit=copy_as_swap),
+                   refuses=TRANSACTIONS),
+    *transactional("swap-with-its-transaction-index", with_aborts(".log", ".txnindex", edit=copy_as_swap)),
 
     *on((K28, K36, K39, K44), "note-named-swap", f.write("orders-0/notes.swap"), refuses={(K36, *NEW): FOREIGN}),
     *on((K28,), "note-named-log-swap", f.write("orders-0/notes.log.swap"), refuses=FOREIGN),

@@ -1,12 +1,12 @@
 """meta … --apply, stopped at each of its system calls in turn."""
 
 import collections
-import contextlib
 import json
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from kafkalab import faults, volumes
@@ -24,17 +24,17 @@ CASES = {
 def run_traced(arguments, folder, *options):
     """Returns the trace. strace counts each process's calls, so the probes must escape it: it
     attaches while the program, with the node read, waits for a peer's facts from a pipe."""
-    pipe, trace = folder / "peer", folder / "trace"
-    pipe.unlink(missing_ok=True)
-    os.mkfifo(pipe)
-    command = [PROGRAM, *map(str, arguments), "--peer", pipe]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as program:
-        with pipe.open("wb") as peer:
+    trace, (pipe, feed) = folder / "trace", os.pipe()
+    command = [PROGRAM, *map(str, arguments), "--peer", f"/dev/fd/{pipe}"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, pass_fds=[pipe], **quiet) as program:
+        with open(feed, "wb") as peer, open(pipe, "rb"):
+            while "pipe_read" not in Path(f"/proc/{program.pid}/wchan").read_text():
+                assert program.poll() is None
             strace = ["strace", "-f", "-o", trace, *options, "-p", str(program.pid)]
             tracer = subprocess.Popen(strace, stderr=subprocess.PIPE)
             assert b"attached" in tracer.stderr.readline()
-            with contextlib.suppress(BrokenPipeError):
-                os.write(peer.fileno(), (folder / "facts").read_bytes())
+            peer.write((folder / "facts").read_bytes())
         tracer.communicate(timeout=60)
     return trace.read_text()
 

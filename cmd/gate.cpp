@@ -13,14 +13,16 @@ int run_gate(const Arguments& arguments) {
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
   const auto evidence = read_evidence(arguments);
   const auto report = judge_node(request, collect_facts(query), evidence);
-  int status = exit_status(report.verdict);
-  try {
-    status = output.deliver(report);
-  } catch (const std::runtime_error& error) {
-    // At boot the verdict counts, whether or not anyone can read it.
-    if (!request.boot) throw;
-    complain(error.what(), {verdict_line(report)});
-  }
+  const int status = [&] {
+    try {
+      return output.deliver(report);
+    } catch (const std::runtime_error& error) {
+      // At boot the verdict counts, whether or not anyone can read it.
+      if (!request.boot) throw;
+      complain(error.what(), {verdict_line(report)});
+      return exit_status(report.verdict);
+    }
+  }();
   if (arguments.wrapped.empty()) return status;
   if (report.verdict != Verdict::go) return command_not_run;
   execute(arguments.wrapped);

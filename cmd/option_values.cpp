@@ -1,6 +1,7 @@
 #include "option_values.hpp"
 
 #include <CLI/Error.hpp>
+#include <CLI/Option.hpp>
 #include <CLI/Validators.hpp>
 
 #include "preflight/base/error.hpp"

@@ -122,30 +122,43 @@ constexpr Rule bad_transaction_index_rule{
     .log_lines = {"Unexpected aborted transaction version"},
 };
 
+std::string raise_topic_limit(const Context& c, const IndexNeed& need) {
+  const std::string_view without_a_broker =
+      c.node.settings.controller
+          ? " If none can run, start this node as a controller only, with --override process.roles=controller and with only its controller listener in --override listeners, and use kafka-configs --bootstrap-controller; that needs metadata.version 3.7."
+          : "";
+  return fmt::format(
+      "raise segment.index.bytes of {} to {} or more with kafka-configs, through any broker that runs.{} Only then ask again, and waive this rule if it stays: a broker learns of the change as it starts",
+      need.topic, need.bytes, without_a_broker);
+}
+
 Outcome oversized_index(const Context& c) {
+  const auto brokers_limit = c.node.settings.indexes.max_bytes;
+  // One setting serves all other topics, so only the largest need gives a value that is enough.
+  const IndexNeed* largest = nullptr;
   Outcome out;
+  const auto refuse = [&](const IndexNeed& need, std::string_view key, auto limit) -> Finding& {
+    return out.refuse(need.path,
+                      fmt::format("an index needs {} bytes, and {} is {}: the broker exits",
+                                  need.bytes, key, limit));
+  };
   for (const auto& dir : c.dirs) {
     for (const auto& need : dir.facts.scan.index_needs) {
       const auto limit = index_limit(c.node.settings, c.node.facts.metadata, need.topic);
       if (need.bytes <= limit) continue;
-      const bool of_topic = limit != c.node.settings.indexes.max_bytes;
-      auto& finding = out.refuse(
-          need.path,
-          fmt::format("an index needs {} bytes, and {} is {}: the broker exits", need.bytes,
-                      of_topic ? "segment.index.bytes of the topic" : "log.index.size.max.bytes",
-                      limit));
-      finding.remedy =
-          of_topic
-              ? fmt::format(
-                    "raise segment.index.bytes of {} to {} or more with kafka-configs, through any broker that runs. Then waive this rule: this node learns of the change as it starts",
-                    need.topic, need.bytes)
-              : fmt::format(
-                    "set log.index.size.max.bytes={} or more in the config{}", need.bytes,
-                    c.node.settings.zookeeper_mode
-                        ? "; if the topic's own segment.index.bytes is that large already, waive this rule"
-                        : "");
+      if (limit != brokers_limit) {
+        refuse(need, "segment.index.bytes of the topic", limit).remedy = raise_topic_limit(c, need);
+      } else if (largest == nullptr || need.bytes > largest->bytes) {
+        largest = &need;
+      }
     }
   }
+  if (largest == nullptr) return out;
+  refuse(*largest, "log.index.size.max.bytes", brokers_limit).remedy = fmt::format(
+      "set log.index.size.max.bytes={} or more in the config{}", largest->bytes,
+      c.node.settings.zookeeper_mode
+          ? "; if every topic with so large an index has a segment.index.bytes of its own that is enough, waive this rule"
+          : "");
   return out;
 }
 

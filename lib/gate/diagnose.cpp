@@ -85,7 +85,8 @@ void LogReader::end_event() {
     pending_.cause = name_of(sign->cause);
     pending_.storage = is_storage(sign->cause);
     pending_.rule = sign->rule != nullptr ? sign->rule->id : "";
-    pending_.advice = sign->advice.empty() ? sign->rule->remedy : sign->advice;
+    pending_.advice =
+        sign->advice.empty() && sign->rule != nullptr ? sign->rule->remedy : sign->advice;
     pending_.text = quote_without_secrets(pending_.text, sign->text).substr(0, longest_quote);
     known = found_.emplace(found_.end(), sign, pending_);
   }

@@ -33,8 +33,8 @@ class DataLogs {
 
  private:
   struct Task {
-    PartitionPlan* plan;
-    Segment* segment;
+    PartitionPlan* plan = nullptr;
+    Segment* segment = nullptr;
     bool last_copy = false;
     /// It was read, or found to be unreadable.
     bool done = false;

@@ -136,6 +136,11 @@ Level weigh_zookeeper_damage(const Context& c, const Damage& damage, Finding& fi
   return Level::refuse;
 }
 
+bool can_only_be_accepted(const Damage& damage, const Finding& finding) {
+  return finding.level == Level::refuse && finding.remedy.empty() &&
+         damage.effect != Effect::fails && damage.fault != Fault::transaction_index;
+}
+
 }  // namespace
 
 Outcome damage_of_rule(const Context& c, const Rule& rule) {
@@ -159,9 +164,7 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
         finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
                                     : weigh_data_damage(c, dir, damage, finding);
       }
-      const bool is_beyond_repair =
-          finding.remedy.empty() && damage.fault != Fault::transaction_index;
-      if (finding.level == Level::refuse && is_beyond_repair && damage.effect != Effect::fails) {
+      if (can_only_be_accepted(damage, finding)) {
         finding.command =
             command_for(c, c.operation(), {{"waive", fmt::format("{}:{}", rule.id, damage.file)}});
       }

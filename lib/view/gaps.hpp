@@ -30,10 +30,10 @@ struct Topic {
 [[nodiscard]] std::optional<Gap> gap_in_probe(const Facts& facts, Probe probe);
 
 struct DirNeed {
-  Need need;
-  Probe probe;
+  Need need = Need::presence;
+  Probe probe = Probe::presence;
   Topic topic;
-  bool (*concerns)(const Node&, const Dir&);
+  bool (*concerns)(const Node&, const Dir&) = nullptr;
 };
 
 /// Null for a need of the node.

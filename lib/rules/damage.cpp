@@ -34,7 +34,7 @@ Level weigh_damage_aside(const Damage& damage, Finding& finding) {
 
 /// The file that is at fault is not the one that holds the records.
 Level weigh_side_file(const Damage& damage, Finding& finding) {
-  if (!damage.file.ends_with(".log.swap")) return Level::refuse;
+  if (damage.fault != Fault::swap && !damage.file.ends_with(".log.swap")) return Level::refuse;
   finding.remedy =
       "copy the partition's directory aside. If the .log files that the .swap files replace are all still there, "
       "move the .swap files out of the partition, and ask again. "

@@ -47,7 +47,13 @@ RuleTests config_tests() {
       {"config.unresolved-value",
        Case(kraft_broker()),
        {Probe::config},
-       {doubts("supplies log.dirs", [](Case& c) { c.facts.config.unresolved = {"log.dirs"}; })}},
+       {doubts("supplies log.dirs",
+               [](Case& c) {
+                 c.facts.config.values.erase("log.dirs");
+                 c.facts.config.unresolved = {"log.dirs"};
+               }),
+        doubts("has run into log.dirs",
+               [](Case& c) { c.facts.config.unresolved = {"log.dirs"}; })}},
       {"config.unknown-version",
        Case(zookeeper_mode_broker()).release("2.8.0"),
        {Probe::service, Probe::config},

@@ -81,6 +81,11 @@ RuleTests log_tests() {
        {Probe::indexes},
        {refuses("log.index.size.max.bytes is 4095",
                 [](Case& c) { c.set("log.index.size.max.bytes", "4095"); }),
+        refuses("needs 8192 bytes",
+                [](Case& c) {
+                  c.set("log.index.size.max.bytes", "1024");
+                  c.dir().scan.index_needs.push_back({"payments", "payments-0", 8192});
+                }),
         refuses("segment.index.bytes of the topic is 1024",
                 [](Case& c) { c.metadata().topics[0].index_max_bytes = 1024; })}},
       {"log.metadata-damaged",

@@ -1,6 +1,7 @@
 #include "preflight/probes/file.hpp"
 
 #include <dirent.h>
+#include <linux/openat2.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -104,6 +105,15 @@ Status status_at(Folder folder, const std::string& name, int flags) {
     status.error = expected_error(error, folder.path_of(name));
   }
   return status;
+}
+
+std::optional<Status> cached_status_of(const std::string& path) {
+  const open_how how{.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC, .resolve = RESOLVE_CACHED};
+  const Descriptor file(
+      static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
+  if (!file && errno == EIO) throw IoError(path, error_text(EIO));
+  if (!file) return std::nullopt;
+  return status_at({file.get(), path}, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC);
 }
 
 OpenFile open_seen(Folder folder, const std::string& name, std::int64_t size) {

@@ -47,7 +47,8 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   return options;
 }
 
-void probe_directories(const NodeQuery& query, Facts& facts) {
+void probe_directories(const NodeQuery& query, Facts& facts,
+                       const std::function<void()>& meanwhile) {
   const auto options = probe_options(query, facts);
   std::vector<Job> jobs;
   std::vector<std::reference_wrapper<DirFacts>> asked;
@@ -58,7 +59,7 @@ void probe_directories(const NodeQuery& query, Facts& facts) {
                       return to_json(probe_directory(dir, options, heartbeat), JsonStyle::one_line);
                     }});
   }
-  const auto results = run_jobs(jobs, query.patience, query.scan.progress);
+  const auto results = run_jobs(jobs, query.patience, query.scan.progress, meanwhile);
   for (std::size_t index = 0; index < results.size(); ++index) {
     DirFacts& dir = asked[index];
     const bool answered =
@@ -147,14 +148,16 @@ void mark_unexamined(DirFacts& dir, const Facts& facts) {
 Facts collect_facts(const NodeQuery& query) {
   auto facts = blank_facts();
   HostTables host{.sysroot = query.sysroot};
-  bool host_was_read = false;
-  probe_service(query, facts,
-                [&] { host_was_read = attempt(facts.io_faults, [&] { read_host(host); }); });
-  facts.machine = host.facts;
-  if (host_was_read) facts.probed.insert(Probe::host);
+  const auto probe_host = [&] {
+    if (attempt(facts.io_faults, [&] { read_host(host); })) facts.probed.insert(Probe::host);
+    facts.machine = host.facts;
+  };
+  probe_service(query, facts);
   if (facts.probed.contains(Probe::service)) {
-    probe_directories(query, facts);
+    probe_directories(query, facts, probe_host);
     if (facts.kind == NodeKind::zookeeper) probe_zookeeper_database(query, facts);
+  } else {
+    probe_host();
   }
   for (auto& dir : facts.directories) attempt(facts.io_faults, [&] { place_directory(dir, host); });
   place_faults(facts.io_faults, host);

@@ -17,6 +17,6 @@ bool take_result(const JobResult& result, const std::string& subject, IoFaults& 
 void mark_unexamined(DirFacts& dir, const Facts& facts);
 
 /// Fills in the config and the service, in a worker: their files too may be on a volume that hangs.
-void probe_service(const NodeQuery& query, Facts& facts, const std::function<void()>& meanwhile);
+void probe_service(const NodeQuery& query, Facts& facts);
 
 }  // namespace preflight

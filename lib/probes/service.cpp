@@ -10,27 +10,40 @@
 namespace preflight {
 namespace {
 
-/// Even one stat can hang on a dead disk, so the owner too is asked through workers.
+std::string owner_in(const Status& file) {
+  return file.error != 0 ? "" : fmt::format("{}:{}", file.data.stx_uid, file.data.stx_gid);
+}
+
+/// Even one stat can hang on a dead disk, so an owner that is not cached is asked through a worker.
 std::optional<Account> owner_of_data(Facts& facts, const Patience& patience) {
   const char* owned_file = facts.kind == NodeKind::zookeeper ? "version-2" : "meta.properties";
   auto& dirs = facts.directories;
+  Strings owners(dirs.size());
+  std::vector<std::size_t> asked;
   std::vector<Job> jobs;
-  jobs.reserve(dirs.size());
-  for (const auto& dir : dirs) {
-    jobs.push_back({.work = [&](Heartbeat& /*heartbeat*/) {
-      const auto file = status_of(path_join(dir.path, owned_file), AT_SYMLINK_NOFOLLOW);
-      return file.error != 0 ? "" : fmt::format("{}:{}", file.data.stx_uid, file.data.stx_gid);
+  for (std::size_t index = 0; index < dirs.size(); ++index) {
+    const auto path = path_join(dirs[index].path, owned_file);
+    std::optional<Status> cached;
+    if (!attempt(dirs[index].io_faults, [&] { cached = cached_status_of(path); })) continue;
+    if (cached) {
+      owners[index] = owner_in(*cached);
+      continue;
+    }
+    asked.push_back(index);
+    jobs.push_back({.work = [path](Heartbeat& /*heartbeat*/) {
+      return owner_in(status_of(path, AT_SYMLINK_NOFOLLOW));
     }});
   }
-  std::string ids;
   const auto results = run_jobs(jobs, patience);
-  for (std::size_t index = 0; index < dirs.size(); ++index) {
-    auto& dir = dirs[index];
-    const bool answered =
-        take_result(results[index], dir.path, dir.io_faults, facts, [&](std::string_view text) {
-          if (!text.empty() && (ids.empty() || ids.starts_with("0:"))) ids = text;
-        });
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    auto& dir = dirs[asked[job]];
+    const bool answered = take_result(results[job], dir.path, dir.io_faults, facts,
+                                      [&](std::string_view text) { owners[asked[job]] = text; });
     if (!answered && dir.io_faults.count == 0) mark_unexamined(dir, facts);
+  }
+  std::string ids;
+  for (const auto& owner : owners) {
+    if (!owner.empty() && (ids.empty() || ids.starts_with("0:"))) ids = owner;
   }
   const auto id = [](std::string_view text) {
     return static_cast<std::uint32_t>(parse_integer(text).value_or(0));
@@ -86,22 +99,19 @@ void settle_user(const NodeQuery& query, Facts& facts) {
 
 }  // namespace
 
-void probe_service(const NodeQuery& query, Facts& facts, const std::function<void()>& meanwhile) {
+void probe_service(const NodeQuery& query, Facts& facts) {
   const Job job{.work =
                     [&](Heartbeat& /*heartbeat*/) {
                       return to_json(read_config_and_service(query, facts), JsonStyle::one_line);
                     },
                 .keeps_inputs = true};
-  const auto result = run_jobs({&job, 1}, query.patience, {}, meanwhile).front();
+  const auto result = run_jobs({&job, 1}, query.patience).front();
   if (!query.config_path.empty())
     facts.config.path = absolute_path(query.config_path, current_directory());
   const auto subject = query.config_path.empty() ? "the config" : facts.config.path;
   const bool found =
-      take_result(result, subject, facts.io_faults, facts, [&](std::string_view text) {
-        auto faults = std::move(facts.io_faults);
-        facts = from_json<Facts>(text, subject);
-        facts.io_faults = std::move(faults);
-      });
+      take_result(result, subject, facts.io_faults, facts,
+                  [&](std::string_view text) { facts = from_json<Facts>(text, subject); });
   if (found) attempt(facts.io_faults, [&] { settle_user(query, facts); });
 }
 

@@ -99,6 +99,8 @@ struct Status {
   [[nodiscard]] std::string file_id() const;
 };
 [[nodiscard]] Status status_at(Folder folder, const std::string& name, int flags = 0);
+/// Of the name itself, if the kernel can answer from its cache. So it never waits for a disk.
+[[nodiscard]] std::optional<Status> cached_status_of(const std::string& path);
 [[nodiscard]] inline Status status_of(const std::string& path, int flags = 0) {
   return status_at({}, path, flags);
 }

@@ -50,7 +50,8 @@ def assert_rejected(path, cause, *arguments):
 @pytest.mark.parametrize("cause", CONFIGS)
 def test_a_config_beyond_the_limits(node, cause):
     node.config.write_text(CONFIGS[cause]())
-    assert_rejected(node.config, cause, "start", "-c", node.config)
+    # The cap on CPU time is the limit here. Under a sanitizer, parsing may outlast the default.
+    assert_rejected(node.config, cause, "start", "-c", node.config, "--timeout", "60")
 
 
 @pytest.mark.parametrize("cause", POLICIES)

@@ -7,6 +7,7 @@ import pytest
 from injection import injected
 from kafkalab import damage, faults
 from kafkalab.gate import Answer, about, ask_node
+from test_hostile_input import SANITIZED
 
 # The process stops for good in that call, so a test ends only if the program gives up by itself.
 HANG = "signal=STOP"
@@ -17,6 +18,9 @@ FAILURES = {
     "no-fork": lambda _: ("clone", "error=EAGAIN", None),
     "no-pipe": lambda _: ("pipe2", "error=ENFILE", None),
 }
+if SANITIZED:
+    # UBSan needs a pipe itself, to check an object's type.
+    del FAILURES["no-pipe"]
 
 
 def answer_of(result):

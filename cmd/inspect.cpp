@@ -6,7 +6,9 @@ namespace preflight {
 
 int run_inspect(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
-  const auto facts = collect_facts(node_query(arguments));
+  auto query = node_query(arguments);
+  query.scan.for_peers = output.format() == Format::json;
+  const auto facts = collect_facts(query);
   // With no config there are no facts to show, only the reason.
   if (!facts.probed.contains(Probe::config)) {
     throw std::runtime_error(

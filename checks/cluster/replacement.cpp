@@ -2,7 +2,7 @@
 #include <map>
 
 #include "preflight/base/wording.hpp"
-#include "preflight/rules/rule.hpp"
+#include "preflight/rules/order.hpp"
 
 namespace preflight {
 namespace {
@@ -13,9 +13,10 @@ bool replaces_a_broker(const Context& c) {
 }
 
 Outcome id_in_use(const Context& c) {
-  bool live = std::ranges::any_of(c.cluster.nodes_called(c.node.name()), [&](const Node* other) {
-    return other != &c.node && other->running;
-  });
+  const bool runs_elsewhere =
+      std::ranges::any_of(c.cluster.nodes_called(c.node.name()),
+                          [&](const Node* other) { return other != &c.node && other->running; });
+  bool live = runs_elsewhere;
   if (const auto* authority = c.cluster.authority(); authority != nullptr && authority->running) {
     live = live || (has(authority->metadata()->brokers, c.node.id) &&
                     !has(authority->metadata()->fenced_brokers, c.node.id));
@@ -26,7 +27,7 @@ Outcome id_in_use(const Context& c) {
   if (live)
     out.refuse(c.node.config_subject(),
                fmt::format("a broker with id {} is live elsewhere", c.node.name()))
-        .retryable = true;
+        .retryable = !runs_elsewhere;
   return out;
 }
 
@@ -42,21 +43,33 @@ constexpr Rule id_in_use_rule{
     .cause = Cause::identity,
 };
 
-Outcome replaces_last_copy(const Context& c) {
+/// Where no facts list every partition, they still count those that have one complete copy.
+Tally counted_last_copies(const Context& c) {
   const auto* authority = c.cluster.authority();
   const bool in_kraft = authority != nullptr && c.phase.copy_is_done();
   Tally lost;
   for (const auto& group :
        in_kraft ? authority->metadata()->sole_copies : c.cluster.znodes()->exposures) {
-    if (group.broker != c.node.id || group.in_sync != 1) continue;
-    lost.add(group.example, {}, group.partitions);
+    const bool is_listed = group.replicas > 1 && c.assigned->source != nullptr;
+    if (group.broker == c.node.id && group.in_sync == 1 && !is_listed)
+      lost.add(group.example, {}, group.partitions);
   }
-  Outcome out;
-  if (lost.count > 0) {
-    out.add(
-           Level::refuse, lost,
-           "the broker that this one replaces had its only in-sync copy: it would lead with an empty log")
-        .irreversible = true;
+  return lost;
+}
+
+Outcome replaces_last_copy(const Context& c) {
+  Shortfalls found(c);
+  for (const auto& replica : c.assigned->replicas) {
+    if (auto order = order_for(c, replica); blocks(order.level))
+      found.add(replica, "it was on the broker that this blank one replaces", std::move(order));
+  }
+  auto out = found.outcome();
+  if (const auto lost = c.assigned->complete ? Tally() : counted_last_copies(c); lost.count > 0) {
+    auto& finding = out.add(
+        Level::refuse, lost,
+        "the broker that this one replaces had its only in-sync copy: it would lead with an empty log");
+    finding.irreversible = true;
+    finding.remedy = "bring the old disks back. If they are lost: " + ask_for_the_replicas(c);
   }
   return out;
 }
@@ -66,10 +79,9 @@ constexpr Rule replaces_last_copy_rule{
     .applies = replaces_a_broker,
     .needs = {Need::identity, Need::cluster_metadata},
     .check = replaces_last_copy,
-    .summary = "a blank broker replaces a partition's only in-sync replica",
+    .summary = "a blank broker replaces a replica that Kafka can elect",
     .why = "It becomes the leader with nothing, and the other replicas cut their copies to match.",
-    .remedy =
-        "bring the old disks back; or elect another replica first, with an unclean election; or accept the loss with a waiver",
+    .remedy = "bring the old disks back; if they are lost for good, accept the loss with a waiver",
     .cause = Cause::identity,
 };
 

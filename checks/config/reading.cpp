@@ -165,7 +165,7 @@ constexpr Rule unknown_version_rule{
 };
 
 Outcome config_changed(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
   const auto& now = c.node.facts.config;
   std::set<std::string> keys;

@@ -90,7 +90,7 @@ constexpr Rule slow_fsync_rule{
 };
 
 Outcome disk_replaced(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
   for (const auto& dir : c.node.facts.directories) {
     const auto* was = same_dir(before, dir);

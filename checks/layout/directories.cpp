@@ -102,7 +102,10 @@ Outcome lock_held(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
     const auto& content = dir.facts.kafka;
-    if (content.lock != LockState::held) continue;
+    // kafka-storage takes no lock, and with -g it leaves a formatted directory alone.
+    const bool is_skipped =
+        c.operation().formats && c.request.ignore_formatted && dir.identity.parsed();
+    if (content.lock != LockState::held || is_skipped) continue;
     const bool locks =
         dir.facts.use.partitions || (dir.facts.use.metadata_log && c.node.kafka.locks_metadata_dir);
     const auto holder =

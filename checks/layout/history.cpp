@@ -7,7 +7,7 @@ namespace preflight {
 namespace {
 
 Outcome dir_dropped(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
   for (const auto& dir : before.directories) {
     const auto lost = same_dir(c.node.facts, dir) == nullptr ? partitions_lost(c, dir) : 0;
@@ -32,9 +32,9 @@ constexpr Rule dir_dropped_rule{
 };
 
 Outcome metadata_moved(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
-  const Node earlier(before);
+  const auto& earlier = *c.cluster.baseline_of(c.node);
   const auto* was = earlier.metadata_home();
   const auto* is = c.node.metadata_home();
   if (was == nullptr || is == nullptr || c.node.settings.zookeeper_mode ||
@@ -60,7 +60,7 @@ constexpr Rule metadata_dir_moved_rule{
 };
 
 Outcome dir_emptied(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
   for (const auto& dir : c.node.facts.directories) {
     const auto* was = same_dir(before, dir);

@@ -230,9 +230,9 @@ constexpr Rule reserved_directory_id_rule{
 };
 
 Outcome identity_changed(const Context& c) {
-  const auto& before = *c.cluster.baseline_of(c.node);
+  const auto& before = c.cluster.baseline_of(c.node)->facts;
   Outcome out;
-  const Node earlier(before);
+  const auto& earlier = *c.cluster.baseline_of(c.node);
   const auto compare = [&](const std::string& subject, std::string_view what,
                            const std::string& was, const std::string& is) {
     if (!was.empty() && !is.empty() && was != is)

@@ -80,7 +80,11 @@ Outcome data_elsewhere(const Context& c) {
     for (const auto& neighbour : dir.facts.kafka.neighbours) {
       const auto found = identity_of(neighbour.meta, c.node.kafka);
       const bool same_node = c.node.id ? found.node_id == c.node.id : !neighbour.in_use;
-      if (!dir.unformatted() || !same_node) continue;
+      const bool is_configured =
+          !neighbour.file_id.empty() && std::ranges::any_of(c.node.all_dirs, [&](const Dir& each) {
+            return each.facts.file_id == neighbour.file_id;
+          });
+      if (!dir.unformatted() || !same_node || is_configured) continue;
       const auto cluster = c.cluster_id();
       const bool other_cluster = cluster && found.cluster_id && cluster != found.cluster_id;
       if (other_cluster && neighbour.in_use) continue;

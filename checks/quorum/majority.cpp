@@ -50,10 +50,23 @@ constexpr Rule unproven_format_rule{
         "pass the other voters' facts with --peer, or --new-cluster if this quorum is being founded",
 };
 
+/// A blank controller of a dynamic quorum cannot tell yet, and counts as one.
+bool is_a_voter(const Context& c, const Quorum& quorum) {
+  return quorum.voters.empty() ? c.node.is_voter() : quorum.counts(c.node);
+}
+
+bool goes_down(const Context& c) {
+  return c.operation().stops && (c.node.running || c.operation().leaves_stopped());
+}
+
+/// Among one or two voters no stop is ever survived, and so none is refused.
+bool survives_no_stop(const Quorum& quorum) {
+  return quorum.voters.size() == 1 || quorum.voters.size() == 2;
+}
+
 bool stops_a_voter(const Context& c) {
-  return c.node.is_voter() && c.operation().stops &&
-         (c.node.running || c.operation().leaves_stopped()) && c.node.voters().size() != 1 &&
-         c.node.voters().size() != 2;
+  const auto quorum = quorum_of(c.node, c.cluster);
+  return goes_down(c) && is_a_voter(c, quorum) && !survives_no_stop(quorum);
 }
 
 Outcome no_majority(const Context& c) {
@@ -62,17 +75,22 @@ Outcome no_majority(const Context& c) {
   if (!replaces && !stops_a_voter(c)) return not_applicable();
   const auto majority = majority_without(c);
   if (majority.state == Majority::State::unknown) return resting_on(Need::other_voters);
-  // A controller that joins a dynamic quorum takes nothing away from it.
-  const bool joins =
-      replaces && c.node.is_kafka() && !has(c.cluster.authority()->voters(), c.node.id);
+  const auto quorum = quorum_of(c.node, c.cluster);
+  // A controller that joins a dynamic quorum takes nothing away from it. With every other log at
+  // hand, quorum.older-log-wins knows the order to start in.
+  const bool is_harmless = replaces ? c.node.is_kafka() && (quorum.seat_of(c.node) == nullptr ||
+                                                            majority.all_logs_are_whole)
+                                    : majority.is_down;
   Outcome out;
-  if (majority.state == Majority::State::lacking && !joins) {
-    out.refuse(c.node.config_subject(),
-               fmt::format("without this node, the {} have no caught-up majority: {}",
-                           counted(static_cast<std::int64_t>(majority.voters), "voter"),
-                           majority.account))
-        .retryable = true;
-  }
+  if (majority.state != Majority::State::lacking || is_harmless) return out;
+  auto& finding = out.refuse(
+      c.node.config_subject(),
+      fmt::format("without this node, the {} have no caught-up majority: {}",
+                  counted(static_cast<std::int64_t>(majority.voters), "voter"), majority.account));
+  finding.retryable = majority.comes_by_waiting;
+  if (!quorum.can_do_without(c.node.id))
+    finding.remedy =
+        "with these groups and weights, the ensemble can never do without this server. Change them first, or waive this rule and expect an outage";
   return out;
 }
 
@@ -86,7 +104,7 @@ constexpr Rule no_majority_rule{
     .summary = "the other voters do not form a caught-up, undamaged majority",
     .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
     .remedy =
-        "bring the other voters back, and wait until they have caught up; leave this node's disk as it is",
+        "bring the other voters back, and wait until they have caught up. Make an observer a voter again with the commands that its own start gate prints. Leave this node's disk as it is",
 };
 
 Outcome not_new(const Context& c) {
@@ -138,15 +156,55 @@ constexpr Rule unknown_state_rule{
     .remedy = "pass the other voters' facts with --peer",
 };
 
-Outcome sole_voter(const Context& c) {
-  if (!c.node.is_voter() || (!c.node.running && !c.operation().leaves_stopped()))
-    return not_applicable();
+Outcome down(const Context& c) {
+  const auto majority = majority_without(c);
+  if (!majority.is_down)
+    return majority.state == Majority::State::unknown && c.cluster.has_peers()
+               ? resting_on(Need::other_voters)
+               : Outcome();
+  Tally stuck;
+  for (const auto& replica : c.assigned->replicas) {
+    const auto leader = replica.state->leader;
+    if (has(replica.state->isr, c.node.id) && replica.state->isr.size() > 1 && leader >= 0)
+      stuck.add(replica.name());
+  }
   Outcome out;
-  if (const auto count = c.node.voters().size(); count == 1 || count == 2) {
+  if (stuck.count > 0) {
+    out.add(
+        Level::refuse, stuck,
+        fmt::format(
+            "the quorum has no majority ({}), so nothing can elect another leader or take this broker out of the ISR",
+            majority.account));
+  }
+  return out;
+}
+
+constexpr Rule down_rule{
+    .id = "quorum.down",
+    .when = before_a_stop,
+    .applies =
+        [](const Context& c) {
+          return c.node.running && c.node.settings.broker &&
+                 (c.cluster.has_peers() || c.cluster.has_absentees());
+        },
+    .needs = {Need::in_sync_replicas},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
+    .check = down,
+    .summary = "a broker is to be stopped while the controllers or ZooKeeper have no majority",
+    .why = "The brokers go on serving without a quorum, but only as long as none of them stops.",
+    .remedy = "bring the voters back first",
+    .supersedes = {"replica.goes-offline", "replica.below-min-isr"},
+};
+
+Outcome sole_voter(const Context& c) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  if (!is_a_voter(c, quorum) || !goes_down(c)) return not_applicable();
+  Outcome out;
+  if (survives_no_stop(quorum)) {
     out.warn(
         c.node.config_subject(),
         fmt::format("with {}, any stop leaves the cluster without a quorum until this node is back",
-                    counted(std::ssize(c.node.voters()), "voter")));
+                    counted(std::ssize(quorum.voters), "voter")));
   }
   return out;
 }
@@ -187,8 +245,8 @@ constexpr Rule even_voters_rule{
 }  // namespace
 
 Rules quorum_majority_rules() {
-  return {unproven_format_rule, no_majority_rule,   not_new_rule,
-          unknown_state_rule,   not_redundant_rule, even_voters_rule};
+  return {unproven_format_rule, no_majority_rule, not_new_rule, unknown_state_rule, down_rule,
+          not_redundant_rule,   even_voters_rule};
 }
 
 }  // namespace preflight

@@ -1,5 +1,7 @@
 // What a node's disk records of its quorum.
+#include "preflight/base/unicode.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/quorum.hpp"
 
 namespace preflight {
 namespace {
@@ -63,20 +65,35 @@ constexpr Rule voters_changed_rule{
     .log_lines = {"is different from the voter set read from the state file"},
 };
 
+/// Both name the voter by its directory id, and add-controller reads the new one from the config's
+/// metadata directory.
+std::string replace_the_voter(const Context& c, const Voter& seat) {
+  const std::string_view tool = R"(kafka-metadata-quorum.sh --bootstrap-controller "$CONTROLLER")";
+  return fmt::format(
+      "{0} remove-controller --controller-id {1} --controller-directory-id {2} && {0} --command-config {3} add-controller",
+      tool, seat.id, shell_word(seat.directory_id), shell_word(c.node.facts.config.path));
+}
+
 Outcome directory_id_mismatch(const Context& c) {
-  const auto& metadata = c.node.facts.metadata;
-  if (!metadata || !c.node.settings.controller || metadata->voters.empty()) return not_applicable();
+  const auto quorum = quorum_of(c.node, c.cluster);
+  if (!quorum.is_dynamic()) return not_applicable();
   const auto* home = c.node.metadata_home();
-  const auto recorded = std::ranges::find(metadata->voters, c.node.id, &Voter::id);
+  const auto* seat = quorum.seat_of(c.node);
   Outcome out;
-  if (home == nullptr || !home->identity.parsed() || recorded == metadata->voters.end()) return out;
-  if (const auto& id = home->identity.directory_id; id != Uuid::parse(recorded->directory_id)) {
-    out.refuse(
-        meta_path(home->facts),
-        fmt::format(
-            "directory.id is {}, but the quorum knows this voter by {}: it cannot vote or lead",
-            id ? id->text() : "not set", recorded->directory_id));
-  }
+  if (home == nullptr || !home->identity.parsed() || seat == nullptr || quorum.counts(c.node))
+    return out;
+  const auto& id = home->identity.directory_id;
+  const bool is_needed = !quorum.can_do_without(c.node.id);
+  auto& finding = out.add(
+      refuse_if(is_needed), meta_path(home->facts),
+      fmt::format(
+          "directory.id is {}, but the quorum knows this voter by {}: it cannot vote or lead",
+          id ? id->text() : "not set", seat->directory_id));
+  if (is_needed) return out;
+  finding.remedy =
+      "start it, and wait until it has caught up as an observer. Then, while all other voters run, give it its seat back with this command; "
+      "set CONTROLLER to the host:port of another controller. Never copy the old id to a new disk";
+  finding.command = replace_the_voter(c, *seat);
   return out;
 }
 
@@ -90,11 +107,64 @@ constexpr Rule directory_id_mismatch_rule{
         "A dynamic quorum knows a voter by its node id and its directory id together. "
         "With another, the node runs but does not count.",
     .remedy =
-        "if the log is this voter's own, put the recorded id back in meta.properties. "
-        "For a new disk, start with this rule waived, then use kafka-metadata-quorum remove-controller and add-controller; never copy the old id to it",
+        "if the metadata log is this voter's own, or the newest copy in the cluster, put the recorded id back in meta.properties. "
+        "Never give the old id to a disk with an empty or older log",
     .cause = Cause::identity,
     .log_lines = {"doesn't match the local key"},
     .supersedes = {"replica.wrong-directory"},
+};
+
+/// Whether the one address in controller.quorum.bootstrap.servers is this node's own.
+bool bootstraps_from_itself(const Context& c) {
+  const auto servers = list_items(c.setting("controller.quorum.bootstrap.servers"));
+  if (servers.size() != 1) return false;
+  const auto& address = servers.front();
+  const auto port = address.substr(std::min(address.rfind(':'), address.size()));
+  const auto host = address.substr(0, address.size() - port.size());
+  const bool is_local = host == "localhost" || host == c.node.facts.host;
+  return std::ranges::any_of(
+      list_items(c.setting("listeners") + "," + c.setting("advertised.listeners")),
+      [&](const std::string& listener) {
+        return listener.ends_with("//" + address) || (is_local && listener.ends_with(port));
+      });
+}
+
+Outcome no_voters(const Context& c) {
+  const auto& stored = c.node.facts.metadata;
+  Outcome out;
+  if (!c.node.voters().empty() || !c.node.settings.has_quorum_address || c.node.is_blank() ||
+      (stored && !stored->problem.empty()) || quorum_of(c.node, c.cluster).is_dynamic())
+    return out;
+  if (c.node.metadata() != nullptr) {
+    out.refuse(
+        c.node.config_subject(),
+        "the quorum is static, but controller.quorum.voters is not set: this controller would know no voters, and could neither vote nor lead");
+  } else if (bootstraps_from_itself(c)) {
+    out.refuse(
+           c.node.config_subject(),
+           "the storage was formatted with no voters, and controller.quorum.bootstrap.servers names only this node: it would wait for a leader that does not exist")
+        .remedy =
+        "to join a quorum, list its controllers in controller.quorum.bootstrap.servers. To found one, format blank directories with --standalone";
+  }
+  return out;
+}
+
+constexpr Rule no_voters_rule{
+    .id = "quorum.no-voters",
+    .when = before_a_start_on_present_storage,
+    .applies =
+        [](const Context& c) {
+          return c.node.settings.controller && c.node.kafka.has_dynamic_quorum;
+        },
+    .needs = {Need::metadata_probe, Need::identity},
+    .check = no_voters,
+    .summary = "neither the config nor the metadata log names a voter",
+    .why =
+        "Only a dynamic quorum keeps its voters in the log. The config does not make a quorum dynamic; kraft.version=1 does.",
+    .remedy =
+        "put controller.quorum.voters back. Remove it only after kraft.version has been raised to 1, which needs Kafka 4.1",
+    .cause = Cause::no_quorum,
+    .log_lines = {"Unknown leader endpoints"},
 };
 
 Outcome unsupported_version(const Context& c) {
@@ -127,7 +197,7 @@ constexpr Rule unsupported_version_rule{
 }  // namespace
 
 Rules quorum_state_rules() {
-  return {damaged_state_rule, voters_changed_rule, directory_id_mismatch_rule,
+  return {damaged_state_rule, voters_changed_rule, directory_id_mismatch_rule, no_voters_rule,
           unsupported_version_rule};
 }
 

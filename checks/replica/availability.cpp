@@ -1,6 +1,7 @@
 // Whether the partitions can spare this broker now.
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
 
 namespace preflight {
@@ -13,25 +14,74 @@ bool stops_a_broker(const Context& c) {
 
 enum class Fate : std::uint8_t { fine, never_survives, offline, below_minimum };
 
-Fate fate_of(const Context& c, const Exposure& group) {
-  const auto least = group.min_insync ? *group.min_insync : c.node.settings.min_insync_replicas;
-  if (group.replicas > 1 && group.in_sync == 1) return Fate::offline;
-  if (group.replicas <= std::max<std::int64_t>(least, 1)) return Fate::never_survives;
-  return group.in_sync <= least ? Fate::below_minimum : Fate::fine;
+Fate fate_of(std::int64_t replicas, std::int64_t left_in_sync, std::int64_t least) {
+  if (replicas > 1 && left_in_sync == 0) return Fate::offline;
+  if (replicas <= std::max<std::int64_t>(least, 1)) return Fate::never_survives;
+  return left_in_sync < least ? Fate::below_minimum : Fate::fine;
+}
+
+bool has_failed(const Dir& dir) {
+  return dir.facts.mount.io_error || dir.facts.mount.read_only ||
+         dir.facts.presence != Presence::present;
+}
+
+bool has_failed_directory(const Node& broker) {
+  return std::ranges::any_of(broker.dirs, has_failed);
+}
+
+/// A broker with no facts here may be starting.
+bool may_catch_up(const Context& c, const Replica& replica, std::int32_t id) {
+  if (id == c.node.id || is_down(c, id)) return false;
+  const auto* broker = c.cluster.kafka_node(id);
+  if (broker == nullptr || has(replica.state->isr, id)) return true;
+  const auto copy = broker->copy_of(replica.topic->name, replica.state->index);
+  return copy ? !has_failed(*copy->dir) : !has_failed_directory(*broker);
+}
+
+struct Affected {
+  Tally partitions;
+  bool mends_itself = true;
+};
+
+Affected affected_by_a_stop(const Context& c, Fate fate) {
+  Affected hit;
+  for (const auto& replica : c.assigned->replicas) {
+    const auto& state = *replica.state;
+    if (!has(state.isr, c.node.id)) continue;
+    const auto left = live_in_sync(c, replica);
+    const auto least = min_insync(c, replica, left.empty() ? *c.node.id : left.front());
+    const auto replicas = std::ssize(state.replicas);
+    if (fate_of(replicas, std::ssize(left), least) != fate) continue;
+    hit.partitions.add(replica.name());
+    const auto hoped = std::ranges::count_if(
+        state.replicas, [&](std::int32_t id) { return may_catch_up(c, replica, id); });
+    if (!has(std::array{Fate::fine, Fate::never_survives}, fate_of(replicas, hoped, least)))
+      hit.mends_itself = false;
+  }
+  return hit;
+}
+
+/// For facts of ZooKeeper that only count the partitions.
+Affected counted_in_zookeeper(const Context& c, Fate fate) {
+  Affected hit;
+  for (const auto& group : c.cluster.znodes()->exposures) {
+    const auto least = group.min_insync ? *group.min_insync : c.node.settings.min_insync_replicas;
+    if (group.broker == c.node.id && fate_of(group.replicas, group.in_sync - 1, least) == fate)
+      hit.partitions.add(group.example, {}, group.partitions);
+  }
+  return hit;
 }
 
 Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
-  const auto groups = exposures(c);
-  Tally hit;
-  for (const auto& group : *groups) {
-    if (fate_of(c, group) != fate) continue;
-    hit.add(group.example, {}, group.partitions);
-  }
+  const bool listed = c.assigned->complete;
+  const auto hit = listed ? affected_by_a_stop(c, fate) : counted_in_zookeeper(c, fate);
   Outcome out;
-  if (hit.count == 0) return out;
+  if (hit.partitions.count == 0) return out;
   const bool avoidable = fate != Fate::never_survives;
-  out.add(refuse_if(avoidable), hit, fmt::format("{}{}", consequence, age_of_metadata(c)))
-      .retryable = avoidable;
+  const auto* source = listed ? c.assigned->source : c.cluster.zookeeper();
+  out.add(refuse_if(avoidable), hit.partitions,
+          fmt::format("{}{}", consequence, according_to(c, *source)))
+      .retryable = avoidable && hit.mends_itself;
   return out;
 }
 
@@ -44,8 +94,9 @@ Outcome below_min_isr(const Context& c) {
                     "a stop takes it below min.insync.replicas, and acks=all writes fail");
 }
 Outcome not_redundant(const Context& c) {
-  return judge_stop(c, Fate::never_survives,
-                    "it has too few replicas to take writes through any stop");
+  return judge_stop(
+      c, Fate::never_survives,
+      "it has too few replicas, so it takes no acks=all writes while this broker is stopped");
 }
 
 constexpr Rule goes_offline_rule{
@@ -53,6 +104,7 @@ constexpr Rule goes_offline_rule{
     .when = before_a_stop,
     .applies = stops_a_broker,
     .needs = {Need::in_sync_replicas},
+    .draws_on_peers = {Probe::config, Probe::contents},
     .check = goes_offline,
     .summary = "a stop would take a partition offline",
     .why = "Its other replicas are down or behind, so none can take over.",
@@ -64,6 +116,7 @@ constexpr Rule below_min_isr_rule{
     .when = before_a_stop,
     .applies = stops_a_broker,
     .needs = {Need::in_sync_replicas},
+    .draws_on_peers = {Probe::config, Probe::contents},
     .check = below_min_isr,
     .summary = "a stop would take a partition below min.insync.replicas",
     .why = "Producers that ask for acks=all are turned away until a replica returns.",
@@ -107,12 +160,34 @@ constexpr Rule unknown_state_rule{
         "pass a ZooKeeper server's facts with --peer, or check the replicas yourself and waive this rule",
 };
 
-Outcome stale_metadata(const Context& c) {
-  const auto* metadata = c.node.metadata();
+/// A leader writes its epoch to its disk after the controller has written it to ZooKeeper.
+Outcome stale_znodes(const Context& c) {
+  Tally ahead;
+  for (const auto& replica : c.assigned->replicas) {
+    const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
+    if (copy && replica.state->leader_epoch >= 0 &&
+        copy->position.epoch > replica.state->leader_epoch)
+      ahead.add(replica.name(),
+                fmt::format("its leader epoch is {} on this disk, and {} in ZooKeeper's facts",
+                            copy->position.epoch, replica.state->leader_epoch));
+  }
+  Outcome out = resting_on(Need::whole_assignment);
+  if (ahead.count > 0) {
+    auto& finding = out.add(Level::unknown, ahead,
+                            "those facts are out of date, and do not show who is in sync now");
+    finding.remedy = "take the facts again, and ask again";
+    finding.retryable = true;
+  }
+  return out;
+}
 
-  const auto age = c.node.facts.taken_at_ms - metadata->last_record_at_ms;
+Outcome stale_metadata(const Context& c) {
+  if (c.node.settings.zookeeper_mode) return stale_znodes(c);
+  if (c.node.metadata() == nullptr) return resting_on(Need::metadata);
+  const auto age = c.node.metadata_age_ms();
   Outcome out;
-  if (age > c.thresholds().metadata_stale_seconds * 1000) {
+  // With no majority nothing is written, so the old copy is the newest that there is.
+  if (age > c.thresholds().metadata_stale_seconds * 1000 && !majority_without(c).is_down) {
     const bool silent = c.setting("metadata.max.idle.interval.ms") == "0";
     out.unknown(c.node.metadata_path(),
                 fmt::format(
@@ -128,10 +203,14 @@ Outcome stale_metadata(const Context& c) {
 constexpr Rule stale_metadata_rule{
     .id = "replica.stale-metadata",
     .when = before_a_stop,
-    .applies = [](const Context& c) { return c.node.running && c.node.keeps_metadata(); },
-    .needs = {Need::metadata},
+    .applies =
+        [](const Context& c) {
+          return c.node.running && (c.node.keeps_metadata() || c.node.settings.zookeeper_mode);
+        },
+    .needs = {Need::config},
+    .draws_on = {Probe::contents, Probe::positions},
     .check = stale_metadata,
-    .summary = "a running node's copy of the metadata is old",
+    .summary = "the metadata that a running node is judged by is old",
     .why =
         "A healthy quorum writes a record twice a second. An old copy cannot show who is in sync now.",
     .remedy = "check the quorum and the clocks; to restart a node that is stuck, waive this rule",
@@ -143,24 +222,27 @@ Outcome out_of_sync_in_zookeeper(const Context& c, const KafkaZnodes& znodes) {
   if (!has(znodes.live_brokers, c.node.id) || has(znodes.lagging_brokers, c.node.id)) {
     out.warn(c.node.config_subject(),
              "this broker is not registered, or has replicas that are not in sync")
-        .retryable = true;
+        .retryable = !has_failed_directory(c.node);
   }
   return out;
 }
 
 Outcome out_of_sync(const Context& c) {
-  if (c.node.settings.zookeeper_mode) return out_of_sync_in_zookeeper(c, *c.cluster.znodes());
-  const auto* metadata = c.node.metadata();
+  const auto* source = c.assigned->source;
+  if (source == nullptr || source->is_zookeeper())
+    return out_of_sync_in_zookeeper(c, *c.cluster.znodes());
+  const auto* metadata = source->metadata();
   Tally behind;
-  for (const auto& topic : metadata->topics) {
-    for (const auto& partition : topic.partitions) {
-      if (!has(partition.isr, c.node.id))
-        behind.add(fmt::format("{}-{}", topic.name, partition.index));
-    }
+  bool mends_itself = true;
+  for (const auto& replica : c.assigned->replicas) {
+    if (has(replica.state->isr, c.node.id)) continue;
+    behind.add(replica.name());
+    mends_itself = mends_itself && !live_in_sync(c, replica).empty();
   }
   Outcome out;
   if (behind.count > 0) {
-    out.add(Level::warn, behind, "this broker's replica is not in sync").retryable = true;
+    out.add(Level::warn, behind, "this broker's replica is not in sync").retryable =
+        mends_itself && !has_failed_directory(c.node);
   } else if (has(metadata->fenced_brokers, c.node.id) || !has(metadata->brokers, c.node.id)) {
     out.warn(c.node.config_subject(), "this broker is not yet admitted to the cluster").retryable =
         true;
@@ -176,14 +258,36 @@ constexpr Rule out_of_sync_rule{
     .check = out_of_sync,
     .summary = "this broker is still catching up",
     .why = "Stopping it does no harm, but a rolling restart should not move on yet.",
-    .remedy = "wait",
+    .remedy =
+        "wait until its replicas are back in the ISR; that needs a leader for each, and working directories",
+};
+
+Outcome not_running(const Context& c) {
+  Outcome out;
+  if (!c.node.running)
+    out.warn(c.node.config_subject(),
+             "this broker is not running, so a go does not mean that it is back in the cluster");
+  return out;
+}
+
+constexpr Rule not_running_rule{
+    .id = "replica.not-running",
+    .when = [](const Operation& it) { return it.stops && it.starts; },
+    .applies = [](const Context& c) { return c.node.settings.broker && c.cluster.has_peers(); },
+    .needs = {Need::contents},
+    .check = not_running,
+    .summary = "a broker that is to be restarted is not running",
+    .why =
+        "In a rolling restart, a broker that died as it started must not be taken for one that is back.",
+    .remedy =
+        "if it should be running, read its log with `kafka-preflight diagnose` before you stop another broker",
 };
 
 }  // namespace
 
 Rules replica_availability_rules() {
-  return {goes_offline_rule,  below_min_isr_rule,  not_redundant_rule,
-          unknown_state_rule, stale_metadata_rule, out_of_sync_rule};
+  return {goes_offline_rule,   below_min_isr_rule, not_redundant_rule, unknown_state_rule,
+          stale_metadata_rule, out_of_sync_rule,   not_running_rule};
 }
 
 }  // namespace preflight

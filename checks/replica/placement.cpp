@@ -1,94 +1,67 @@
 // Whether the replicas are where the cluster expects them.
-#include <map>
-
-#include "preflight/rules/rule.hpp"
+#include "preflight/rules/order.hpp"
 #include "preflight/view/replicas.hpp"
 
 namespace preflight {
 namespace {
 
-/// Each replica on disk, by topic and partition.
-class OnDisk {
- public:
-  struct Copy {
-    const Dir* dir;
-    const TopicOnDisk* topic;
-  };
-
-  explicit OnDisk(const Node& node) {
-    for (const auto& dir : node.dirs) {
-      for (const auto& topic : dir.facts.kafka.topics)
-        copies_.emplace(topic.name, Copy{&dir, &topic});
-    }
-  }
-
-  [[nodiscard]] std::optional<Copy> find(std::string_view topic, std::int32_t index) const {
-    const auto [first, last] = copies_.equal_range(topic);
-    const auto found = std::find_if(first, last, [&](const auto& each) {
-      return std::ranges::binary_search(each.second.topic->partitions, index);
-    });
-    return found == last ? std::nullopt : std::optional(found->second);
-  }
-
- private:
-  std::multimap<std::string_view, Copy> copies_;
-};
-
-/// Sorts the assigned replicas that `describe` objects to into last copies and others.
-template <class Describe>
-Outcome judge_assigned(const Context& c, Describe describe, std::string_view if_last,
-                       std::string_view otherwise) {
-  const auto* metadata = broker_metadata(c);
-
-  const OnDisk on_disk(c.node);
-  Tally last;
-  Tally spare;
-  for (const auto& topic : metadata->topics) {
-    for (const auto& partition : topic.partitions) {
-      auto detail = describe(*metadata, partition, on_disk.find(topic.name, partition.index));
-      if (detail.empty()) continue;
-      (partition.complete_copies_besides(c.node.id).empty() ? last : spare)
-          .add(fmt::format("{}-{}", topic.name, partition.index), std::move(detail));
-    }
-  }
-  Outcome out;
-  // A running broker may be creating the replica at this moment.
-  if (last.count > 0)
-    out.add(Level::refuse, last, fmt::format("{}{}", if_last, age_of_metadata(c))).retryable =
-        c.node.running;
-  if (spare.count > 0)
-    out.add(Level::warn, spare, fmt::format("{}{}", otherwise, age_of_metadata(c)));
-  return out;
-}
-
-std::string absent_directory(const Context& c, const MetadataFacts& metadata,
-                             const AssignedPartition& partition) {
-  const auto place = static_cast<std::size_t>(partition.directory);
-  if (place >= metadata.directories.size()) return {};
-  const auto id = Uuid::parse(metadata.directories[place]);
+/// The id of the directory that the replica is assigned to, if the node has no such directory.
+std::string absent_directory(const Context& c, const Replica& replica) {
+  const auto id = assigned_directory(c.node, replica);
   const bool here = std::ranges::any_of(
       c.node.dirs, [&](const Dir& dir) { return dir.identity.directory_id == id; });
-  return here ? "" : metadata.directories[place];
+  return !id || here ? "" : id->text();
+}
+
+/// Where a move between directories has left only its unfinished copy, or null.
+const Dir* future_copy(const Context& c, const Replica& replica) {
+  const auto found = std::ranges::find_if(c.node.dirs, [&](const Dir& dir) {
+    return has(dir.facts.kafka.future_replicas, replica.name());
+  });
+  return found == c.node.dirs.end() ? nullptr : &*found;
+}
+
+bool is_promoted(const Context& c, const Replica& replica, const Dir& future) {
+  return c.node.kafka.promotes_assigned_future_logs && future.identity.directory_id &&
+         assigned_directory(c.node, replica) == future.identity.directory_id;
 }
 
 Outcome missing(const Context& c) {
-  const auto describe = [&](const MetadataFacts& metadata, const AssignedPartition& partition,
-                            const auto& copy) -> std::string {
-    if (copy) return {};
-    const auto directory = absent_directory(c, metadata, partition);
-    return directory.empty()
-               ? "it is assigned here, but is in none of the directories"
-               : fmt::format("it is assigned to directory {}, which is gone or offline", directory);
-  };
-  return judge_assigned(c, describe, "this was its last in-sync copy",
-                        "it will be fetched again from another broker");
+  Shortfalls found(c);
+  for (const auto& replica : c.assigned->replicas) {
+    if (c.node.copy_of(replica.topic->name, replica.state->index)) continue;
+    const auto* future = future_copy(c, replica);
+    if (future != nullptr && is_promoted(c, replica, *future)) continue;
+    const auto directory = absent_directory(c, replica);
+    auto detail =
+        directory.empty()
+            ? "it is assigned here, but is in none of the directories"
+            : fmt::format("it is assigned to directory {}, which is gone or offline", directory);
+    auto order = order_for(c, replica);
+    if (future != nullptr) {
+      detail += fmt::format(
+          "; {} has only a -future copy, which may be incomplete and which Kafka does not serve",
+          future->facts.path);
+      if (order.irreversible && order.remedy.empty())
+        order.remedy =
+            "bring back the directory that held it. If that is lost, stop the broker, copy the -future directory aside, and rename it to the partition's own name";
+    }
+    // A running broker may be creating the replica at this moment.
+    if (c.node.running && directory.empty() && future == nullptr && blocks(order.level))
+      order.retryable = true;
+    found.add(replica, std::move(detail), std::move(order));
+  }
+  auto out = found.outcome();
+  out.also_needs = Need::whole_assignment;
+  return out;
 }
 
 constexpr Rule missing_rule{
     .id = "replica.missing",
     .when = before_a_start_on_present_storage,
-    .applies = [](const Context& c) { return c.node.keeps_metadata() && c.node.settings.broker; },
-    .needs = {Need::metadata, Need::every_partition},
+    // A blank broker is for cluster.replaces-last-copy.
+    .applies = [](const Context& c) { return c.node.settings.broker && !c.node.is_blank(); },
+    .needs = {Need::assignment, Need::every_partition},
     .check = missing,
     .summary = "a replica that is assigned here is not on the disks",
     .why =
@@ -99,17 +72,22 @@ constexpr Rule missing_rule{
 };
 
 Outcome wrong_directory(const Context& c) {
-  const auto describe = [&](const MetadataFacts& metadata, const AssignedPartition& partition,
-                            const auto& copy) -> std::string {
-    const auto directory = copy ? absent_directory(c, metadata, partition) : "";
-    return directory.empty() ? ""
-                             : fmt::format("it is in {}, but is assigned to directory.id {}",
-                                           copy->dir->facts.path, directory);
-  };
-  return judge_assigned(
-      c, describe,
-      "the controller takes its last in-sync copy for lost, and may leave it with no leader",
-      "the controller takes this copy for lost until the broker reports it");
+  Shortfalls found(c);
+  for (const auto& replica : c.assigned->replicas) {
+    const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
+    const auto directory = copy ? absent_directory(c, replica) : "";
+    if (directory.empty()) continue;
+    const bool is_last = replica.state->complete_copies_besides(c.node.id).empty();
+    found.add(
+        replica,
+        fmt::format("it is in {}, but is assigned to directory.id {}", copy->dir->facts.path,
+                    directory),
+        {refuse_if(is_last),
+         is_last
+             ? "the controller takes its last in-sync copy for lost, and may leave it with no leader"
+             : "the controller takes this copy for lost until the broker reports it"});
+  }
+  return found.outcome();
 }
 
 constexpr Rule wrong_directory_rule{
@@ -132,14 +110,13 @@ constexpr Rule wrong_directory_rule{
 
 Outcome stray(const Context& c) {
   Outcome out;
-  const auto* metadata = broker_metadata(c);
   const auto& stored = c.node.facts.metadata;
   const bool log_is_elsewhere = std::ranges::any_of(
       c.dirs, [](const Dir& dir) { return dir.facts.kafka.metadata_bytes > 0; });
   const bool lost_all = c.node.is_sole_voter() && !log_is_elsewhere && stored &&
                         stored->problem.empty() && stored->end_offset == 0 &&
                         c.node.kafka.metadata_is_replayable;
-  if (metadata == nullptr && !lost_all) return resting_on(Need::metadata);
+  if (!c.assigned->complete && !lost_all) return resting_on(Need::whole_assignment);
   const std::string_view fate =
       c.node.kafka.has_directory_ids ? "the start renames it to -stray" : "the start deletes it";
   Tally last;
@@ -147,15 +124,21 @@ Outcome stray(const Context& c) {
   for (const auto& dir : c.dirs) {
     for (const auto& topic : dir.facts.kafka.topics) {
       for (const auto index : topic.id.empty() ? Ids() : topic.partitions) {
-        const auto [assigned_topic, assigned] = c.node.assignment(topic.name, index);
-        if (assigned != nullptr && assigned_topic->id == topic.id) continue;
+        const auto* assigned = c.assigned->find(topic.name, index);
+        if (assigned != nullptr && assigned->topic->id == topic.id) continue;
         const auto path = fmt::format("{}/{}-{}", dir.facts.path, topic.name, index);
-        if (lost_all) {
+        // Where its own metadata log knows it by the id on the disk, the topic was made anew since.
+        const auto* remembered = c.node.assignment(topic.name, index).first;
+        const bool is_outdated = remembered != nullptr && remembered->id == topic.id;
+        if (lost_all && !c.assigned->complete) {
           last.add(path, "the only voter's metadata log is gone, so the cluster knows no topic");
-        } else if (assigned != nullptr && assigned->complete_copies_besides(c.node.id).empty()) {
-          last.add(path, fmt::format(
-                             "its topic id is not the cluster's, {}, and no other copy is in sync",
-                             assigned_topic->id));
+        } else if (assigned != nullptr && !is_outdated &&
+                   election_of(c, *assigned).chance != Chance::none) {
+          last.add(
+              path,
+              fmt::format(
+                  "its topic id is not the cluster's, {}, and this broker can lead it with an empty log",
+                  assigned->topic->id));
         } else {
           leftover.add(path, "it is not assigned to this broker");
         }
@@ -164,7 +147,8 @@ Outcome stray(const Context& c) {
   }
   if (last.count > 0) out.add(Level::refuse, last, fate).irreversible = true;
   if (leftover.count > 0) {
-    out.add(Level::warn, leftover, fmt::format("{}{}", fate, age_of_metadata(c))).remedy =
+    out.add(Level::warn, leftover, fmt::format("{}{}", fate, according_to(c, *c.assigned->source)))
+        .remedy =
         "nothing, if the topic was deleted or moved away; otherwise copy the directory aside first";
   }
   return out;

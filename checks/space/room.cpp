@@ -43,7 +43,8 @@ constexpr Rule exhausted_rule{
         "The server writes small files as it starts, and takes a failure for a dead disk. "
         "Blocks that are reserved for root do not count.",
     .remedy =
-        "grow the filesystem, or remove files that are not the server's; a few MiB let it start and apply a shorter retention. "
+        "grow the filesystem, or remove files that are not the server's; a broker needs room for all that it has missed, since it fetches that before any retention applies. "
+        "Shorten the retention through another broker first, or move replicas away. "
         "Leave its segments and snapshots alone",
     .cause = Cause::disk_full,
     .log_lines = {"No space left on device"},

@@ -67,6 +67,11 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+std::optional<bool> parse_flag(std::string_view text) {
+  const auto word = lower_case(text);
+  return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text, int base) {
   // The name of a segment is mostly zeros.
   while (text.size() > 1 && text[0] == '0' && text[1] != '-') text.remove_prefix(1);

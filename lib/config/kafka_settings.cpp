@@ -14,7 +14,7 @@ constexpr auto public_keys = name_list(
     "log.dirs", "log.index.interval.bytes", "log.index.size.max.bytes", "log.retention.bytes",
     "log.segment.bytes", "metadata.log.dir", "metadata.max.idle.interval.ms", "min.insync.replicas",
     "node.id", "process.roles", "reserved.broker.max.id", "security.inter.broker.protocol",
-    "zookeeper.connect", authorizer_flag, migration_flag);
+    "unclean.leader.election.enable", "zookeeper.connect", authorizer_flag, migration_flag);
 
 /// Reads typed values, and collects what Kafka would reject.
 class Reader {
@@ -36,9 +36,9 @@ class Reader {
 
   bool flag(const std::string& key, bool fallback) {
     if (!values_.contains(key)) return fallback;
-    const auto value = lower_case(values_.at(key));
-    if (value != "true" && value != "false") reject(key, "true or false");
-    return value == "true";
+    const auto value = parse_flag(values_.at(key));
+    if (!value) reject(key, "true or false");
+    return value.value_or(false);
   }
 
  private:
@@ -140,6 +140,7 @@ KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
         reader.number("reserved.broker.max.id", settings.highest_manual_id, parse_java_int);
   }
   settings.min_insync_replicas = reader.number("min.insync.replicas", 1, parse_java_int);
+  settings.unclean_election = reader.flag("unclean.leader.election.enable", false);
   settings.segment_bytes =
       reader.number("log.segment.bytes", settings.segment_bytes, parse_java_int);
   settings.retention_bytes = reader.number("log.retention.bytes", -1, parse_java_long);
@@ -153,7 +154,7 @@ KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
 std::int64_t index_limit(const KafkaSettings& settings,
                          const std::optional<MetadataFacts>& metadata, std::string_view topic) {
   const auto* assigned =
-      metadata && !settings.zookeeper_mode ? metadata->topic_named(topic) : nullptr;
+      metadata && !settings.zookeeper_mode ? topic_named(metadata->topics, topic) : nullptr;
   return assigned != nullptr && assigned->index_max_bytes ? *assigned->index_max_bytes
                                                           : settings.indexes.max_bytes;
 }

@@ -16,6 +16,21 @@ constexpr auto other_keys =
               "preAllocSize", "snapCount", "fsync.warningthresholdms", "snapshot.trust.empty",
               "snapshot.compression.method", "4lw.commands.whitelist", "peerType");
 
+constexpr auto numbered_keys = name_list("server.", "group.", "weight.");
+
+/// Mirrors QuorumHierarchical.parse.
+void read_groups(const Settings& values, ZooKeeperSettings& settings) {
+  for (const auto& [key, value] : values) {
+    const auto number = parse_java_long(cut(key, '.').second);
+    if (number && key.starts_with("weight."))
+      settings.weight_of[*number] = parse_java_int(value).value_or(1);
+    if (!number || !key.starts_with("group.")) continue;
+    for (const auto member : split(value, ':')) {
+      if (const auto id = parse_java_long(member)) settings.group_of[*id] = *number;
+    }
+  }
+}
+
 void read_servers(const Settings& values, ZooKeeperSettings& settings) {
   for (const auto& [key, value] : values) {
     if (!key.starts_with("server.")) continue;
@@ -27,7 +42,7 @@ void read_servers(const Settings& values, ZooKeeperSettings& settings) {
       continue;
     }
     settings.servers.push_back(*id);
-    if (!address.ends_with(":observer")) settings.voters.push_back(*id);
+    if (!lower_case(address).ends_with(":observer")) settings.voters.push_back(*id);
   }
   std::ranges::sort(settings.servers);
   std::ranges::sort(settings.voters);
@@ -39,11 +54,12 @@ void read_servers(const Settings& values, ZooKeeperSettings& settings) {
 
 bool is_public_zookeeper_key(std::string_view key) {
   return has(numeric_keys, key) || has(other_keys, key) ||
-         (key.starts_with("server.") && parse_integer(cut(key, '.').second));
+         (has(numbered_keys, key.substr(0, key.find('.') + 1)) &&
+          parse_integer(cut(key, '.').second));
 }
 
 Strings public_zookeeper_keys() {
-  Strings keys{"server."};
+  Strings keys(numbered_keys.begin(), numbered_keys.end());
   keys.insert(keys.end(), numeric_keys.begin(), numeric_keys.end());
   keys.insert(keys.end(), other_keys.begin(), other_keys.end());
   return keys;
@@ -70,6 +86,7 @@ ZooKeeperSettings zookeeper_settings(const Settings& values) {
     }
   }
   read_servers(values, settings);
+  read_groups(values, settings);
   if (settings.data_dir.empty()) settings.invalid.emplace_back("dataDir is not set");
   for (const char* key : {"tickTime", "initLimit", "syncLimit"}) {
     const bool has_default = std::string_view(key) == "tickTime";

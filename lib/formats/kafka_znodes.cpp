@@ -12,11 +12,11 @@ namespace {
 bool is_wanted(std::string_view path) {
   constexpr auto endings =
       name_list("/cluster/id", "/controller", "/controller_epoch", "/migration");
-  constexpr auto folders = name_list("/brokers/ids", "/brokers/topics", "/config/topics");
+  constexpr auto folders =
+      name_list("/brokers/ids", "/brokers/topics", "/config/topics", "/config/brokers");
   const auto parent = path.substr(0, path.rfind('/'));
   return std::ranges::any_of(endings, [&](auto ending) { return path.ends_with(ending); }) ||
          std::ranges::any_of(folders, [&](auto folder) { return parent.ends_with(folder); }) ||
-         path.ends_with("/config/brokers/<default>") ||
          (path.ends_with("/state") && contains(path, "/brokers/topics/"));
 }
 
@@ -37,7 +37,13 @@ class ClusterReader {
     for (const auto& name : children("/brokers/ids")) {
       if (const auto id = parse_java_int(name)) found_.live_brokers.push_back(*id);
     }
+    for (const auto& name : children("/config/brokers")) {
+      auto& settings = found_.settings.emplace_back(settings_at("/config/brokers/" + name));
+      settings.node = parse_java_int(name);
+    }
+    found_.topics.emplace();
     for (const auto& name : children("/brokers/topics")) read_topic(name);
+    if (partitions_ > most_listed_partitions) found_.topics.reset();
     found_.assigned_brokers.assign(assigned_.begin(), assigned_.end());
     found_.lagging_brokers.assign(lagging_.begin(), lagging_.end());
     for (auto& [key, group] : exposures_) found_.exposures.push_back(std::move(group));
@@ -66,17 +72,25 @@ class ClusterReader {
     return names;
   }
 
-  [[nodiscard]] Stated min_insync_at(const std::string& path) const {
-    return Stated::if_positive(
-        LooseJson(json_at(path))["config"]["min.insync.replicas"].small_number());
+  [[nodiscard]] DynamicSettings settings_at(const std::string& path) const {
+    const auto document = json_at(path);
+    const auto config = LooseJson(document)["config"];
+    return {.min_insync = Stated::if_positive(config["min.insync.replicas"].small_number()),
+            .unclean_election = parse_flag(config["unclean.leader.election.enable"].text())};
   }
 
   void read_topic(const std::string& name) {
     const auto path = "/brokers/topics/" + name;
     const auto topic = json_at(path);
-    if (LooseJson(topic)["topic_id"].text().empty()) found_.topics_without_id.add(name);
-    auto min_insync = min_insync_at("/config/topics/" + name);
-    if (!min_insync) min_insync = min_insync_at("/config/brokers/<default>");
+    const auto settings = settings_at("/config/topics/" + name);
+    AssignedTopic listed{.name = name,
+                         .id = LooseJson(topic)["topic_id"].text(),
+                         .min_insync = settings.min_insync,
+                         .unclean_election = settings.unclean_election};
+    if (listed.id.empty()) found_.topics_without_id.add(name);
+    const auto min_insync = settings.min_insync
+                                ? settings.min_insync
+                                : settings_at("/config/brokers/<default>").min_insync;
     LooseJson(topic)["partitions"].each([&](const std::string& index, LooseJson assignment) {
       const auto replicas = assignment.ids();
       assigned_.insert(replicas.begin(), replicas.end());
@@ -84,6 +98,14 @@ class ClusterReader {
       found_.partition_controller_epoch = std::max(
           found_.partition_controller_epoch, LooseJson(state)["controller_epoch"].small_number());
       const auto isr = LooseJson(state)["isr"].ids();
+      if (++partitions_ <= most_listed_partitions) {
+        listed.partitions.push_back(
+            {.index = parse_java_int(index).value_or(-1),
+             .replicas = replicas,
+             .isr = isr,
+             .leader = LooseJson(state)["leader"].small_number(-1),
+             .leader_epoch = LooseJson(state)["leader_epoch"].small_number(-1)});
+      }
       std::ranges::copy_if(replicas, std::inserter(lagging_, lagging_.end()),
                            [&](std::int32_t id) { return !has(isr, id); });
       for (const auto broker : isr) {
@@ -97,10 +119,13 @@ class ClusterReader {
                  name + "-" + index};
       }
     });
+    std::ranges::sort(listed.partitions, {}, &AssignedPartition::index);
+    found_.topics->push_back(std::move(listed));
   }
 
   const KafkaTree::Znodes& znodes_;
   KafkaZnodes found_;
+  std::int64_t partitions_ = 0;
   std::set<std::int32_t> assigned_;
   std::set<std::int32_t> lagging_;
   std::map<std::tuple<std::int32_t, std::size_t, std::size_t, std::optional<std::int32_t>>,

@@ -39,7 +39,7 @@ std::optional<CheckpointEntry> parse_entry(std::span<const std::string_view> fie
   const auto number = parse_java_int(fields[fields.size() - 2]);
   const auto offset = parse_java_long(fields.back());
   if (!number || !offset) return std::nullopt;
-  if (kind == CheckpointKind::leader_epochs) return CheckpointEntry{"", *offset};
+  if (kind == CheckpointKind::leader_epochs) return CheckpointEntry{"", *offset, *number};
   return CheckpointEntry{fmt::format("{}-{}", fields[0], *number), *offset};
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "preflight/formats/bytes.hpp"
@@ -35,7 +36,7 @@ class MetadataImage {
   explicit MetadataImage(std::int32_t node_id) : node_id_(node_id) {}
 
   void apply(const Batch& batch);
-  [[nodiscard]] MetadataFacts summary() const;
+  [[nodiscard]] MetadataFacts summary(bool with_other_topics) const;
 
  private:
   struct Partition {
@@ -44,6 +45,7 @@ class MetadataImage {
     IdLists::Handle eligible = IdLists::empty;
     std::int32_t leader = -1;
     std::int32_t directory = -1;
+    std::int32_t last_leader = -1;
   };
   struct Topic {
     std::string name;
@@ -52,6 +54,12 @@ class MetadataImage {
   struct Broker {
     bool fenced = true;
     bool zookeeper_mode = false;
+    std::int64_t epoch = -1;
+  };
+  struct Overrides {
+    Stated min_insync;
+    Stated index_bytes;
+    std::optional<bool> unclean_election;
   };
 
   void receive(std::string_view value);
@@ -68,15 +76,18 @@ class MetadataImage {
   [[nodiscard]] Partition* find_partition(Cursor& body, bool create);
   void give_up(std::string reason);
   void summarise_topics(MetadataFacts& facts) const;
+  void summarise_settings(MetadataFacts& facts) const;
 
   std::int32_t node_id_;
   MetadataFacts facts_;
   IdLists lists_;
   std::map<Uuid, Topic> topics_;
   std::map<std::int32_t, Broker> brokers_;
-  std::map<std::string, Stated, std::less<>> topic_min_insync_;
-  std::map<std::string, Stated, std::less<>> topic_index_bytes_;
-  std::map<std::string, Stated, std::less<>> broker_min_insync_;
+  std::set<std::int32_t> controllers_;
+  std::map<std::string, Overrides, std::less<>> topic_settings_;
+  /// By node id; the cluster's default has an empty name.
+  std::map<std::string, Overrides, std::less<>> node_settings_;
+  bool changed_ = false;
   std::map<Uuid, std::int32_t> directory_places_;
   std::size_t partition_slots_ = 0;
   /// The records of an open transaction, each after its length.

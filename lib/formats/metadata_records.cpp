@@ -20,11 +20,14 @@ enum Key : std::uint8_t {
   remove_topic_key = 9,
   feature_key = 12,
   broker_change_key = 17,
+  no_op_key = 20,
   migration_key = 21,
   begin_key = 23,
   end_key = 24,
   abort_key = 25,
+  register_controller_key = 27,
   clear_eligible_key = 28,
+  unregister_controller_key = 29,
 };
 
 /// The newest version that is known of each record that matters; -1 for those that do not.
@@ -93,6 +96,11 @@ void skip_structs(Cursor& cursor, int strings, std::size_t fixed_bytes) {
   }
 }
 
+/// Kafka elects from LastKnownElr only while that has exactly one member.
+std::int32_t sole_id(std::string_view encoded) {
+  return encoded.size() == 4 ? big_endian<std::int32_t>(encoded, 0) : -1;
+}
+
 }  // namespace
 
 void MetadataImage::give_up(std::string reason) {
@@ -108,6 +116,7 @@ void MetadataImage::apply(const Batch& batch) {
           [&](const Record& record) { control ? apply_control(record) : receive(record.value); })) {
     give_up("a batch is compressed or malformed");
   }
+  if (std::exchange(changed_, false)) facts_.last_change_offset = batch.next_offset();
 }
 
 void MetadataImage::receive(std::string_view value) {
@@ -117,6 +126,10 @@ void MetadataImage::receive(std::string_view value) {
   const auto version = body.unsigned_varint();
   if (frame != 1)
     return give_up(fmt::format("a record has frame version {}, which is not known", frame));
+  changed_ = changed_ || key != no_op_key;
+  // Only the id is read, which comes first in every version.
+  if (key == register_controller_key) controllers_.insert(body.read<std::int32_t>());
+  if (key == unregister_controller_key) controllers_.erase(body.read<std::int32_t>());
   if (newest_version(key) < 0) return;
   if (std::cmp_greater(version, newest_version(key))) {
     return give_up(fmt::format("record type {} has version {}, which is not known", key, version));
@@ -210,7 +223,8 @@ void MetadataImage::apply_control(const Record& record) {
 void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
   auto& broker = brokers_[body.read<std::int32_t>()];
   broker.zookeeper_mode = version >= 2 && body.read<std::uint8_t>() != 0;
-  body.take(uuid_size + 8);  // incarnation, epoch
+  body.take(uuid_size);  // incarnation
+  broker.epoch = body.read<std::int64_t>();
   skip_structs(body, 2, 4);  // endpoints
   skip_structs(body, 1, 4);  // features
   items(body);               // rack
@@ -272,11 +286,19 @@ void MetadataImage::add_partition(std::uint64_t version, Cursor& body) {
   place(*partition, version >= 1 ? items(body, uuid_size) : "");
   each_tag(body, [&](std::uint64_t tag, Cursor& field) {
     if (tag == 1) partition->eligible = lists_.intern(items(field, 4));
+    if (tag == 2) partition->last_leader = sole_id(items(field, 4));
   });
 }
 
 void MetadataImage::change_partition(Cursor& body) {
-  enum Tag : std::uint8_t { isr = 0, leader = 1, replicas = 2, eligible = 6, directories = 8 };
+  enum Tag : std::uint8_t {
+    isr = 0,
+    leader = 1,
+    replicas = 2,
+    eligible = 6,
+    last_known = 7,
+    directories = 8
+  };
   constexpr std::int32_t unchanged_leader = -2;
   auto* partition = find_partition(body, false);
   if (partition == nullptr) return;
@@ -287,6 +309,8 @@ void MetadataImage::change_partition(Cursor& body) {
     if (tag == isr) replace(partition->isr);
     if (tag == replicas) replace(partition->replicas);
     if (tag == eligible) replace(partition->eligible);
+    if (const auto ids = tag == last_known ? nullable(field, 4) : std::nullopt)
+      partition->last_leader = sole_id(*ids);
     if (const auto id = tag == leader ? field.read<std::int32_t>() : unchanged_leader;
         id != unchanged_leader)
       partition->leader = id;
@@ -301,25 +325,31 @@ void MetadataImage::set_config(Cursor& body) {
   const auto type = body.read<std::int8_t>();
   const auto resource = items(body);
   const auto key = items(body);
-  const auto value = Stated::if_positive(parse_java_int(trim(items(body))));
-  if (key == "segment.index.bytes" && type == of_topic)
-    topic_index_bytes_[std::string(resource)] = value;
-  if (key == "min.insync.replicas" && (type == of_topic || type == of_broker))
-    (type == of_topic ? topic_min_insync_ : broker_min_insync_)[std::string(resource)] = value;
+  const auto value = trim(items(body));
+  if (type != of_topic && type != of_broker) return;
+  const auto settings = [&]() -> Overrides& {
+    return (type == of_topic ? topic_settings_ : node_settings_)[std::string(resource)];
+  };
+  const auto number = Stated::if_positive(parse_java_int(value));
+  if (key == "segment.index.bytes") settings().index_bytes = number;
+  if (key == "min.insync.replicas") settings().min_insync = number;
+  if (key == "unclean.leader.election.enable") settings().unclean_election = parse_flag(value);
 }
 
 void MetadataImage::remove_topic(const Uuid& id) {
   const auto topic = topics_.extract(id);
   if (!topic) return;
-  topic_min_insync_.erase(topic.mapped().name);
-  topic_index_bytes_.erase(topic.mapped().name);
+  topic_settings_.erase(topic.mapped().name);
   partition_slots_ -= topic.mapped().partitions.size();
 }
 
 void MetadataImage::clear_eligible(std::string_view topic_name) {
   for (auto& [id, topic] : topics_) {
     if (!topic_name.empty() && topic.name != topic_name) continue;
-    for (auto& partition : topic.partitions) partition.eligible = IdLists::empty;
+    for (auto& partition : topic.partitions) {
+      partition.eligible = IdLists::empty;
+      partition.last_leader = -1;
+    }
   }
 }
 

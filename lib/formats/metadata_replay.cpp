@@ -9,9 +9,9 @@ namespace preflight {
 namespace {
 
 template <class Map>
-Stated value_at(const Map& map, std::string_view key) {
+typename Map::mapped_type value_at(const Map& map, std::string_view key) {
   const auto found = map.find(key);
-  return found == map.end() ? Stated() : found->second;
+  return found == map.end() ? typename Map::mapped_type() : found->second;
 }
 
 }  // namespace
@@ -41,11 +41,11 @@ std::int32_t IdLists::find(Handle handle, std::int32_t id) const {
 void MetadataImage::summarise_topics(MetadataFacts& facts) const {
   std::map<std::pair<std::int32_t, std::size_t>, Exposure> sole_copies;
   for (const auto& [id, topic] : topics_) {
-    AssignedTopic ours{topic.name,
-                       id.text(),
-                       value_at(topic_min_insync_, topic.name),
-                       {},
-                       value_at(topic_index_bytes_, topic.name)};
+    const auto settings = value_at(topic_settings_, topic.name);
+    AssignedTopic ours{topic.name,           id.text(),
+                       settings.min_insync,  {},
+                       settings.index_bytes, settings.unclean_election};
+    auto others = facts.other_topics ? ours : AssignedTopic();
     std::int32_t index = -1;
     for (const auto& partition : topic.partitions) {
       ++index;
@@ -59,27 +59,41 @@ void MetadataImage::summarise_topics(MetadataFacts& facts) const {
           group = {broker, static_cast<std::int32_t>(replicas),    1, {},
                    1,      fmt::format("{}-{}", topic.name, index)};
       }
-      if (lists_.find(partition.replicas, node_id_) < 0) continue;
-      ours.partitions.push_back({index, lists_[partition.replicas], lists_[partition.isr],
-                                 partition.leader, partition.directory,
-                                 lists_[partition.eligible]});
+      const bool is_ours = lists_.find(partition.replicas, node_id_) >= 0;
+      if (!is_ours && (!facts.other_topics || replicas == 0)) continue;
+      (is_ours ? ours : others)
+          .partitions.push_back({index, lists_[partition.replicas], lists_[partition.isr],
+                                 partition.leader, partition.directory, lists_[partition.eligible],
+                                 partition.last_leader});
     }
     if (!ours.partitions.empty()) facts.topics.push_back(std::move(ours));
+    if (!others.partitions.empty()) facts.other_topics->push_back(std::move(others));
   }
   std::ranges::sort(facts.topics, {}, &AssignedTopic::name);
+  if (facts.other_topics) std::ranges::sort(*facts.other_topics, {}, &AssignedTopic::name);
   for (auto& [key, group] : sole_copies) facts.sole_copies.push_back(std::move(group));
 }
 
-MetadataFacts MetadataImage::summary() const {
+void MetadataImage::summarise_settings(MetadataFacts& facts) const {
+  for (const auto& [name, settings] : node_settings_)
+    facts.settings.push_back(
+        {parse_java_int(name), settings.min_insync, settings.unclean_election});
+  facts.default_min_insync = value_at(node_settings_, std::to_string(node_id_)).min_insync;
+  if (!facts.default_min_insync) facts.default_min_insync = value_at(node_settings_, "").min_insync;
+}
+
+MetadataFacts MetadataImage::summary(bool with_other_topics) const {
   if (!facts_.problem.empty()) return {.problem = facts_.problem};
   auto facts = facts_;
   for (const auto& [id, broker] : brokers_) {
     facts.brokers.push_back(id);
     if (broker.fenced) facts.fenced_brokers.push_back(id);
     if (broker.zookeeper_mode) facts.zookeeper_mode_brokers.push_back(id);
+    facts.broker_epochs.push_back({id, broker.epoch});
   }
-  facts.default_min_insync = value_at(broker_min_insync_, std::to_string(node_id_));
-  if (!facts.default_min_insync) facts.default_min_insync = value_at(broker_min_insync_, "");
+  facts.controllers.assign(controllers_.begin(), controllers_.end());
+  if (with_other_topics && partition_slots_ <= most_listed_partitions) facts.other_topics.emplace();
+  summarise_settings(facts);
   summarise_topics(facts);
   return facts;
 }
@@ -88,7 +102,9 @@ MetadataReplay::MetadataReplay(std::int32_t node_id)
     : image_(std::make_unique<MetadataImage>(node_id)) {}
 MetadataReplay::~MetadataReplay() = default;
 void MetadataReplay::apply(const Batch& batch) { image_->apply(batch); }
-MetadataFacts MetadataReplay::summary() const { return image_->summary(); }
+MetadataFacts MetadataReplay::summary(bool with_other_topics) const {
+  return image_->summary(with_other_topics);
+}
 
 bool is_snapshot_footer(const Batch& batch) {
   constexpr std::int16_t footer = 4;

@@ -68,6 +68,10 @@ class Judgement {
     const bool has_company =
         cluster_.has_peers() || cluster_.is_judged_whole() || rule.family() != "cluster";
     if (rule.across_nodes && (&node != &speaker_ || !has_company)) return false;
+    // Of a whole cluster, only the stopped nodes are started.
+    const bool is_left_alone =
+        cluster_.is_judged_whole() && request_.operation.happens_at_boot() && node.running;
+    if (is_left_alone && !rule.across_nodes && !rule.reviews_waivers) return false;
     return rule.always || is_chosen(policy_, rule);
   }
 

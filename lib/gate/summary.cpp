@@ -1,5 +1,6 @@
 #include "findings.hpp"
 #include "preflight/view/procedure.hpp"
+#include "preflight/view/replicas.hpp"
 
 namespace preflight {
 
@@ -20,6 +21,8 @@ NodeSummary summarise(const Context& context) {
     summary.phase =
         fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);
   }
+  if (const auto* source = context.assigned->source)
+    summary.metadata = describe_source(context, *source);
   for (const auto& dir : facts.directories) {
     summary.directories.push_back(
         {dir.path, dir.mount.point, dir.disks.physical,

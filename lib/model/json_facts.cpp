@@ -8,13 +8,14 @@ namespace codec {
 PREFLIGHT_JSON_OBJECT(Example, path, detail);
 PREFLIGHT_JSON_OBJECT(Tally, count, examples);
 PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values, other_keys);
-PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions);
-PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use);
+PREFLIGHT_JSON_ROW(LogPosition, end, uncommitted, epoch, epoch_start);
+PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions, positions);
+PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use, file_id);
 PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, metadata_log,
                       has_remote_index_cache, metadata_bytes, segments, topics, future_replicas,
                       stray_dirs, foreign_dirs, foreign_files, bad_checkpoints,
                       discarded_checkpoints, bad_topic_id_files, records_without_topic_id,
-                      neighbours);
+                      neighbours, shutdown_epoch);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
 PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
@@ -40,19 +41,24 @@ PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
                       version_source, jar_dir, jar_versions, pid, limits);
-PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible);
-PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes);
+PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
+                   last_leader, leader_epoch);
+PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
+                   unclean_election);
+PREFLIGHT_JSON_ROW(DynamicSettings, node, min_insync, unclean_election);
+PREFLIGHT_JSON_ROW(BrokerEpoch, broker, epoch);
 PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);
 PREFLIGHT_JSON_OBJECT(Voter, id, directory_id);
 PREFLIGHT_JSON_OBJECT(QuorumState, problem, leader, epoch, voters);
 PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_record_at_ms, migration,
                       features, bootstrap_level, voters, quorum_state, brokers, fenced_brokers,
                       zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
-                      directories, topics);
+                      directories, topics, other_topics, settings, broker_epochs, controllers,
+                      last_change_offset, epoch_start_offset, written_at_ms);
 PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is_persistent,
                       controller_epoch, partition_controller_epoch, has_migration, migration_offset,
-                      live_brokers, assigned_brokers, lagging_brokers, topics_without_id,
-                      exposures);
+                      live_brokers, assigned_brokers, lagging_brokers, topics_without_id, exposures,
+                      topics, settings);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters);
@@ -70,7 +76,7 @@ template std::string to_json(const DirFacts&, JsonStyle);
 template DirFacts from_json(std::string_view, std::string_view);
 
 Facts parse_facts(std::string_view text, std::string_view origin) {
-  constexpr std::int64_t most_values = 2'000'000;
+  constexpr std::int64_t most_values = 6'000'000;
   const auto json = codec::parse(text, origin, most_values);
   // Fields have defaults so that older files load, but a file without these is something else.
   for (const char* key : {"schema", "taken_at_ms", "kind", "config", "service", "directories"}) {

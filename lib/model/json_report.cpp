@@ -13,7 +13,7 @@ PREFLIGHT_JSON_OBJECT(Step, action, changes);
 PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
-                      limits_source, phase, directories, procedure, release);
+                      limits_source, phase, directories, procedure, release, metadata);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
                       nodes, findings, passed, not_examined, scanned);

@@ -11,18 +11,16 @@ Ids AssignedPartition::complete_copies_besides(std::optional<std::int32_t> self)
   return others;
 }
 
-const AssignedTopic* MetadataFacts::topic_named(std::string_view name) const {
+const AssignedTopic* topic_named(const std::vector<AssignedTopic>& topics, std::string_view name) {
   const auto found = std::ranges::lower_bound(topics, name, {}, &AssignedTopic::name);
   return found == topics.end() || found->name != name ? nullptr : &*found;
 }
 
-const AssignedPartition* MetadataFacts::partition_of(std::string_view topic,
-                                                     std::int32_t index) const {
-  const auto* assigned = topic_named(topic);
-  if (assigned == nullptr) return nullptr;
+const AssignedPartition* partition_of(const AssignedTopic* topic, std::int32_t index) {
+  if (topic == nullptr) return nullptr;
   const auto found =
-      std::ranges::lower_bound(assigned->partitions, index, {}, &AssignedPartition::index);
-  return found == assigned->partitions.end() || found->index != index ? nullptr : &*found;
+      std::ranges::lower_bound(topic->partitions, index, {}, &AssignedPartition::index);
+  return found == topic->partitions.end() || found->index != index ? nullptr : &*found;
 }
 
 }  // namespace preflight

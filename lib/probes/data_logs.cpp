@@ -34,12 +34,20 @@ bool is_the_same(const Damage& left, const Damage& right) {
   return left.file == right.file && left.fault == right.fault && left.position == right.position;
 }
 
+LogPosition position_of(const PartitionPlan& plan) {
+  const auto& log = plan.log;
+  const bool was_read = log.segments.empty() || log.segments.back().scan;
+  const auto end = was_read ? log_end(log) : plan.end.value_or(-1);
+  return {.end = end, .uncommitted = std::max<std::int64_t>(end - log.high_watermark, 0)};
+}
+
 }  // namespace
 
 DataLogs::DataLogs(const std::string& log_dir, Broker broker, Reading& reading, DirFacts& facts)
     : reading_(reading),
       facts_(facts.scan),
       faults_(facts.io_faults),
+      topics_(facts.kafka.topics),
       last_copies_(std::move(broker.last_copies)),
       dir_{.kafka = broker.kafka,
            .index_interval_bytes = broker.index_interval_bytes,
@@ -50,10 +58,12 @@ DataLogs::DataLogs(const std::string& log_dir, Broker broker, Reading& reading, 
            .log_starts = read_offsets(log_dir, "log-start-offset-checkpoint"),
            .cleaned_up_to = read_offsets(log_dir, "cleaner-offset-checkpoint")} {}
 
-void DataLogs::add(const LogFiles& files, const std::string& only_file) {
+LogPosition DataLogs::add(const LogFiles& files, const std::string& only_file) {
   const auto& listing = files.listing();
-  if (listing.error != 0)
-    return note_unopened(listing.path, listing.error, Store::data_log, facts_);
+  if (listing.error != 0) {
+    note_unopened(listing.path, listing.error, Store::data_log, facts_);
+    return {};
+  }
   auto plan = plan_partition(files, dir_, only_file, reading_);
   for (const auto& [path, error] : plan.unopened)
     note_unopened(path, error, Store::data_log, facts_);
@@ -62,10 +72,23 @@ void DataLogs::add(const LogFiles& files, const std::string& only_file) {
     left_a_segment_out_ = true;
   if (!plan.wanted.empty() || !plan.swaps.files.empty()) {
     waiting_.push_back(std::move(plan));
-    return;
+    return {};
   }
   facts_.files += log.segments.empty() || log.doomed ? 0 : 1;
   conclude(plan);
+  return position_of(plan);
+}
+
+void DataLogs::note_end(const PartitionPlan& plan) {
+  if (plan.name.state != PartitionName::State::current) return;
+  for (auto& topic : std::ranges::equal_range(topics_, plan.name.topic, {}, &TopicOnDisk::name)) {
+    const auto found = std::ranges::lower_bound(topic.partitions, plan.name.partition);
+    if (found == topic.partitions.end() || *found != plan.name.partition) continue;
+    auto& position = topic.positions[found - topic.partitions.begin()];
+    const auto read = position_of(plan);
+    position.end = read.end;
+    position.uncommitted = read.uncommitted;
+  }
 }
 
 std::vector<DataLogs::Task> DataLogs::tasks_of(std::span<PartitionPlan> plans) {
@@ -208,7 +231,9 @@ bool DataLogs::finish() {
   for (const auto& task : covered) reading_.heartbeat().expect(task.segment->size);
   read(covered);
   note_unread(tasks);
-  for (auto& plan : waiting_) attempt(faults_, [&] { conclude(plan); });
+  for (auto& plan : waiting_) {
+    if (attempt(faults_, [&] { conclude(plan); })) note_end(plan);
+  }
   for (auto& [topic, need] : index_needs_) {
     if (need.bytes > 0) facts_.index_needs.push_back(std::move(need));
   }

@@ -26,7 +26,8 @@ class DataLogs {
 
   /// Takes a partition while its directory is open. Most need only a glance at their tail; the
   /// others wait for `finish`. With `only_file`, the other segments get no more than that glance.
-  void add(const LogFiles& files, const std::string& only_file = {});
+  /// Returns where the log ends, if the glance showed that; `finish` fills in the others.
+  LogPosition add(const LogFiles& files, const std::string& only_file = {});
   /// Reads the waiting partitions, on several threads and within the budget. Returns whether no
   /// segment was left out by choice.
   bool finish();
@@ -46,11 +47,13 @@ class DataLogs {
   void read(std::span<Task> tasks);
   void note_unread(std::span<const Task> tasks);
   void conclude(PartitionPlan& plan);
+  void note_end(const PartitionPlan& plan);
   [[nodiscard]] std::vector<Damage> lasting_damage(PartitionPlan& plan);
 
   Reading& reading_;
   ScanFacts& facts_;
   IoFaults& faults_;
+  std::vector<TopicOnDisk>& topics_;
   std::function<PartitionNames()> last_copies_;
   LogDirState dir_;
   std::vector<PartitionPlan> waiting_;

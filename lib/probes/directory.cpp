@@ -101,7 +101,7 @@ class DirectoryProbe {
   void note_nothing_there() {
     dir_.probed.insert({Probe::identity, Probe::contents});
     if (options_.kind != NodeKind::kafka) return;
-    dir_.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments});
+    dir_.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments, Probe::positions});
     if (dir_.use.metadata_log && dir_.presence == Presence::missing)
       found_.probed.insert(Probe::metadata);
   }
@@ -137,7 +137,7 @@ class DirectoryProbe {
     // It comes first, so that a long recovery cannot use up the time for it.
     if (dir_.use.metadata_log && dir_.presence == Presence::present)
       step({}, [&] { replay_metadata(); });
-    step({Probe::contents, Probe::logs, Probe::indexes}, [&] {
+    step({Probe::contents, Probe::logs, Probe::indexes, Probe::positions}, [&] {
       DataLogs logs(
           dir_.path,
           {options_.kafka, options_.settings.indexes.interval_bytes, [&] { return last_copies(); }},
@@ -151,7 +151,8 @@ class DirectoryProbe {
     const auto found = std::ranges::find_if(home.names, is_metadata_log);
     return {path_join(home.path, found == home.names.end() ? metadata_log_name : *found),
             options_.process_runs || dir_.kafka.lock == LockState::held,
-            options_.settings.id.value_or(-1)};
+            options_.settings.id.value_or(-1),
+            options_.scan.for_peers && options_.settings.controller};
   }
 
   void replay_metadata() {

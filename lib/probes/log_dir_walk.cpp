@@ -6,6 +6,7 @@
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/formats/metadata_replay.hpp"
 
 namespace preflight {
 namespace {
@@ -47,13 +48,23 @@ class LogDirWalk {
       logs_.heartbeat().beat();
       attempt(dir_.io_faults, [&] { visit_entry(name); });
     }
-    for (auto& [key, topic] : topics_) {
-      std::ranges::sort(topic.partitions);
-      content_.topics.push_back(std::move(topic));
+    for (auto& [key, found] : topics_) {
+      auto& topic = content_.topics.emplace_back(TopicOnDisk{key.first, key.second, found.bytes});
+      std::ranges::sort(found.replicas, {}, &Replicas::value_type::first);
+      for (const auto& [index, position] : found.replicas) {
+        topic.partitions.push_back(index);
+        topic.positions.push_back(position);
+      }
     }
   }
 
  private:
+  using Replicas = std::vector<std::pair<std::int32_t, LogPosition>>;
+  struct Topic {
+    std::int64_t bytes = 0;
+    Replicas replicas;
+  };
+
   [[nodiscard]] std::string path_of(std::string_view name) const {
     return path_join(dir_.path, name);
   }
@@ -63,13 +74,19 @@ class LogDirWalk {
     audit_.examine(listing_.folder(), name, status, need_at_top(name, status));
     if (name == ".kafka_cleanshutdown") {
       content_.clean_shutdown = true;
-      if (!is_plausible(status)) note_impostor(path_of(name), status);
+      is_plausible(status) ? read_shutdown_marker(name) : note_impostor(path_of(name), status);
     }
     if (has(offset_checkpoints, name)) {
       check_checkpoint(open_regular(listing_.folder(), name), name, CheckpointKind::offsets);
     } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
       visit_subdirectory(name);
     }
+  }
+
+  void read_shutdown_marker(const std::string& name) {
+    constexpr std::int64_t limit = 4096;
+    content_.shutdown_epoch =
+        parse_shutdown_marker(read_all(open_regular(listing_.folder(), name), limit).text);
   }
 
   /// A file that is gone or barred is not malformed: the first is fine, the second is for `access`.
@@ -92,6 +109,8 @@ class LogDirWalk {
     const auto text = read_all(file, checkpoint_limit);
     auto checkpoint = parse_checkpoint(text.text, kind);
     if (is_content_error(text.error)) checkpoint.problem = error_text(text.error);
+    if (kind == CheckpointKind::leader_epochs && !checkpoint.entries.empty())
+      last_epoch_ = checkpoint.entries.back();
     if (checkpoint.problem.empty()) return;
     const bool discarded =
         checkpoint.only_a_bad_number && (name == recovery_points || name == log_starts);
@@ -174,16 +193,20 @@ class LogDirWalk {
           fmt::format("{}-{}", partition.topic, partition.partition));
     const bool current = partition.state == State::current;
     std::int64_t bytes = 0;
+    last_epoch_ = {};
     const auto files = visit_files(name, bytes);
     if (files.listing().error == ENOENT) return;
     const auto id = read_topic_id(files, current && bytes > 0);
+    LogPosition unused;
+    auto* position = &unused;
     if (current) {
-      auto& topic = topics_.try_emplace({partition.topic, id}, TopicOnDisk{partition.topic, id})
-                        .first->second;
+      auto& topic = topics_[{partition.topic, id}];
       topic.bytes += bytes;
-      topic.partitions.push_back(partition.partition);
+      position = &topic.replicas.emplace_back(partition.partition, LogPosition()).second;
     }
-    if (dir_.use.partitions) logs_.add(files);
+    if (dir_.use.partitions) *position = logs_.add(files);
+    position->epoch = last_epoch_.epoch;
+    position->epoch_start = last_epoch_.offset;
   }
 
   DirFacts& dir_;
@@ -191,7 +214,9 @@ class LogDirWalk {
   const Listing& listing_;
   AccessAudit& audit_;
   DataLogs& logs_;
-  std::map<std::pair<std::string, std::string>, TopicOnDisk> topics_;
+  std::map<std::pair<std::string, std::string>, Topic> topics_;
+  /// Of the partition that is being visited.
+  CheckpointEntry last_epoch_;
 };
 
 }  // namespace

@@ -33,13 +33,18 @@ class MetadataReader {
     const auto barred_before = facts_.barred.count;
     read_snapshots(listing.names);
     read_log(listing.names);
-    auto metadata = replay_.summary();
+    auto metadata = replay_.summary(query_.with_other_topics);
     if (!metadata.problem.empty() && before_damage_) metadata = *before_damage_;
     if (broken_) metadata = {.problem = "its snapshot is damaged, or does not join its log"};
     if (facts_.barred.count > barred_before || listing.error == EACCES)
       metadata = {.problem = "some of its files may not be read"};
     metadata.end_offset = next_offset_;
     metadata.last_epoch = last_epoch_;
+    // A snapshot numbers its own batches, and does not say when its last change was.
+    metadata.last_change_offset =
+        std::min(next_offset_, std::max(metadata.last_change_offset.value_or(0), snapshot_end_));
+    metadata.epoch_start_offset = epoch_start_;
+    metadata.written_at_ms = written_at_ms_;
     // Format leaves the first records in an empty snapshot, or beside the log.
     metadata.bootstrap_level = read_bootstrap();
     if (next_offset_ == 0 && metadata.metadata_level())
@@ -87,6 +92,7 @@ class MetadataReader {
   void follow(const Batch& batch) {
     if (batch.base_offset() < snapshot_end_) return;
     if (batch.base_offset() == next_offset_) {
+      if (batch.leader_epoch() != last_epoch_) epoch_start_ = next_offset_;
       next_offset_ = batch.next_offset();
       last_epoch_ = batch.leader_epoch();
     } else if (!before_damage_) {
@@ -105,6 +111,7 @@ class MetadataReader {
       }
       ++facts_.files;
       segment.size = file.size();
+      written_at_ms_ = status_of(segment.file).modified_at_ms();
       segment.scan =
           scan_segment(file, {.base_offset = segment.base_offset,
                               .visit = [&](std::string_view bytes) { follow(Batch(bytes)); }});
@@ -131,6 +138,8 @@ class MetadataReader {
   std::int64_t snapshot_end_ = 0;
   std::int64_t next_offset_ = 0;
   std::int32_t last_epoch_ = 0;
+  std::optional<std::int64_t> epoch_start_;
+  std::optional<std::int64_t> written_at_ms_;
   bool broken_ = false;
 };
 

@@ -66,7 +66,8 @@ std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& opt
     auto meta = read_meta_file(path);
     heartbeat.beat();
     if (meta.presence != Presence::present || !holds_partitions(path)) continue;
-    neighbours.push_back({shown, std::move(meta), query_lock(path).state == LockState::held});
+    neighbours.push_back({shown, std::move(meta), query_lock(path).state == LockState::held,
+                          status_of(path).file_id()});
     constexpr std::size_t most_neighbours = 64;
     if (neighbours.size() == most_neighbours) break;
   }

@@ -142,6 +142,7 @@ class Planner {
     const bool others_are_read = !plan_.wanted.empty() || !plan_.swaps.files.empty();
     if (const auto end =
             others_are_read ? std::nullopt : end_of_sound_tail(active, offsets.position)) {
+      plan_.end = end;
       if (replayed_from(log_, *end).value_or(*end) < active.base_offset) want_replayed(*end);
       if (plan_.wanted.empty()) return;
     }

@@ -34,6 +34,8 @@ struct PartitionPlan {
   std::set<std::size_t> wanted;
   /// `verify` was asked about this segment alone.
   std::string only_file;
+  /// Where a glance at the log's tail showed it.
+  std::optional<std::int64_t> end;
   /// See IndexNeed.
   std::int64_t index_bytes = 0;
   /// Files that could not be opened, each with the reason.

@@ -13,6 +13,7 @@ struct MetadataQuery {
   bool live = false;
   /// Nothing: check the files, but do not replay them.
   std::optional<std::int32_t> node_id;
+  bool with_other_topics = false;
 };
 
 [[nodiscard]] MetadataFacts read_metadata_log(const MetadataQuery& query, Reading& reading,

@@ -55,7 +55,10 @@ class Verifier {
     for (const auto& name : names) {
       const auto path = path_join(log_dir, name);
       attempt(dir_.io_faults, [&] {
-        if (!is_metadata_log(name)) return logs.add(LogFiles({}, path), only_file);
+        if (!is_metadata_log(name)) {
+          logs.add(LogFiles({}, path), only_file);
+          return;
+        }
         dir_.use.metadata_log = true;
         const auto live = query_lock(log_dir).state == LockState::held;
         [[maybe_unused]] const auto not_replayed =

@@ -1,8 +1,10 @@
+#include <set>
+
 #include "preflight/base/text.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/base/wording.hpp"
 #include "preflight/report/render.hpp"
-#include "preflight/view/identity.hpp"
+#include "preflight/view/quorum.hpp"
 
 namespace preflight {
 namespace {
@@ -110,6 +112,50 @@ void draw_metadata(const Facts& facts, const MetadataFacts& metadata, Sheet& she
   sheet.row("holds", counted(metadata.partition_count, "partition") + " in the cluster");
 }
 
+std::string describe_voter(const Quorum& quorum, const Voter& voter) {
+  if (quorum.is_dynamic()) return fmt::format("{}, directory {}", voter.id, voter.directory_id);
+  const auto* ensemble = quorum.zookeeper;
+  if (ensemble == nullptr || !ensemble->group_of.contains(voter.id))
+    return std::to_string(voter.id);
+  const auto weight = ensemble->weight_of.find(voter.id);
+  return fmt::format("{}, group {}, weight {}", voter.id, ensemble->group_of.at(voter.id),
+                     weight == ensemble->weight_of.end() ? 1 : weight->second);
+}
+
+/// Those that follow the log without a vote.
+Strings observers_of(const Node& node, const Quorum& quorum) {
+  std::set<std::int64_t> ids(node.zookeeper.servers.begin(), node.zookeeper.servers.end());
+  if (const auto* log = node.metadata()) {
+    ids.insert(log->controllers.begin(), log->controllers.end());
+    ids.insert(log->brokers.begin(), log->brokers.end());
+  }
+  for (const auto& voter : quorum.voters) ids.erase(voter.id);
+  Strings observers;
+  if (quorum.seat_of(node) != nullptr && !quorum.counts(node))
+    observers.push_back(node.name() + " (this node: its directory.id is not the voter's)");
+  for (const auto id : ids) observers.push_back(std::to_string(id));
+  return observers;
+}
+
+void draw_quorum(const Node& node, Sheet& sheet) {
+  const auto quorum = quorum_of(node);
+  if (quorum.voters.empty() ||
+      (node.is_zookeeper() ? node.zookeeper.standalone : node.settings.zookeeper_mode))
+    return;
+  const std::string_view kind = quorum.is_dynamic() ? ", dynamic" : ", static";
+  sheet.heading("Quorum", node.is_zookeeper() ? "" : kind);
+  if (const auto& log = node.facts.metadata;
+      log && log->quorum_state && log->quorum_state->problem.empty()) {
+    const auto& state = *log->quorum_state;
+    sheet.row("leader",
+              fmt::format("{} in epoch {}, as this node last knew it",
+                          state.leader < 0 ? "none" : std::to_string(state.leader), state.epoch));
+  }
+  for (const auto& voter : quorum.voters) sheet.row("voter", describe_voter(quorum, voter));
+  if (const auto observers = observers_of(node, quorum); !observers.empty())
+    sheet.row("others", "observers " + join(observers));
+}
+
 void draw_database(const ZooKeeperFacts& database, Sheet& sheet) {
   sheet.heading("Database");
   sheet.row("problem", database.problem);
@@ -142,6 +188,7 @@ std::string render_facts(const Facts& facts, const Terminal& terminal) {
   for (const auto& dir : facts.directories) draw_directory(facts, dir, sheet);
   if (facts.metadata) draw_metadata(facts, *facts.metadata, sheet);
   if (facts.zookeeper) draw_database(*facts.zookeeper, sheet);
+  if (facts.kind != NodeKind::directories) draw_quorum(Node(facts), sheet);
   return sheet.text();
 }
 

@@ -39,11 +39,13 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
           ? node.config
           : std::string(trim(fmt::format("{} ({})", node.config, node.config_source)));
   const auto limits = node.limits_source.empty() ? "" : "from " + node.limits_source;
-  for (const auto& [label, value] : {std::pair("config", config),
-                                     {"kafka", node.version},
-                                     {"user", node.user},
-                                     {"limits", limits},
-                                     {"phase", node.phase}}) {
+  for (const auto& [label, value] :
+       {std::pair("config", config),
+        {"kafka", node.version},
+        {"user", node.user},
+        {"limits", limits},
+        {"phase", node.phase},
+        {"ISR", node.metadata.empty() ? "" : "from " + node.metadata}}) {
     if (!value.empty()) out += paragraph(fmt::format("{}{:7}", indent, label), value, terminal);
   }
   return out;

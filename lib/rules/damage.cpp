@@ -4,6 +4,7 @@
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/rules/order.hpp"
 #include "preflight/view/command.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
@@ -43,35 +44,37 @@ Level weigh_side_file(const Damage& damage, Finding& finding) {
   return Level::refuse;
 }
 
-Level weigh_data_damage(const Context& c, const Dir& dir, const Damage& damage, Finding& finding) {
-  if (damage.effect == Effect::cuts_tail) return Level::note;
-  if (damage.fault == Fault::read_error) return Level::refuse;
-  if (!is_the_replica(c, dir, file_name(parent_path(damage.file))))
-    return weigh_damage_aside(damage, finding);
-  if (damage.fault == Fault::swap || damage.fault == Fault::transaction_index)
-    return weigh_side_file(damage, finding);
-  if (damage.effect == Effect::nothing && outside_any_checksum(damage)) return Level::warn;
-  const auto partition = parent_path(damage.file);
-  const auto others = other_complete_copies(c, file_name(partition));
-
-  // Kafka leaves it to the other replicas to bring back what a power cut takes.
-  if (damage.fault == Fault::unflushed && c.node.metadata() == nullptr) {
-    finding.remedy = "start the replicas that did not crash first, so that one of them leads";
-    return Level::warn;
+/// Nothing where no other broker's copy can make up for the damage.
+std::optional<Level> weigh_among_replicas(const Context& c, const Replica& replica,
+                                          const Damage& damage, Finding& finding) {
+  const auto order = order_for(c, replica);
+  const bool start_mends_it = ends_early(damage) || (damage.effect == Effect::drops_records &&
+                                                     damage.fault != Fault::index);
+  const auto source = according_to(c, *replica.source);
+  if (!order.remedy.empty()) {
+    finding.message += fmt::format("; {}{}", order.consequence, source);
+    finding.remedy = order.remedy;
+    finding.irreversible =
+        order.irreversible && (ends_early(damage) || damage.effect == Effect::drops_records);
+    finding.retryable = order.retryable && start_mends_it;
+    if (order.elects) finding.command = election_command(std::array{&replica});
+    return start_mends_it ? order.level : Level::refuse;
   }
-  if (!others.empty()) {
-    finding.message += fmt::format("; broker {} also {} it in sync{}", join(others),
-                                   others.size() == 1 ? "has" : "have", age_of_metadata(c));
-    if (ends_early(damage) ||
-        (damage.effect == Effect::drops_records && damage.fault != Fault::index)) {
-      finding.remedy =
-          "make sure that the other copy is up; this replica then fetches the records again";
-      return Level::warn;
-    }
-    finding.remedy = fmt::format(
-        "with the broker stopped, move {} out of the log dir; it is then fetched again from the other copy",
-        partition);
-  } else if (damage.fault == Fault::index) {
+  const auto others = alternatives_to(c, replica);
+  if (blocks(order.level) || (!others.has_everything && !ends_early(damage))) return std::nullopt;
+  if (others.best)
+    finding.message += fmt::format("; broker {} has these records too{}", *others.best, source);
+  finding.remedy =
+      start_mends_it
+          ? "nothing: this broker cannot lead before it has fetched the records again"
+          : fmt::format(
+                "with the broker stopped, move {} out of the log dir, and ask again; it is then fetched from the leader",
+                parent_path(damage.file));
+  return refuse_if(!start_mends_it);
+}
+
+Level weigh_last_copy(const Damage& damage, Finding& finding) {
+  if (damage.fault == Fault::index) {
     finding.remedy =
         "with the broker stopped, move that segment's .index file out of the partition; Kafka rebuilds it";
   } else if (damage.effect == Effect::fails && damage.fault == Fault::offset) {
@@ -83,6 +86,30 @@ Level weigh_data_damage(const Context& c, const Dir& dir, const Damage& damage, 
   }
   finding.irreversible = damage.effect == Effect::drops_records;
   return Level::refuse;
+}
+
+Level weigh_data_damage(const Context& c, const Dir& dir, const Rule& rule, const Damage& damage,
+                        Finding& finding) {
+  if (damage.effect == Effect::cuts_tail) return Level::note;
+  if (damage.fault == Fault::read_error) return Level::refuse;
+  const auto partition = parent_path(damage.file);
+  if (!is_the_replica(c, dir, file_name(partition))) return weigh_damage_aside(damage, finding);
+  if (damage.fault == Fault::swap || damage.fault == Fault::transaction_index)
+    return weigh_side_file(damage, finding);
+  if (damage.effect == Effect::nothing && outside_any_checksum(damage)) return Level::warn;
+  if (const auto* replica = replica_in(c, file_name(partition))) {
+    // A new index costs no record, whoever leads.
+    const auto level = damage.fault == Fault::index
+                           ? std::nullopt
+                           : weigh_among_replicas(c, *replica, damage, finding);
+    return level ? *level : weigh_last_copy(damage, finding);
+  }
+  const auto level = weigh_last_copy(damage, finding);
+  if (c.assigned->complete) return level;
+  if (finding.remedy.empty())
+    finding.remedy = fmt::format("{}. If it has none: {}", ask_for_the_replicas(c), rule.remedy);
+  // Kafka leaves it to the other replicas to bring back what a power cut takes.
+  return damage.fault == Fault::unflushed ? Level::unknown : level;
 }
 
 /// Rebuilding a voter is suggested only where the others are seen to hold everything.
@@ -162,7 +189,7 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
         finding.level = weigh_zookeeper_damage(c, damage, finding);
       } else {
         finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
-                                    : weigh_data_damage(c, dir, damage, finding);
+                                    : weigh_data_damage(c, dir, rule, damage, finding);
       }
       if (can_only_be_accepted(damage, finding)) {
         finding.command =

@@ -12,7 +12,7 @@ std::optional<Gap> gap_in_what_it_draws_on(const Rule& rule, const Context& c) {
   if (rule.draws_on == Probes()) return std::nullopt;
   if (auto gap = gap_in_probes(c.node, rule.draws_on)) return gap;
   const auto* before = has(rule.needs, Need::baseline) ? c.cluster.baseline_of(c.node) : nullptr;
-  return before == nullptr ? std::nullopt : gap_in_probes(Node(*before), rule.draws_on);
+  return before == nullptr ? std::nullopt : gap_in_probes(*before, rule.draws_on);
 }
 
 }  // namespace

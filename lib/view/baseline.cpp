@@ -21,8 +21,7 @@ std::int64_t partitions_lost(const Context& c, const DirFacts& before) {
   std::int64_t lost = 0;
   for (const auto& topic : before.kafka.topics) {
     lost += std::ranges::count_if(topic.partitions, [&](std::int32_t index) {
-      const bool moved =
-          c.node.metadata() != nullptr && c.node.assignment(topic.name, index).second == nullptr;
+      const bool moved = c.assigned->complete && c.assigned->find(topic.name, index) == nullptr;
       return !moved && !present.contains({topic.name, index});
     });
   }

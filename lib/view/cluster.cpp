@@ -6,12 +6,11 @@
 namespace preflight {
 namespace {
 
-auto progress_of(const Node& node) {
-  return std::pair(node.metadata()->last_epoch, node.metadata()->end_offset);
-}
-
-std::string identity_key(const Facts& facts) {
-  return facts.kind == NodeKind::directories ? "" : "node " + Node(facts).name();
+/// An --override can change a node's directories, but not the file that it starts from.
+bool is_the_same_node(const Node& left, const Facts& right) {
+  if (place_of(left.facts) == place_of(right)) return true;
+  return left.facts.host == right.host && !right.config.path.empty() &&
+         left.facts.config.path == right.config.path && left.settings.id == Node(right).settings.id;
 }
 
 }  // namespace
@@ -32,13 +31,16 @@ Cluster::Cluster(const Facts* own, const Evidence& evidence)
     : evidence_(evidence), whole_(own == nullptr) {
   if (own != nullptr) index(nodes_.emplace_back(*own));
   for (const auto& facts : evidence.peers) {
-    if (own == nullptr || place_of(facts) != place_of(*own)) index(nodes_.emplace_back(facts));
+    if (own == nullptr || !is_the_same_node(nodes_.front(), facts))
+      index(nodes_.emplace_back(facts));
   }
   for (const auto& facts : evidence.baselines) {
-    baselines_[place_of(facts)] = &facts;
-    baselines_[identity_key(facts)] = &facts;
+    const auto& earlier = earlier_nodes_.emplace_back(facts);
+    baselines_[place_of(facts)] = &earlier;
+    if (facts.kind != NodeKind::directories) baselines_["node " + earlier.name()] = &earlier;
   }
   find_identity();
+  index_listings();
 }
 
 void Cluster::index(const Node& node) {
@@ -46,9 +48,10 @@ void Cluster::index(const Node& node) {
   for (const auto probe : values_of<Probe>()) {
     if (lacks(node, probe)) first_without_.emplace(probe, &node);
   }
+  if (node.is_kafka() && node.id) kafka_nodes_.emplace(*node.id, &node);
   if (node.is_kafka() && node.settings.controller) controllers_.push_back(&node);
   if (node.metadata() != nullptr &&
-      (authority_ == nullptr || progress_of(node) > progress_of(*authority_)))
+      (authority_ == nullptr || node.progress() > authority_->progress()))
     authority_ = &node;
   const auto* database = node.database();
   if (database != nullptr &&
@@ -86,13 +89,48 @@ void Cluster::find_identity() {
   if (znodes_ != nullptr) id_ = znodes_->cluster_id;
 }
 
+void Cluster::index_listings() {
+  for (const auto* node : controllers_) {
+    const auto* log = node->metadata();
+    // Before the copy from ZooKeeper, a migration's controllers know no topic.
+    const bool lists =
+        log != nullptr && log->other_topics && log->migration != MigrationState::pre_migration;
+    if (lists && node->stored_cluster_id == id_ &&
+        (lister_ == nullptr || node->progress() > lister_->progress()))
+      lister_ = node;
+  }
+  const auto add = [&](const std::vector<AssignedTopic>& topics, const Node* source) {
+    for (const auto& topic : topics) {
+      for (const auto& partition : topic.partitions) {
+        for (const auto broker : partition.replicas)
+          listed_[{broker, source == zookeeper_}].push_back({&topic, &partition, source});
+      }
+    }
+  };
+  if (znodes_ != nullptr && znodes_->topics) add(*znodes_->topics, zookeeper_);
+  if (lister_ == nullptr) return;
+  add(lister_->metadata()->topics, lister_);
+  add(*lister_->metadata()->other_topics, lister_);
+  for (auto& [broker, replicas] : listed_) std::ranges::sort(replicas, {}, &Replica::key);
+}
+
+std::span<const Replica> Cluster::listed_for(std::int32_t broker, bool in_zookeeper) const {
+  const auto found = listed_.find({broker, in_zookeeper});
+  return found == listed_.end() ? std::span<const Replica>() : found->second;
+}
+
+const Node* Cluster::kafka_node(std::int32_t id) const {
+  const auto found = kafka_nodes_.find(id);
+  return found == kafka_nodes_.end() ? nullptr : found->second;
+}
+
 std::span<const Node* const> Cluster::nodes_called(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? std::span<const Node* const>() : found->second;
 }
 
-const Facts* Cluster::baseline_of(const Node& node) const {
-  if (!whole_ && evidence_.baselines.size() == 1) return &evidence_.baselines.front();
+const Node* Cluster::baseline_of(const Node& node) const {
+  if (!whole_ && evidence_.baselines.size() == 1) return &earlier_nodes_.front();
   for (const auto& key : {place_of(node.facts), "node " + node.name()}) {
     if (const auto found = baselines_.find(key); found != baselines_.end()) return found->second;
   }

@@ -83,6 +83,7 @@ Context::Context(const Request& asked, const Node& judged, const Cluster& known)
       node(judged),
       cluster(known),
       phase(find_phase(asked, judged, known)),
+      assigned(std::make_shared<Assignment>(assignment_of(judged, known))),
       dirs(judged.dirs) {}
 
 std::string Context::setting(const std::string& key) const {

@@ -29,6 +29,7 @@ constexpr auto dir_needs = std::to_array<DirNeed>({
     {Need::zookeeper_files, Probe::logs, of_logs, has_database},
     {Need::indexes, Probe::indexes, {"the indexes"}, has_partitions},
     {Need::all_segments, Probe::all_segments, {"the rest of the logs"}, has_partitions},
+    {Need::positions, Probe::positions, {"the ends of the logs"}, has_partitions},
 });
 
 Gap barred(const Topic& topic) {

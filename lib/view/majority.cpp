@@ -10,7 +10,11 @@ bool is_damaged(const Node& node) {
     return dir.mount.io_error || std::ranges::any_of(dir.scan.damage, [](const Damage& damage) {
              const bool hole = damage.store == Store::metadata_log &&
                                damage.effect == Effect::nothing && damage.fault != Fault::epoch;
-             return damage.store != Store::data_log && (spoils_the_start(damage.effect) || hole);
+             // A follower that was just sent a snapshot has no log up to it.
+             const bool rebuilt =
+                 damage.store == Store::zookeeper_log && damage.fault == Fault::incomplete;
+             return damage.store != Store::data_log && !rebuilt &&
+                    (spoils_the_start(damage.effect) || hole);
            });
   });
 }
@@ -23,8 +27,7 @@ bool controller_is_behind(const Context& c, const Node& voter) {
   const auto& best = *c.cluster.authority()->metadata();
   if (setting(voter.facts.config.values, "metadata.max.idle.interval.ms") == "0")
     return own->end_offset < best.end_offset;
-  return voter.facts.taken_at_ms - own->last_record_at_ms >
-         c.thresholds().metadata_stale_seconds * 1000;
+  return voter.metadata_age_ms() > c.thresholds().metadata_stale_seconds * 1000;
 }
 
 bool server_is_behind(const Context& c, const Node& voter) {
@@ -38,44 +41,105 @@ bool server_is_behind(const Context& c, const Node& voter) {
          best.last_transaction_at_ms < voter.facts.taken_at_ms - commit_delay_ms;
 }
 
-constexpr std::string_view unseen_flaw = "has no facts here";
-constexpr std::string_view unread_flaw = "has a log that was not read";
+enum class Standing : std::uint8_t {
+  sound,
+  behind,
+  unseen,
+  unread,
+  damaged,
+  stopped,
+  absent,
+  observer
+};
+constexpr auto names_of(Standing /*tag*/) {
+  return name_list(
+      "is caught up", "is behind", "has no facts here", "has a log that was not read",
+      "has a damaged log", "is not running", "is gone",
+      "has another directory.id than the quorum has recorded, and is only an observer");
+}
 
-std::string_view flaw_of(const Context& c, const Node& voter) {
-  if (!voter.running) return "is not running";
-  if (is_damaged(voter)) return "has a damaged log";
-  if (lacks(voter, Probe::metadata) || lacks(voter, Probe::database) || lacks(voter, Probe::logs))
-    return unread_flaw;
+bool is_unread(const Node& voter) {
+  return lacks(voter, Probe::metadata) || lacks(voter, Probe::database) ||
+         lacks(voter, Probe::logs);
+}
+
+Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
+  if (c.cluster.is_absent(quorum.name_of_voter(id))) return Standing::absent;
+  const auto* voter = quorum.node_of(id, c.cluster);
+  if (voter == nullptr) return Standing::unseen;
+  if (!voter->facts.probed.contains(Probe::config)) return Standing::unread;
+  if (!voter->running) return Standing::stopped;
+  if (quorum.is_dynamic() && lacks(*voter, Probe::identity)) return Standing::unread;
+  if (quorum.is_dynamic() && !quorum.counts(*voter)) return Standing::observer;
+  if (is_damaged(*voter)) return Standing::damaged;
+  if (is_unread(*voter)) return Standing::unread;
   const bool behind =
-      voter.is_zookeeper() ? server_is_behind(c, voter) : controller_is_behind(c, voter);
-  return behind ? "is behind" : "";
+      voter->is_zookeeper() ? server_is_behind(c, *voter) : controller_is_behind(c, *voter);
+  return behind ? Standing::behind : Standing::sound;
+}
+
+bool has_whole_log(const Node* voter) {
+  return voter != nullptr && !is_unread(*voter) && !is_damaged(*voter) &&
+         (voter->metadata() != nullptr ||
+          (voter->database() != nullptr && !voter->database()->empty));
 }
 
 }  // namespace
 
 Majority majority_without(const Context& c) {
-  auto voters = c.node.voters();
-  if (c.node.is_kafka() && c.cluster.authority() != nullptr &&
-      c.node.settings.static_voters.empty())
-    voters = c.cluster.authority()->voters();
-  std::size_t sound = 0;
-  std::size_t unseen = 0;
+  const auto quorum = quorum_of(c.node, c.cluster);
+  Majority majority{.voters = quorum.voters.size()};
+  std::map<std::int32_t, Standing> others;
   Strings accounts;
-  for (const auto id : voters) {
-    if (id == c.node.id) continue;
-    const auto name = fmt::format("{}{}", c.node.is_zookeeper() ? "zk" : "", id);
-    const auto known = c.cluster.nodes_called(name);
-    std::string_view flaw = c.cluster.is_absent(name) ? "is gone" : unseen_flaw;
-    if (!known.empty()) flaw = flaw_of(c, *known.front());
-    sound += flaw.empty() ? 1 : 0;
-    unseen += flaw == unseen_flaw || flaw == unread_flaw ? 1 : 0;
-    accounts.push_back(fmt::format("{} {}", name, flaw.empty() ? "is caught up" : flaw));
+  for (const auto& voter : quorum.voters) {
+    if (&voter == quorum.seat_of(c.node)) continue;
+    others[voter.id] = standing_of(c, quorum, voter.id);
+    accounts.push_back(
+        fmt::format("{} {}", quorum.name_of_voter(voter.id), name_of(others[voter.id])));
+    if (!has_whole_log(quorum.node_of(voter.id, c.cluster))) majority.all_logs_are_whole = false;
   }
-  Majority majority{.voters = voters.size(), .account = join(accounts, "; ")};
-  if (2 * sound > voters.size()) majority.state = Majority::State::holds;
-  if (!voters.empty() && 2 * (sound + unseen) <= voters.size())
-    majority.state = Majority::State::lacking;
+  const auto carries = [&](Set<Standing> standings, bool with_this_node = false) {
+    Ids ids;
+    if (with_this_node && quorum.counts(c.node)) ids.push_back(*c.node.id);
+    for (const auto& [id, standing] : others) {
+      if (standings.contains(standing)) ids.push_back(id);
+    }
+    return quorum.is_carried_by(ids);
+  };
+  using enum Standing;
+  majority.account = join(accounts, "; ");
+  if (quorum.voters.empty()) return majority;
+  if (carries({sound})) majority.state = Majority::State::holds;
+  if (!carries({sound, unseen, unread})) majority.state = Majority::State::lacking;
+  majority.comes_by_waiting = carries({sound, behind, unseen, unread});
+  majority.is_down = !carries({sound, behind, unseen, unread, damaged}, true);
   return majority;
+}
+
+bool shows_the_present(const Context& c, const Node& source) {
+  const auto is_fresh = [&](const Node& node) {
+    return c.request.now_ms - node.facts.taken_at_ms <=
+           c.thresholds().live_facts_max_age_seconds * 1000;
+  };
+  if (!is_fresh(source) || &source == c.cluster.baseline_of(c.node)) return false;
+  if (source.running && (source.is_zookeeper() ||
+                         source.metadata_age_ms() <= c.thresholds().metadata_stale_seconds * 1000))
+    return true;
+  // Whatever was committed is in the log of at least one of any majority.
+  const auto quorum = quorum_of(source, c.cluster);
+  Ids seen;
+  for (const auto& voter : quorum.voters) {
+    const auto* node = quorum.node_of(voter.id, c.cluster);
+    if (has_whole_log(node) && is_fresh(*node) && !lacks_changes_of(source, *node))
+      seen.push_back(voter.id);
+  }
+  return quorum.is_carried_by(seen);
+}
+
+bool lacks_changes_of(const Node& node, const Node& newer) {
+  const auto* log = newer.metadata();
+  return log != nullptr && node.progress() < newer.progress() &&
+         node.progress().second < log->last_change_offset.value_or(log->end_offset);
 }
 
 }  // namespace preflight

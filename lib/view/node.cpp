@@ -82,9 +82,38 @@ std::optional<MigrationState> Node::migration_state() const {
 std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
     std::string_view topic, std::int32_t partition) const {
   const auto* replayed = metadata();
-  const auto* found = replayed == nullptr ? nullptr : replayed->partition_of(topic, partition);
+  const auto* assigned = replayed == nullptr ? nullptr : topic_named(replayed->topics, topic);
+  const auto* found = partition_of(assigned, partition);
   if (found == nullptr) return {};
-  return {replayed->topic_named(topic), found};
+  return {assigned, found};
+}
+
+std::optional<Copy> Node::copy_of(std::string_view topic, std::int32_t partition) const {
+  for (const auto& dir : dirs) {
+    for (const auto& each :
+         std::ranges::equal_range(dir.facts.kafka.topics, topic, {}, &TopicOnDisk::name)) {
+      const auto found = std::ranges::lower_bound(each.partitions, partition);
+      if (found == each.partitions.end() || *found != partition) continue;
+      const auto place = static_cast<std::size_t>(found - each.partitions.begin());
+      return Copy{&dir, &each,
+                  place < each.positions.size() ? each.positions[place] : LogPosition()};
+    }
+  }
+  return std::nullopt;
+}
+
+std::int64_t Node::metadata_age_ms() const {
+  const auto& log = *facts.metadata;
+  const auto by_stamp = facts.taken_at_ms - log.last_record_at_ms;
+  // The stamp is the controller's, whose clock may be ahead. A backlog is written now, and is old.
+  return log.written_at_ms ? std::max(by_stamp, facts.taken_at_ms - *log.written_at_ms)
+                           : std::abs(by_stamp);
+}
+
+std::pair<std::int32_t, std::int64_t> Node::progress() const {
+  const auto* log = metadata();
+  if (log == nullptr) return {-1, 0};
+  return {log->last_epoch, log->end_offset};
 }
 
 Ids Node::voters() const {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "gaps.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/migration.hpp"
@@ -50,6 +52,38 @@ constexpr Topic of_limits{"the service's limits", false};
 constexpr Topic of_kernel_log{"the kernel's log", false};
 constexpr Topic of_replicas{"the in-sync replicas"};
 constexpr std::string_view zookeeper_facts = "a ZooKeeper server's facts";
+
+MaybeGap gap_in_assignment(const Context& c, bool is_met) {
+  if (is_met) return std::nullopt;
+  if (c.node.settings.zookeeper_mode) {
+    if (c.cluster.znodes() == nullptr) return of_replicas.needs(zookeeper_facts, "--peer");
+    return of_replicas.gap(
+        GapKind::other_release,
+        fmt::format(
+            "needs ZooKeeper's facts to list the partitions, as they do from release 1.1, for up to {}",
+            most_listed_partitions));
+  }
+  auto gap = gap_in_metadata(c.node, of_replicas);
+  const bool peers_would_do =
+      !gap || (gap->kind == GapKind::not_offered && c.node.keeps_metadata());
+  return peers_would_do ? of_replicas.needs("a controller's facts", "--peer") : gap;
+}
+
+MaybeGap gap_in_other_replicas(const Context& c) {
+  constexpr Topic topic{"the other replicas"};
+  std::set<std::int32_t> brokers;
+  for (const auto& replica : c.assigned->replicas)
+    brokers.insert(replica.state->replicas.begin(), replica.state->replicas.end());
+  for (const auto id : brokers) {
+    if (id == c.node.id || c.cluster.is_absent(std::to_string(id))) continue;
+    const auto* broker = c.cluster.kafka_node(id);
+    if (broker == nullptr) return topic.needs("the other brokers' facts", "--peer");
+    if (auto gap =
+            gap_in_probes(*broker, {Probe::config, Probe::contents, Probe::logs, Probe::positions}))
+      return gap;
+  }
+  return gap_in_assignment(c, c.assigned->complete);
+}
 
 }  // namespace
 
@@ -135,9 +169,15 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
                     of_database.gap(GapKind::unreadable, "the database could not be examined"));
     case Need::every_partition:
       return gap_in_partitions(node);
+    case Need::assignment:
+      return gap_in_assignment(c, c.assigned->source != nullptr);
+    case Need::whole_assignment:
+      return gap_in_assignment(c, c.assigned->complete);
     case Need::in_sync_replicas:
-      if (!node.settings.zookeeper_mode) return gap_in_metadata(node, of_replicas);
-      return unless(c.cluster.znodes() != nullptr, of_replicas.needs(zookeeper_facts, "--peer"));
+      return gap_in_assignment(c, c.assigned->complete || (node.settings.zookeeper_mode &&
+                                                           c.cluster.znodes() != nullptr));
+    case Need::other_replicas:
+      return gap_in_other_replicas(c);
     case Need::other_voters:
       return unless(majority_without(c).state != Majority::State::unknown,
                     Topic{"the other voters"}.needs("the other voters' facts", "--peer"));
@@ -168,7 +208,7 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
                     Topic{"the format command"}.needs("the format command", "--"));
     case Need::baseline:
       if (const auto* before = c.cluster.baseline_of(node))
-        return gap_in_probe(*before, Probe::config);
+        return gap_in_probe(before->facts, Probe::config);
       return Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline");
     default:
       throw std::logic_error("a directory's need was asked of a node");

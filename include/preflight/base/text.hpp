@@ -52,6 +52,9 @@ template <class Range>
   return text;
 }
 
+/// "true" or "false" in any case, or nothing.
+[[nodiscard]] std::optional<bool> parse_flag(std::string_view text);
+
 /// The whole text as a number, or nothing.
 [[nodiscard]] std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 }  // namespace preflight

@@ -37,6 +37,7 @@ struct KafkaSettings {
   bool generates_ids = true;
   std::int64_t highest_manual_id = 1000;
   std::int64_t min_insync_replicas = 1;
+  bool unclean_election = false;
   std::int64_t segment_bytes = std::int64_t{1} << 30;
   std::int64_t retention_bytes = -1;
   IndexSettings indexes;

@@ -21,6 +21,10 @@ struct ZooKeeperSettings {
   std::vector<std::int64_t> servers;
   /// The servers that are not observers.
   std::vector<std::int64_t> voters;
+  /// With group.N lines, a quorum is a majority of the groups, each by a majority of its weight.
+  std::map<std::int64_t, std::int64_t> group_of;
+  /// 1 for a server that has none here.
+  std::map<std::int64_t, std::int64_t> weight_of;
   bool standalone = true;
   bool force_sync = true;
   bool trusts_empty_snapshot = false;

@@ -35,6 +35,8 @@ struct CheckpointEntry {
   /// The partition's directory name; empty in leader-epoch-checkpoint.
   std::string partition;
   std::int64_t offset = 0;
+  /// In leader-epoch-checkpoint only.
+  std::int32_t epoch = -1;
 };
 
 struct Checkpoint {

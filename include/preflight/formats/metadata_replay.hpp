@@ -25,7 +25,7 @@ class MetadataReplay {
 
   void apply(const Batch& batch);
   /// Leaves out a transaction that is still open.
-  [[nodiscard]] MetadataFacts summary() const;
+  [[nodiscard]] MetadataFacts summary(bool with_other_topics = false) const;
 
  private:
   std::unique_ptr<MetadataImage> image_;
@@ -41,5 +41,7 @@ struct SnapshotId {
 [[nodiscard]] std::optional<SnapshotId> parse_snapshot_name(std::string_view name);
 
 [[nodiscard]] QuorumState parse_quorum_state(std::string_view text);
+/// The broker epoch in `.kafka_cleanshutdown`, if it has one.
+[[nodiscard]] std::optional<std::int64_t> parse_shutdown_marker(std::string_view text);
 
 }  // namespace preflight

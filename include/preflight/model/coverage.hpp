@@ -31,11 +31,13 @@ enum class Probe : std::uint8_t {
   /// Transaction indexes, and the sizes of the others.
   indexes,
   all_segments,
+  /// Where each replica's log ends.
+  positions,
 };
 constexpr auto names_of(Probe /*tag*/) {
   return name_list("config", "service", "host", "metadata", "database", "presence", "identity",
                    "contents", "access", "mount", "space", "fsync", "logs", "indexes",
-                   "all-segments");
+                   "all-segments", "positions");
 }
 using Probes = Set<Probe>;
 

@@ -35,12 +35,27 @@ struct MetaFile {
   std::string other_keys;
 };
 
+/// How far a replica's log goes.
+struct LogPosition {
+  /// Negative where the end was not read.
+  std::int64_t end = -1;
+  /// How far the checkpointed high watermark lies before the end.
+  std::int64_t uncommitted = 0;
+  /// The last entry of leader-epoch-checkpoint.
+  std::int32_t epoch = -1;
+  std::int64_t epoch_start = 0;
+
+  [[nodiscard]] std::int64_t committed() const { return end - uncommitted; }
+};
+
 /// The current replicas of one topic in one directory. An empty id: no usable partition.metadata.
 struct TopicOnDisk {
   std::string name;
   std::string id;
   std::int64_t bytes = 0;
   std::vector<std::int32_t> partitions;
+  /// One for each partition.
+  std::vector<LogPosition> positions;
 };
 
 /// A directory that is not in the config, lies close to a blank one, and holds Kafka data.
@@ -48,6 +63,7 @@ struct Neighbour {
   std::string path;
   MetaFile meta;
   bool in_use = false;
+  std::string file_id;
 };
 
 /// What a Kafka log directory holds.
@@ -72,6 +88,8 @@ struct LogDirContent {
   Tally bad_topic_id_files;
   Tally records_without_topic_id;
   std::vector<Neighbour> neighbours;
+  /// The broker epoch in the clean-shutdown marker, from Kafka 3.7.
+  std::optional<std::int64_t> shutdown_epoch;
 };
 
 /// Why the node has a directory. One directory can serve several ends.

@@ -30,6 +30,10 @@ struct AssignedPartition {
   std::int32_t directory = -1;
   /// Out of sync, but known to hold every committed record (Kafka 4's ELR).
   Ids eligible;
+  /// With ELR, of a partition that has no leader: it is elected once ISR and ELR are empty.
+  std::int32_t last_leader = -1;
+  /// In ZooKeeper mode only.
+  std::int32_t leader_epoch = -1;
 
   /// The replicas besides `self` that hold every committed record.
   [[nodiscard]] Ids complete_copies_besides(std::optional<std::int32_t> self) const;
@@ -42,6 +46,23 @@ struct AssignedTopic {
   std::vector<AssignedPartition> partitions;
   /// segment.index.bytes.
   Stated index_max_bytes;
+  std::optional<bool> unclean_election;
+};
+
+/// A facts file lists all partitions of a cluster only up to this many.
+inline constexpr std::int64_t most_listed_partitions = 200'000;
+
+/// The dynamic settings of one node, or with no node those of the whole cluster.
+struct DynamicSettings {
+  std::optional<std::int32_t> node;
+  Stated min_insync;
+  std::optional<bool> unclean_election;
+};
+
+/// The offset of a broker's registration. Its clean-shutdown marker counts only with the same.
+struct BrokerEpoch {
+  std::int32_t broker = 0;
+  std::int64_t epoch = 0;
 };
 
 /// The partitions in which one broker is in sync, grouped by what its loss would do to them.
@@ -95,11 +116,19 @@ struct MetadataFacts {
   std::vector<std::string> directories;
   /// This node's replicas only.
   std::vector<AssignedTopic> topics;
+  /// All other partitions. Only a controller's facts file has them.
+  std::optional<std::vector<AssignedTopic>> other_topics;
+  std::vector<DynamicSettings> settings;
+  std::vector<BrokerEpoch> broker_epochs;
+  /// Those that have registered, voters or not.
+  Ids controllers;
+  /// The end of the last record that changed the metadata; an idle quorum writes others.
+  std::optional<std::int64_t> last_change_offset;
+  /// Where the last epoch begins, if that is after the snapshot.
+  std::optional<std::int64_t> epoch_start_offset;
+  /// When the last segment was written, by this node's clock.
+  std::optional<std::int64_t> written_at_ms;
 
-  /// Null unless this node has a replica of it.
-  [[nodiscard]] const AssignedTopic* topic_named(std::string_view name) const;
-  [[nodiscard]] const AssignedPartition* partition_of(std::string_view topic,
-                                                      std::int32_t index) const;
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find("metadata.version");
     return found == features.end() ? Stated() : Stated::if_positive(found->second);
@@ -125,7 +154,14 @@ struct KafkaZnodes {
   Ids lagging_brokers;
   Tally topics_without_id;
   std::vector<Exposure> exposures;
+  std::optional<std::vector<AssignedTopic>> topics;
+  std::vector<DynamicSettings> settings;
 };
+
+/// Topics and their partitions are in order. Each gives null for one that is not there.
+[[nodiscard]] const AssignedTopic* topic_named(const std::vector<AssignedTopic>& topics,
+                                               std::string_view name);
+[[nodiscard]] const AssignedPartition* partition_of(const AssignedTopic* topic, std::int32_t index);
 
 /// A small file of ZooKeeper's that holds one number.
 struct NumberFile {

@@ -105,6 +105,8 @@ struct NodeSummary {
   std::optional<Procedure> procedure;
   /// `version`, without where it came from.
   std::string release;
+  /// Whose copy of the cluster's metadata was the newest, and its age.
+  std::string metadata;
 };
 
 struct Scanned {

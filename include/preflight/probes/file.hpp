@@ -96,6 +96,9 @@ struct Status {
   [[nodiscard]] bool is_directory() const { return error == 0 && S_ISDIR(data.stx_mode); }
   [[nodiscard]] bool is_regular() const { return error == 0 && S_ISREG(data.stx_mode); }
   [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(data.stx_size); }
+  [[nodiscard]] std::int64_t modified_at_ms() const {
+    return (data.stx_mtime.tv_sec * 1000) + (data.stx_mtime.tv_nsec / 1'000'000);
+  }
   [[nodiscard]] std::string file_id() const;
 };
 [[nodiscard]] Status status_at(Folder folder, const std::string& name, int flags = 0);

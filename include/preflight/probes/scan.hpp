@@ -15,6 +15,8 @@ namespace preflight {
 struct ScanOptions {
   /// Every segment, and not only what the next start reads.
   bool deep = false;
+  /// The facts are for other nodes too, so a controller's list every partition.
+  bool for_peers = false;
   /// How much of the segments that the next start reads whole is read, in each directory.
   std::int64_t recovery_limit_bytes = 0;
   /// No segment is read after it.

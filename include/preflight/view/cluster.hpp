@@ -16,6 +16,18 @@ struct Evidence {
   Strings absent;
 };
 
+/// A partition that is assigned to a broker, as one node's facts show it.
+struct Replica {
+  const AssignedTopic* topic = nullptr;
+  const AssignedPartition* state = nullptr;
+  const Node* source = nullptr;
+
+  [[nodiscard]] std::pair<std::string_view, std::int32_t> key() const {
+    return {topic->name, state->index};
+  }
+  [[nodiscard]] std::string name() const { return fmt::format("{}-{}", topic->name, state->index); }
+};
+
 /// Every node that is known, with what the rules would otherwise work out once for each node.
 /// It refers to the facts, which must outlive it.
 class Cluster {
@@ -28,13 +40,20 @@ class Cluster {
   [[nodiscard]] const std::deque<Node>& nodes() const { return nodes_; }
   [[nodiscard]] bool is_judged_whole() const { return whole_; }
   [[nodiscard]] bool has_peers() const { return nodes_.size() > 1; }
+  [[nodiscard]] bool has_absentees() const { return !evidence_.absent.empty(); }
   [[nodiscard]] bool is_absent(const std::string& name) const {
     return has(evidence_.absent, name);
   }
   [[nodiscard]] std::span<const Node* const> nodes_called(const std::string& name) const;
+  /// Null where there are no facts of that broker or controller.
+  [[nodiscard]] const Node* kafka_node(std::int32_t id) const;
   [[nodiscard]] std::span<const Node* const> controllers() const { return controllers_; }
   /// The KRaft node whose metadata log goes furthest, or null.
   [[nodiscard]] const Node* authority() const { return authority_; }
+  /// The newest of the controllers whose facts list every partition, or null.
+  [[nodiscard]] const Node* lister() const { return lister_; }
+  /// What the lister, or with `in_zookeeper` the znodes, assign to a broker. In order of name.
+  [[nodiscard]] std::span<const Replica> listed_for(std::int32_t broker, bool in_zookeeper) const;
   /// The ZooKeeper server that has seen the most, or null.
   [[nodiscard]] const Node* zookeeper() const { return zookeeper_; }
   /// This cluster's znodes: under the chroot that its nodes name, or else by its id. Null if none.
@@ -43,18 +62,23 @@ class Cluster {
   [[nodiscard]] const std::optional<std::string>& id() const { return id_; }
   /// A node on which one of these probes belongs, and did not complete; or null.
   [[nodiscard]] const Node* node_without(Probes probes) const;
-  [[nodiscard]] const Facts* baseline_of(const Node& node) const;
+  [[nodiscard]] const Node* baseline_of(const Node& node) const;
   [[nodiscard]] bool has_baselines() const { return !evidence_.baselines.empty(); }
 
  private:
   void index(const Node& node);
   void find_identity();
+  void index_listings();
 
   const Evidence& evidence_;
   bool whole_;
   std::deque<Node> nodes_;
   std::map<std::string, std::vector<const Node*>> by_name_;
-  std::map<std::string, const Facts*> baselines_;
+  std::map<std::int32_t, const Node*> kafka_nodes_;
+  std::deque<Node> earlier_nodes_;
+  std::map<std::string, const Node*> baselines_;
+  std::map<std::pair<std::int32_t, bool>, std::vector<Replica>> listed_;
+  const Node* lister_ = nullptr;
   std::vector<const Node*> controllers_;
   std::map<Probe, const Node*> first_without_;
   const Node* authority_ = nullptr;

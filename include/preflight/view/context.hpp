@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 
 #include "preflight/model/request.hpp"
+#include "preflight/view/assignment.hpp"
 #include "preflight/view/cluster.hpp"
 #include "preflight/view/node.hpp"
 
@@ -35,6 +37,8 @@ struct Context {
   const Node& node;
   const Cluster& cluster;
   PhaseEvidence phase;
+  /// Never null. It is shared because each rule gets a copy of the context.
+  std::shared_ptr<const Assignment> assigned;
   /// The node's directories in which all that the rule needs was probed.
   std::span<const Dir> dirs;
   /// For the rule that runs last: the waivers whose rule ran, and found nothing for them.

@@ -26,7 +26,14 @@ enum class Need : std::uint8_t {
   database,
   /// Every directory was read to its end, so a partition or an id that was not seen is not there.
   every_partition,
+  /// Something shows partitions that are assigned to this broker.
+  assignment,
+  /// It shows all of them.
+  whole_assignment,
+  /// The same, or a summary of them in the facts of an earlier release.
   in_sync_replicas,
+  /// The facts of every broker that shares a partition with this one.
+  other_replicas,
   other_voters,
   planned_voters,
   /// The metadata.version of a migration's quorum.
@@ -56,6 +63,7 @@ enum class Need : std::uint8_t {
   zookeeper_files,
   indexes,
   all_segments,
+  positions,
 };
 
 /// The `rule` of a gap is left for the caller to fill in.

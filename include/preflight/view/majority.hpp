@@ -1,6 +1,8 @@
+// How the voters are doing.
 #pragma once
 
 #include "preflight/view/context.hpp"
+#include "preflight/view/quorum.hpp"
 
 namespace preflight {
 
@@ -12,8 +14,20 @@ struct Majority {
   std::size_t voters = 0;
   /// "101 is caught up; 102 is not running".
   std::string account;
+  /// It would hold once those that run have caught up.
+  bool comes_by_waiting = false;
+  /// So many are known to be down that there is no majority, even with this node.
+  bool is_down = false;
+  /// The log of every other voter was read, and is whole.
+  bool all_logs_are_whole = true;
 };
 
 [[nodiscard]] Majority majority_without(const Context& c);
+
+/// Whether the node's copy of the cluster's metadata is the present state, and no mere memory.
+[[nodiscard]] bool shows_the_present(const Context& c, const Node& source);
+
+/// Whether `newer` has a change to the metadata that the other's log ends before.
+[[nodiscard]] bool lacks_changes_of(const Node& node, const Node& newer);
 
 }  // namespace preflight

@@ -20,6 +20,13 @@ struct Dir {
   [[nodiscard]] bool holds_data() const;
 };
 
+/// A partition's directory on one node.
+struct Copy {
+  const Dir* dir = nullptr;
+  const TopicOnDisk* topic = nullptr;
+  LogPosition position;
+};
+
 /// One node's facts, interpreted. It refers to the facts, which must outlive it.
 struct Node {
   explicit Node(const Facts& node_facts);
@@ -66,6 +73,11 @@ struct Node {
   /// Nulls unless the metadata assigns that partition to this node.
   [[nodiscard]] std::pair<const AssignedTopic*, const AssignedPartition*> assignment(
       std::string_view topic, std::int32_t partition) const;
+  [[nodiscard]] std::optional<Copy> copy_of(std::string_view topic, std::int32_t partition) const;
+  /// How old its copy of the metadata was when the facts were taken. REQUIRES: it has one.
+  [[nodiscard]] std::int64_t metadata_age_ms() const;
+  /// Orders copies of the metadata log as an election does. With no copy it comes first.
+  [[nodiscard]] std::pair<std::int32_t, std::int64_t> progress() const;
   /// Of the node's own quorum: from its log if that is dynamic, else from the config.
   [[nodiscard]] Ids voters() const;
   [[nodiscard]] bool is_voter() const;

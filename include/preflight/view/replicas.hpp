@@ -1,22 +1,30 @@
+// The state of a broker's partitions, and the settings that count for them.
 #pragma once
 
 #include "preflight/view/context.hpp"
 
 namespace preflight {
 
-/// Null unless the node is a broker whose copy of the metadata counts.
-[[nodiscard]] const MetadataFacts* broker_metadata(const Context& c);
+/// It is --absent, or its facts show it stopped: it then holds no replica, whatever an ISR says.
+[[nodiscard]] bool is_down(const Context& c, std::int32_t broker);
+/// The ISR's other members that are not down, in the order in which Kafka elects them.
+[[nodiscard]] Ids live_in_sync(const Context& c, const Replica& replica);
+/// The value that this broker would apply as the partition's leader.
+[[nodiscard]] std::int64_t min_insync(const Context& c, const Replica& replica,
+                                      std::int32_t leader);
+[[nodiscard]] bool allows_unclean_election(const Context& c, const Replica& replica);
+/// The id of the directory that the controller has recorded for this node's replica, if known.
+[[nodiscard]] std::optional<Uuid> assigned_directory(const Node& broker, const Replica& replica);
 
-/// The partitions in which this broker is in sync; nothing where no evidence shows them.
-[[nodiscard]] std::optional<std::vector<Exposure>> exposures(const Context& c);
-
-/// The other brokers that this node's metadata shows to hold all of a partition, given as
-/// `topic-N`.
-[[nodiscard]] Ids other_complete_copies(const Context& c, std::string_view partition);
+/// By the name of its directory. Null unless it is known to be assigned to this broker.
+[[nodiscard]] const Replica* replica_in(const Context& c, std::string_view directory);
 /// Whether the partition's directory is one that clients are served from, now or from the next
 /// start on: not a -delete or -stray one, nor a -future one that is still to be filled.
 [[nodiscard]] bool is_the_replica(const Context& c, const Dir& dir, std::string_view partition);
-/// " (as of 3 h ago)" on a stopped node, whose copy of the metadata ages; otherwise "".
-[[nodiscard]] std::string age_of_metadata(const Context& c);
+
+/// "the metadata log of node 100, 3 s old".
+[[nodiscard]] std::string describe_source(const Context& c, const Node& source);
+/// The same in brackets, for a message; "" where it is this node's own, and the node runs.
+[[nodiscard]] std::string according_to(const Context& c, const Node& source);
 
 }  // namespace preflight

@@ -11,6 +11,22 @@ std::string file_in(Store store) {
   return store == Store::zookeeper_log ? "/version-2/log.1" : "/version-2/snapshot.0";
 }
 
+std::vector<AssignedPartition*> states_of_orders(Case& c) {
+  std::vector<AssignedPartition*> states;
+  const auto add = [&](std::vector<AssignedTopic>& topics) {
+    if (!topics.empty()) states.push_back(&topics.front().partitions.at(0));
+  };
+  const auto add_those_of = [&](Facts& facts) {
+    if (facts.metadata)
+      add(facts.metadata->other_topics ? *facts.metadata->other_topics : facts.metadata->topics);
+    if (facts.zookeeper && facts.zookeeper->clusters.at(0).topics)
+      add(*facts.zookeeper->clusters[0].topics);
+  };
+  add_those_of(c.facts);
+  std::ranges::for_each(c.evidence.peers, add_those_of);
+  return states;
+}
+
 }  // namespace
 
 Case::Case(Facts node, const Operation& operation)
@@ -140,8 +156,29 @@ Case& Case::damage(Store store, Fault fault, Effect effect) {
   return *this;
 }
 
-Case& Case::in_sync(Ids brokers) {
-  metadata().topics.at(0).partitions.at(0).isr = std::move(brokers);
+Case& Case::in_sync(const Ids& brokers) {
+  for (auto* state : states_of_orders(*this)) state->isr = brokers;
+  return *this;
+}
+
+Case& Case::led_by(std::int32_t broker) {
+  for (auto* state : states_of_orders(*this)) state->leader = broker;
+  return *this;
+}
+
+Case& Case::eligible(const Ids& brokers, std::int32_t last_leader) {
+  for (auto* state : states_of_orders(in_sync({}).led_by(-1))) {
+    state->eligible = brokers;
+    state->last_leader = last_leader;
+  }
+  return *this;
+}
+
+Case& Case::with_controllers() {
+  for (const auto id : {100, 101, 102}) {
+    with(running(controller(id)));
+    evidence.peers.back().metadata->end_offset += 100;
+  }
   return *this;
 }
 

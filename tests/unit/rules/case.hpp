@@ -43,8 +43,12 @@ struct Case {
   Case& fill(std::int64_t percent);
   Case& leave(std::int64_t bytes);
   Case& damage(Store store, Fault fault, Effect effect);
-  /// Of orders-0, in this node's metadata.
-  Case& in_sync(Ids brokers);
+  /// Of orders-0, in the metadata of this node and of its peers.
+  Case& in_sync(const Ids& brokers);
+  Case& led_by(std::int32_t broker);
+  Case& eligible(const Ids& brokers, std::int32_t last_leader = -1);
+  /// Three running controllers, whose logs are newer than this node's.
+  Case& with_controllers();
   /// Any other change.
   Case& but(void (*change)(Case&));
 
@@ -55,6 +59,10 @@ struct Case {
   MetadataFacts& metadata() { return facts.metadata.value(); }
   ZooKeeperFacts& database() { return facts.zookeeper.value(); }
   Facts& peer(std::size_t index = 0) { return evidence.peers.at(index); }
+  /// Of the copy of orders-0 in those facts.
+  static LogPosition& position(Facts& broker) {
+    return broker.directories.at(0).kafka.topics.at(0).positions.at(0);
+  }
   /// Of the first peer, which is a ZooKeeper server.
   KafkaZnodes& znodes() { return peer().zookeeper.value().clusters.at(0); }
 };

@@ -7,6 +7,7 @@ namespace {
 Case replacing_a_broker() {
   auto c = Case(blank(kraft_broker()), operations::format).with(running(controller()));
   c.peer().metadata->fenced_brokers = {1};
+  for (auto& partition : c.peer().metadata->other_topics->at(0).partitions) partition.isr = {2, 3};
   return c;
 }
 
@@ -116,12 +117,19 @@ RuleTests cluster_tests() {
       {"cluster.replaces-last-copy",
        replacing_a_broker(),
        {of_peers(Probe::metadata)},
-       {refuses_irreversible(
-            "orders-0",
-            [](Case& c) { c.peer().metadata->sole_copies = {{1, 3, 1, {}, 1, "orders-0"}}; }),
+       {refuses_irreversible("this broker is in the ISR", [](Case& c) { c.in_sync({1}); }),
+        refuses_irreversible("an eligible leader replica", [](Case& c) { c.eligible({1}); }),
+        refuses_irreversible("this broker is in the ISR",
+                             [](Case& c) { c = replacing_in_zookeeper_mode().in_sync({1}); }),
+        refuses_irreversible("only in-sync copy",
+                             [](Case& c) {
+                               c.peer().metadata->other_topics.reset();
+                               c.peer().metadata->sole_copies = {{1, 3, 1, {}, 1, "orders-0"}};
+                             }),
         refuses_irreversible("only in-sync copy",
                              [](Case& c) {
                                c = replacing_in_zookeeper_mode();
+                               c.znodes().topics.reset();
                                c.znodes().exposures[0].in_sync = 1;
                              })}},
       {"cluster.replacement-too-small",

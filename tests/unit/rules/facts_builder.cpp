@@ -40,7 +40,8 @@ DirFacts directory(const std::string& disk, const std::string& name, DirUse use)
                               .available_inodes = 900'000},
           .fsync = FsyncProbe{.slowest_us = 2000},
           .probed = {Probe::presence, Probe::identity, Probe::contents, Probe::access, Probe::mount,
-                     Probe::space, Probe::fsync, Probe::logs, Probe::indexes, Probe::all_segments}};
+                     Probe::space, Probe::fsync, Probe::logs, Probe::indexes, Probe::all_segments,
+                     Probe::positions}};
 }
 
 Facts node_on(const std::string& host, NodeKind kind) {
@@ -88,7 +89,8 @@ Facts kafka_node(std::int32_t id, const std::string& roles) {
     write_meta(dir, roles.empty() ? 0 : 1, std::to_string(id), directory_id(id, index));
     dir.kafka.clean_shutdown = true;
     dir.kafka.segments = 2;
-    if (broker) dir.kafka.topics = {{"orders", orders_id, gibibyte, {index++}}};
+    if (broker)
+      dir.kafka.topics = {{"orders", orders_id, gibibyte, {index++}, {{.end = 500, .epoch = 2}}}};
   }
   return facts;
 }
@@ -99,6 +101,12 @@ void name_the_quorum(Settings& values, const Ids& voters) {
   values["controller.quorum.voters"] = join(addresses, ",");
   values["controller.listener.names"] = "CONTROLLER";
   values["listener.security.protocol.map"] = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT";
+}
+
+AssignedTopic orders() {
+  return {.name = "orders",
+          .id = orders_id,
+          .partitions = {{0, {1, 2, 3}, {1, 2, 3}, 1, 0}, {1, {1, 2, 3}, {1, 2, 3}, 2, 1}}};
 }
 
 Facts kraft_node(std::int32_t id, const std::string& roles, const Ids& voters) {
@@ -116,12 +124,12 @@ Facts kraft_node(std::int32_t id, const std::string& roles, const Ids& voters) {
       .quorum_state = QuorumState{.leader = voters.front(), .epoch = 3, .voters = voters},
       .brokers = {1, 2, 3},
       .partition_count = 2};
-  if (roles == "controller") return facts;
+  if (roles == "controller") {
+    facts.metadata->other_topics = {orders()};
+    return facts;
+  }
   facts.metadata->directories = {directory_id(id, 0), directory_id(id, 1)};
-  facts.metadata->topics = {
-      {.name = "orders",
-       .id = orders_id,
-       .partitions = {{0, {1, 2, 3}, {1, 2, 3}, 1, 0}, {1, {1, 2, 3}, {1, 2, 3}, 2, 1}}}};
+  facts.metadata->topics = {orders()};
   return facts;
 }
 
@@ -155,6 +163,9 @@ void forget(DirFacts& dir, Probe probe) {
     case Probe::logs:
       dir.scan = {};
       dir.probed.erase({Probe::indexes, Probe::all_segments});
+      break;
+    case Probe::positions:
+      for (auto& topic : dir.kafka.topics) topic.positions.clear();
       break;
     case Probe::indexes:
       dir.scan.index_needs.clear();
@@ -232,7 +243,8 @@ Facts zookeeper_server(std::int32_t id) {
                                    .partition_controller_epoch = 7,
                                    .live_brokers = {1, 2, 3},
                                    .assigned_brokers = {1, 2, 3},
-                                   .exposures = {{1, 3, 3, {}, 2, "orders-0"}}}}};
+                                   .exposures = {{1, 3, 3, {}, 2, "orders-0"}},
+                                   .topics = std::vector{orders()}}}};
   facts.probed.insert(Probe::database);
   return facts;
 }

@@ -22,11 +22,24 @@ RuleTests log_tests() {
       {"log.records-dropped",
        Case(kraft_broker()),
        {Probe::logs},
-       {warns("broker 2, 3 also have it in sync",
-              [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records); }),
+       {doubts("may since have become the one that Kafka elects",
+               [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records); }),
+        warns("broker 2 has these records too",
+              [](Case& c) {
+                in_data(c, Fault::checksum, Effect::drops_records)
+                    .with_controllers()
+                    .in_sync({2, 3})
+                    .led_by(2);
+              }),
+        refuses_irreversible(
+            "the other replicas then truncate their logs",
+            [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records).in_sync({1}); }),
         refuses_irreversible(
             "no other in-sync copy is known",
-            [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records).in_sync({1}); }),
+            [](Case& c) {
+              in_data(c, Fault::checksum, Effect::drops_records).in_sync({1}).evidence.absent = {
+                  "2", "3"};
+            }),
         refuses_irreversible("silently drops",
                              [](Case& c) { in_data(c, Fault::swap, Effect::drops_records); }),
         refuses("silently drops",
@@ -52,13 +65,15 @@ RuleTests log_tests() {
        Case(kraft_broker()),
        {Probe::logs, Probe::all_segments},
        {refuses("orders-0", [](Case& c) { in_data(c, Fault::gap, Effect::nothing); }),
-        warns("also have it in sync",
-              [](Case& c) { in_data(c, Fault::incomplete, Effect::nothing); }),
-        warns("orders-0",
+        warns("has these records too",
               [](Case& c) {
-                c = Case(zookeeper_mode_broker());
-                in_data(c, Fault::unflushed, Effect::nothing);
-              })}},
+                in_data(c, Fault::incomplete, Effect::nothing).in_sync({2, 3}).led_by(2);
+              }),
+        doubts("orders-0",
+               [](Case& c) {
+                 c = Case(zookeeper_mode_broker());
+                 in_data(c, Fault::unflushed, Effect::nothing);
+               })}},
       {"log.suspect-entry",
        Case(kraft_broker()),
        {Probe::logs, Probe::all_segments},

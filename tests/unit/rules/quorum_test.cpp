@@ -13,6 +13,15 @@ Case restarting_a_voter() { return among_voters(running(controller()), operation
 
 Case formatting_a_voter() { return among_voters(blank(controller()), operations::format); }
 
+std::string directory_id_of(const Facts& node) {
+  return node.directories.at(0).kafka.meta.values.at("directory.id");
+}
+
+void go_back(Facts& node) {
+  node.metadata->end_offset -= 100;
+  node.metadata->last_record_at_ms -= minute_ms;
+}
+
 void record_dynamic_quorum(Case& c) { c.metadata().voters = {{100, c.meta()["directory.id"]}}; }
 
 }  // namespace
@@ -45,7 +54,22 @@ RuleTests quorum_tests() {
         refuses("101 is not running",
                 [](Case& c) {
                   c = formatting_a_voter();
-                  c.peer() = controller(101);
+                  c.peer() = blank(controller(101));
+                }),
+        refuses("is only an observer",
+                [](Case& c) {
+                  for (auto* node : {&c.facts, &c.peer(0), &c.peer(1)}) {
+                    node->metadata->voters = {{100, c.meta()["directory.id"]},
+                                              {101, foreign_id},
+                                              {102, directory_id_of(c.peer(1))}};
+                  }
+                }),
+        refuses("zk2 is caught up; zk3 is caught up",
+                [](Case& c) {
+                  c = Case(running(zookeeper_server()), operations::stop)
+                          .with(running(zookeeper_server(2)))
+                          .with(running(zookeeper_server(3)));
+                  c.set("group.1", "1:2:3").set("weight.1", "3");
                 }),
         refuses("zk2 is not running",
                 [](Case& c) {
@@ -64,6 +88,49 @@ RuleTests quorum_tests() {
        {peers()},
        {doubts("whether the other voters form a majority",
                [](Case& c) { c.alone().before(operations::stop); })}},
+      {"quorum.down",
+       Case(running(kraft_broker()), operations::stop).with_controllers(),
+       {of_peers(Probe::metadata)},
+       {refuses("100 is not running; 101 is not running",
+                [](Case& c) {
+                  c.peer(0) = controller(100);
+                  c.peer(1) = controller(101);
+                })}},
+      {"quorum.older-log-wins",
+       Case(controller()).with(controller(101)).with(controller(102)),
+       {Probe::metadata, of_peers(Probe::metadata)},
+       {refuses_irreversible("and that of node 102 at 1000",
+                             [](Case& c) {
+                               go_back(c.facts);
+                               go_back(c.peer() = running(controller(101)));
+                             }),
+        refuses_irreversible("this log ends at offset 0",
+                             [](Case& c) {
+                               c.metadata() = {};
+                               go_back(c.peer());
+                             }),
+        refuses_irreversible("and that of node 2 at 1000",
+                             [](Case& c) {
+                               c = Case(combined_node()).with(kraft_broker(2));
+                               go_back(c.facts);
+                             })}},
+      {"quorum.lost-metadata",
+       Case(kraft_broker()).with(running(controller())),
+       {Probe::contents, of_peers(Probe::metadata)},
+       {refuses_irreversible("does not know this partition",
+                             [](Case& c) {
+                               c.metadata().last_change_offset = 990;
+                               auto& restored = *c.peer().metadata;
+                               restored.end_offset = 900;
+                               restored.last_record_at_ms = now_ms;
+                               restored.other_topics->clear();
+                             })}},
+      {"quorum.no-voters",
+       Case(controller()).set("controller.quorum.bootstrap.servers", "kafka100:9093"),
+       {Probe::metadata, Probe::identity},
+       {refuses("the quorum is static", [](Case& c) { c.unset("controller.quorum.voters"); }),
+        refuses("names only this node",
+                [](Case& c) { c.unset("controller.quorum.voters").metadata() = {}; })}},
       {"quorum.not-redundant",
        restarting_a_voter(),
        {Probe::config},
@@ -92,6 +159,8 @@ RuleTests quorum_tests() {
        Case(controller()).but(record_dynamic_quorum),
        {Probe::metadata, Probe::identity},
        {refuses("it cannot vote or lead", [](Case& c) { c.stamp("directory.id", foreign_id); }),
+        warns("it cannot vote or lead",
+              [](Case& c) { c.metadata().voters = {{100, foreign_id}, {101}, {102}}; }),
         refuses("directory.id is not set", [](Case& c) { c.meta().erase("directory.id"); })}},
       {"quorum.unsupported-version",
        Case(controller()),

@@ -9,6 +9,26 @@ Case restarting_in_zookeeper_mode() {
   return Case(running(zookeeper_mode_broker()), operations::restart).with(zookeeper_server());
 }
 
+/// All brokers are stopped, and this one was the last in sync.
+Case starting_first() {
+  return Case(kraft_broker())
+      .with(kraft_broker(2))
+      .with(kraft_broker(3))
+      .with_controllers()
+      .in_sync({1})
+      .led_by(-1);
+}
+
+/// Broker 2 was elected in its place.
+Case starting_behind_a_leader() {
+  return Case(kraft_broker())
+      .with(running(kraft_broker(2)))
+      .with(kraft_broker(3))
+      .with_controllers()
+      .in_sync({2})
+      .led_by(2);
+}
+
 }  // namespace
 
 RuleTests replica_tests() {
@@ -20,12 +40,22 @@ RuleTests replica_tests() {
         refuses("only in-sync replica",
                 [](Case& c) {
                   c = restarting_in_zookeeper_mode();
+                  c.znodes().topics.reset();
                   c.znodes().exposures[0].in_sync = 1;
-                })}},
+                }),
+        refuses("only in-sync replica",
+                [](Case& c) { c = restarting_in_zookeeper_mode().in_sync({1}); }),
+        refuses("only in-sync replica", [](Case& c) { c.evidence.absent = {"2", "3"}; })}},
       {"replica.below-min-isr",
        restarting(),
        {Probe::metadata},
        {refuses("below min.insync.replicas", [](Case& c) { c.in_sync({1, 2}); }),
+        refuses("below min.insync.replicas", [](Case& c) { c.with(kraft_broker(3)); }),
+        refuses("below min.insync.replicas",
+                [](Case& c) {
+                  c = restarting_in_zookeeper_mode().in_sync({1, 2}).unset("min.insync.replicas");
+                  c.znodes().settings = {{.node = 2, .min_insync = 2}};
+                }),
         refuses("orders-0",
                 [](Case& c) {
                   c.in_sync({1, 2}).unset("min.insync.replicas").metadata().topics[0].min_insync =
@@ -49,6 +79,16 @@ RuleTests replica_tests() {
        restarting(),
        {Probe::metadata},
        {doubts("it lags", [](Case& c) { c.metadata().last_record_at_ms -= minute_ms; }),
+        doubts("the clocks differ",
+               [](Case& c) {
+                 c.metadata().last_record_at_ms += 60 * minute_ms;
+                 c.metadata().written_at_ms = now_ms - minute_ms;
+               }),
+        doubts("those facts are out of date",
+               [](Case& c) {
+                 c = restarting_in_zookeeper_mode();
+                 c.znodes().topics->at(0).partitions[0].leader_epoch = 1;
+               }),
         doubts("proves nothing either way",
                [](Case& c) {
                  c.set("metadata.max.idle.interval.ms", "0").metadata().last_record_at_ms -=
@@ -67,9 +107,78 @@ RuleTests replica_tests() {
       {"replica.missing",
        Case(kraft_broker()),
        {Probe::metadata, Probe::contents},
-       {warns("it will be fetched again", [](Case& c) { c.content().topics.clear(); }),
-        refuses("its last in-sync copy", [](Case& c) { c.in_sync({1}).content().topics.clear(); }),
-        warns("which is gone or offline", [](Case& c) { c.wipe(1); })}},
+       {warns("it will be fetched again",
+              [](Case& c) { c.in_sync({2, 3}).content().topics.clear(); }),
+        doubts("may since have become", [](Case& c) { c.content().topics.clear(); }),
+        refuses("still in the ISR", [](Case& c) { c.with_controllers().content().topics.clear(); }),
+        refuses_irreversible("its last in-sync copy",
+                             [](Case& c) {
+                               c.in_sync({1}).content().topics.clear();
+                               c.evidence.absent = {"2", "3"};
+                             }),
+        refuses_irreversible("an eligible leader replica",
+                             [](Case& c) {
+                               c = starting_first().eligible({1, 2}, 2);
+                               c.content().topics.clear();
+                             }),
+        warns("it will be fetched again",
+              [](Case& c) {
+                c = starting_first().eligible({1, 2}, 2);
+                c.content().topics.clear();
+                c.content(1).clean_shutdown = false;
+              }),
+        refuses_irreversible("the last known leader",
+                             [](Case& c) {
+                               c = starting_first().eligible({2}, 1);
+                               c.content().topics.clear();
+                               c.peer().directories[0].kafka.clean_shutdown = false;
+                             }),
+        refuses_irreversible("has only a -future copy",
+                             [](Case& c) {
+                               c.in_sync({1}).content().topics.clear();
+                               c.content(1).future_replicas = {"orders-0"};
+                             }),
+        doubts("which is gone or offline", [](Case& c) { c.wipe(1); })}},
+      {"replica.not-running",
+       restarting().with(running(controller())),
+       {Probe::contents},
+       {warns("a go does not mean that it is back", [](Case& c) { c.facts = kraft_broker(); })}},
+      {"replica.older-copy-leads",
+       starting_first(),
+       {peers(), Probe::positions, of_peers(Probe::positions)},
+       {refuses_irreversible("broker 2 has 100 committed offsets",
+                             [](Case& c) { Case::position(c.peer()).end += 100; }),
+        refuses_irreversible("broker 2 has 200 committed offsets",
+                             [](Case& c) {
+                               Case::position(c.peer()) = {
+                                   .end = 500, .epoch = 3, .epoch_start = 300};
+                             }),
+        refuses_irreversible("unclean.leader.election.enable=true",
+                             [](Case& c) {
+                               Case::position(c.in_sync({2}).peer()).end += 100;
+                               for (auto& peer : c.evidence.peers)
+                                 peer.config.values["unclean.leader.election.enable"] = "true";
+                             })}},
+      {"replica.copy-truncated",
+       starting_behind_a_leader(),
+       {peers(), Probe::positions, of_peers(Probe::positions)},
+       {refuses_irreversible("broker 2 lacks 200 committed offsets",
+                             [](Case& c) {
+                               Case::position(c.peer()) = {
+                                   .end = 300, .epoch = 3, .epoch_start = 300};
+                             })}},
+      {"replica.rolled-back",
+       Case(kraft_broker()).with_baseline(),
+       {baseline(), Probe::positions, of_baseline(Probe::positions)},
+       {refuses_irreversible("100 before the baseline",
+                             [](Case& c) { Case::position(c.in_sync({1}).facts).end -= 100; }),
+        warns("it will be fetched again",
+              [](Case& c) { Case::position(c.in_sync({2, 3}).facts).end -= 100; }),
+        doubts("nothing shows whether this broker can be elected",
+               [](Case& c) {
+                 c = Case(zookeeper_mode_broker()).with_baseline();
+                 Case::position(c.facts).end -= 100;
+               })}},
       {"replica.wrong-directory",
        Case(kraft_broker()),
        {Probe::metadata, Probe::contents, Probe::identity},

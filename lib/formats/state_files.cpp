@@ -1,4 +1,4 @@
-// Mirrors Kafka's FileQuorumStateStore.
+// Mirrors Kafka's FileQuorumStateStore and CleanShutdownFileHandler.
 #include "loose_json.hpp"
 #include "preflight/formats/metadata_replay.hpp"
 
@@ -17,6 +17,11 @@ QuorumState parse_quorum_state(std::string_view text) {
   });
   std::ranges::sort(state.voters);
   return state;
+}
+
+std::optional<std::int64_t> parse_shutdown_marker(std::string_view text) {
+  const auto document = LooseJson::parse(text);
+  return LooseJson(document)["brokerEpoch"].number();
 }
 
 }  // namespace preflight

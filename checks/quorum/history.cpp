@@ -1,0 +1,222 @@
+// Copies of the metadata log that have gone back in time.
+#include "preflight/base/wording.hpp"
+#include "preflight/rules/rule.hpp"
+#include "preflight/view/majority.hpp"
+
+namespace preflight {
+namespace {
+
+/// The peer or baseline with the newest metadata log, if this node lacks something that it needs.
+const Node* newer_copy(const Context& c, bool is_sole_voter) {
+  const Node* newest = nullptr;
+  const auto consider = [&](const Node* other) {
+    if (other == nullptr || (c.cluster_id() && other->stored_cluster_id != c.cluster_id())) return;
+    // A sole voter flushes each record before anyone fetches it, so any longer copy proves a loss.
+    const bool is_ahead =
+        lacks_changes_of(c.node, *other) ||
+        (is_sole_voter && other->id != c.node.id && other->progress() > c.node.progress());
+    if (is_ahead && (newest == nullptr || other->progress() > newest->progress())) newest = other;
+  };
+  for (const auto& peer : c.cluster.nodes()) consider(&peer);
+  const auto* baseline = c.cluster.baseline_of(c.node);
+  if (newest == nullptr || (baseline != nullptr && lacks_changes_of(*newest, *baseline)))
+    consider(baseline);
+  return newest;
+}
+
+/// The voters other than this node, by whether they have a newer copy's changes.
+struct Camps {
+  Ids running;
+  Ids lacking;
+  Ids unseen;
+  const Node* holder = nullptr;
+  /// Of this node and the running voters that lack them too.
+  bool one_is_empty = false;
+  std::int64_t last_record_at_ms = 0;
+};
+
+Camps camps_of(const Context& c, const Quorum& quorum, const Node& newer) {
+  Camps camps;
+  for (const auto& seat : quorum.voters) {
+    const auto* voter = seat.id == c.node.id ? &c.node : quorum.node_of(seat.id, c.cluster);
+    if (c.cluster.is_absent(quorum.name_of_voter(seat.id)) ||
+        (voter != nullptr && !quorum.counts(*voter)))
+      continue;
+    if (voter == nullptr) {
+      camps.unseen.push_back(seat.id);
+      continue;
+    }
+    const bool takes_part = voter->running || voter == &c.node;
+    if (takes_part) camps.running.push_back(seat.id);
+    if (lacks_changes_of(*voter, newer)) {
+      camps.lacking.push_back(seat.id);
+      const auto* log = voter->metadata();
+      camps.one_is_empty = camps.one_is_empty || (takes_part && log == nullptr);
+      if (takes_part && log != nullptr)
+        camps.last_record_at_ms = std::max(camps.last_record_at_ms, log->last_record_at_ms);
+    } else if (camps.holder == nullptr ||
+               std::pair(voter->running, voter->progress()) >
+                   std::pair(camps.holder->running, camps.holder->progress())) {
+      camps.holder = voter;
+    }
+  }
+  return camps;
+}
+
+/// Any majority has what was committed, unless one of it has forgotten; and a log's tail may never
+/// have been committed. So a longer log alone proves nothing.
+std::optional<Level> chance_to_win(const Context& c, const Quorum& quorum, const Node& newer,
+                                   const Camps& camps) {
+  auto others = camps.running;
+  std::erase(others, c.node.id);
+  if (quorum.is_carried_by(others) || (camps.holder != nullptr && camps.holder->running))
+    return std::nullopt;
+  const auto* baseline = c.cluster.baseline_of(c.node);
+  if (c.node.metadata() == nullptr ||
+      (baseline != nullptr && lacks_changes_of(c.node, *baseline))) {
+    if (quorum.is_carried_by(camps.lacking)) return Level::refuse;
+    auto possible = camps.lacking;
+    possible.insert(possible.end(), camps.unseen.begin(), camps.unseen.end());
+    // A running broker with fresh metadata has a leader, whose voters need not be seen.
+    const bool has_leader = newer.running && shows_the_present(c, newer);
+    return quorum.is_carried_by(possible) && !has_leader ? std::optional(Level::unknown)
+                                                         : std::nullopt;
+  }
+  // A leader that has lost its majority resigns within seconds.
+  const bool went_on = newer.metadata()->last_record_at_ms - camps.last_record_at_ms >
+                       c.thresholds().metadata_stale_seconds * 1000;
+  return quorum.is_carried_by(camps.running) && (camps.one_is_empty || went_on)
+             ? std::optional(Level::refuse)
+             : std::nullopt;
+}
+
+std::string way_to_the_newer_log(const Context& c, const Node& newer, const Camps& camps) {
+  if (!camps.unseen.empty() && camps.holder == nullptr)
+    return fmt::format("pass the facts of controller {} with --peer, and ask again",
+                       join(camps.unseen));
+  if (camps.holder != nullptr)
+    return fmt::format(
+        "leave this controller stopped, and start controller {} first. Then take new facts, and ask again",
+        camps.holder->name());
+  if (&newer == c.cluster.baseline_of(c.node)) return {};
+  return fmt::format(
+      "{}move {} aside if it is there, and copy {} from node {} into its place, with the same owner. Then ask again",
+      c.operation().formats ? "format, but before the first start " : "", c.node.metadata_path(),
+      newer.metadata_path(), newer.name());
+}
+
+Outcome older_log_wins(const Context& c) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  if (quorum.seat_of(c.node) == nullptr) return not_applicable();
+  const bool is_sole_voter = quorum.voters.size() == 1;
+  const auto* newer = newer_copy(c, is_sole_voter);
+  const auto& stored = c.node.facts.metadata;
+  Outcome out;
+  if (newer == nullptr || (!is_sole_voter && !quorum.counts(c.node)) ||
+      (stored && !stored->problem.empty()))
+    return out;
+  const auto camps = is_sole_voter ? Camps() : camps_of(c, quorum, *newer);
+  auto level = is_sole_voter ? Level::refuse : chance_to_win(c, quorum, *newer, camps);
+  if (!level) return out;
+  // A copy of the log can only go into storage that is formatted.
+  if (level == Level::refuse && c.operation().formats && camps.holder == nullptr)
+    level = Level::warn;
+  const auto whose =
+      newer == c.cluster.baseline_of(c.node) ? "the baseline's" : "that of node " + newer->name();
+  auto& finding = out.add(
+      *level, c.node.metadata_path(),
+      fmt::format(
+          "this log ends at offset {}, and {} at {}: a leader can be elected that lacks the later topics, settings and ISR changes",
+          c.node.progress().second, whose, newer->progress().second));
+  finding.remedy = way_to_the_newer_log(c, *newer, camps);
+  finding.irreversible = level == Level::refuse;
+  return out;
+}
+
+constexpr Rule older_log_wins_rule{
+    .id = "quorum.older-log-wins",
+    .applies =
+        [](const Context& c) {
+          return c.node.settings.controller && c.node.keeps_metadata() && !c.node.running &&
+                 !c.request.new_cluster && (c.cluster.has_peers() || has_baselines(c));
+        },
+    .needs = {Need::metadata_probe, Need::identity},
+    .draws_on = {Probe::config, Probe::metadata},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity},
+    .check = older_log_wins,
+    .summary = "a voter with an older or empty metadata log can win an election",
+    .why =
+        "A voter that was restored from a snapshot or formatted has forgotten what it acknowledged. "
+        "If it makes a majority with others that are behind, every newer log is truncated, and the brokers set the newer topics aside as stray.",
+    .remedy =
+        "attach the newer disk, or pass the brokers' facts with --peer: each has a copy of the log. "
+        "If no newer copy is left, accept the loss with a waiver, and then take a new baseline",
+    .cause = Cause::corruption,
+    .log_lines = {"which is below the current high watermark"},
+    .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters", "replica."},
+};
+
+/// Whether a log that was written to later is without changes that this node has.
+bool has_gone_back(const MetadataFacts& later, const MetadataFacts& own) {
+  const auto last_change = own.last_change_offset.value_or(0);
+  if (later.last_record_at_ms <= own.last_record_at_ms) return false;
+  if (later.last_epoch > own.last_epoch)
+    return later.epoch_start_offset.value_or(last_change) < last_change;
+  return later.last_epoch < own.last_epoch || later.end_offset < last_change;
+}
+
+Outcome lost_metadata(const Context& c) {
+  const auto* controller = c.cluster.lister();
+  Outcome out;
+  if (controller == nullptr || !controller->running ||
+      !has_gone_back(*controller->metadata(), *c.node.metadata()))
+    return out;
+  const auto listed = c.cluster.listed_for(*c.node.id, false);
+  Tally forgotten;
+  for (const auto& topic : c.node.metadata()->topics) {
+    const auto known = std::ranges::lower_bound(
+        listed, std::pair<std::string_view, std::int32_t>(topic.name, 0), {}, &Replica::key);
+    if (known != listed.end() && known->topic->id == topic.id) continue;
+    for (const auto& partition : topic.partitions) {
+      if (c.node.copy_of(topic.name, partition.index))
+        forgotten.add(fmt::format("{}-{}", topic.name, partition.index));
+    }
+  }
+  if (forgotten.count > 0) {
+    out.add(
+           Level::refuse, forgotten,
+           fmt::format(
+               "controller {} runs with a metadata log that lacks the end of this broker's, and does not know this partition: "
+               "the start would truncate the newer metadata log, and take the partition for stray",
+               controller->name()))
+        .irreversible = true;
+  }
+  return out;
+}
+
+constexpr Rule lost_metadata_rule{
+    .id = "quorum.lost-metadata",
+    .when = before_a_start_on_present_storage,
+    .applies =
+        [](const Context& c) {
+          return c.node.settings.broker_only() && c.node.id && c.node.metadata() != nullptr &&
+                 !c.node.running && c.cluster.has_peers();
+        },
+    .needs = {Need::metadata, Need::contents},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity, Probe::contents},
+    .check = lost_metadata,
+    .summary = "the controllers run with older metadata than this broker has",
+    .why =
+        "They were restored from a snapshot, or formatted. This broker's copy of the metadata log may be the last that knows the newer topics.",
+    .remedy =
+        "leave this broker stopped, and copy its metadata log's directory aside. "
+        "To keep the newer topics, stop all nodes, and give every controller and broker that copy in place of its own. To give them up, waive this rule",
+    .cause = Cause::corruption,
+    .supersedes = {"replica.stray"},
+};
+
+}  // namespace
+
+Rules quorum_history_rules() { return {older_log_wins_rule, lost_metadata_rule}; }
+
+}  // namespace preflight

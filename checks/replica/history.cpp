@@ -1,0 +1,176 @@
+// Copies of a partition that have gone back in time, and those that they would cut.
+#include "preflight/base/wording.hpp"
+#include "preflight/rules/order.hpp"
+#include "preflight/view/copies.hpp"
+#include "preflight/view/replicas.hpp"
+
+namespace preflight {
+namespace {
+
+/// The facts of a running broker and of its peers are of different moments.
+bool is_a_stopped_broker(const Context& c) { return c.node.settings.broker && !c.node.running; }
+
+/// Nothing for a copy that is missing or damaged: other rules report those.
+std::optional<LogPosition> own_log(const Context& c, const Replica& replica) {
+  if (!c.node.copy_of(replica.topic->name, replica.state->index) ||
+      damage_to(c.node, replica) != nullptr)
+    return std::nullopt;
+  return sound_part(&c.node, replica);
+}
+
+Outcome older_copy_leads(const Context& c) {
+  Shortfalls found(c);
+  for (const auto& replica : c.assigned->replicas) {
+    const auto own = c.cluster.has_peers() ? own_log(c, replica) : std::nullopt;
+    if (!own) continue;
+    std::pair<std::int64_t, std::int32_t> most;
+    for (const auto id : replica.state->replicas) {
+      if (const auto other = sound_part(c.cluster.kafka_node(id), replica))
+        most = std::max(most, {offsets_lacking(*own, *other), id});
+    }
+    if (most.first == 0) continue;
+    if (auto order = order_for(c, replica); blocks(order.level)) {
+      found.add(replica,
+                fmt::format("broker {} has {} that this log lacks", most.second,
+                            counted(most.first, "committed offset")),
+                std::move(order));
+    }
+  }
+  auto out = found.outcome();
+  out.also_needs = Need::other_replicas;
+  return out;
+}
+
+constexpr Rule older_copy_leads_rule{
+    .id = "replica.older-copy-leads",
+    .when = before_a_start_on_present_storage,
+    .applies = is_a_stopped_broker,
+    .needs = {Need::assignment, Need::every_partition, Need::positions},
+    .draws_on = {Probe::logs},
+    .check = older_copy_leads,
+    .summary = "a replica that can be elected lacks records that another broker has",
+    .why =
+        "A disk that was restored from a snapshot looks healthy, and the controller still takes it for complete. "
+        "So does an unclean election with any replica. The other copies are then truncated to match.",
+    .remedy = "start the broker with the most complete copy first, and let it lead",
+    .cause = Cause::corruption,
+    .supersedes = {"replica.rolled-back"},
+};
+
+/// The running broker that this one will follow, or null.
+const Node* leader_to_follow(const Context& c, const Replica& replica) {
+  const auto& state = *replica.state;
+  const bool stays_eligible = has(state.eligible, c.node.id) && comes_back_clean(c.node, replica);
+  const auto id = state.leader >= 0 || stays_eligible ? state.leader : state.last_leader;
+  return id == c.node.id || is_down(c, id) ? nullptr : c.cluster.kafka_node(id);
+}
+
+Outcome copy_truncated(const Context& c) {
+  Shortfalls found(c);
+  for (const auto& replica : c.assigned->replicas) {
+    const auto* leader = leader_to_follow(c, replica);
+    const auto copy = leader == nullptr
+                          ? std::nullopt
+                          : leader->copy_of(replica.topic->name, replica.state->index);
+    const auto own = copy ? sound_part(&c.node, replica) : std::nullopt;
+    if (!own || copy->position.end < 0) continue;
+    const auto& theirs = copy->position;
+    // Only a later epoch shows that the leader's facts were taken after this broker's last records.
+    if (replica.state->leader >= 0 && theirs.epoch <= own->epoch) continue;
+    const auto lost = offsets_lacking(theirs, *own);
+    if (lost == 0) continue;
+    const bool has_moved_on = theirs.end > common_end(theirs, *own);
+    found.add(
+        replica,
+        fmt::format("broker {} lacks {} of this log", leader->name(),
+                    counted(lost, "committed offset")),
+        {.level = Level::refuse,
+         .consequence = "this broker would follow it, and truncate them",
+         .remedy =
+             has_moved_on
+                 ? ""
+                 : fmt::format(
+                       "stop broker {}, which has taken no records of its own yet. Then take new facts, and ask again",
+                       leader->name()),
+         .irreversible = true});
+  }
+  auto out = found.outcome();
+  out.also_needs = Need::other_replicas;
+  return out;
+}
+
+constexpr Rule copy_truncated_rule{
+    .id = "replica.copy-truncated",
+    .when = before_a_start_on_present_storage,
+    .applies = is_a_stopped_broker,
+    .needs = {Need::assignment, Need::every_partition, Need::positions},
+    .draws_on = {Probe::logs},
+    .check = copy_truncated,
+    .summary = "this broker has committed records that the partition's leader lacks",
+    .why =
+        "A replica with an emptied or older log was elected while this broker was down. "
+        "A follower truncates its log to match the leader's.",
+    .remedy =
+        "each log has records that the other lacks, and Kafka keeps the leader's. "
+        "Copy the partition's directory aside, so that its records can be produced again; then accept the loss with a waiver",
+    .cause = Cause::corruption,
+};
+
+/// How many offsets a log had in the baseline, and has lost.
+std::int64_t offsets_lost(const Copy& before, const Copy& now, const Replica* replica) {
+  // A follower may truncate what was not committed, and then goes on in a later epoch.
+  const bool is_sole = replica != nullptr && replica->state->replicas.size() == 1;
+  if (before.topic->id != now.topic->id || now.position.end < 0) return 0;
+  return (is_sole ? before.position.end : before.position.committed()) - now.position.end;
+}
+
+Outcome rolled_back(const Context& c) {
+  const auto& earlier = *c.cluster.baseline_of(c.node);
+  Shortfalls found(c);
+  Tally unplaced;
+  for (const auto& dir : c.dirs) {
+    for (const auto& topic : dir.facts.kafka.topics) {
+      for (const auto index : topic.partitions) {
+        const auto before = earlier.copy_of(topic.name, index);
+        const auto now = c.node.copy_of(topic.name, index);
+        const auto* replica = c.assigned->find(topic.name, index);
+        const auto lost = before && now ? offsets_lost(*before, *now, replica) : 0;
+        if (lost <= 0) continue;
+        auto detail =
+            fmt::format("it ends at offset {}, {} before the baseline", now->position.end, lost);
+        if (replica != nullptr && damage_to(c.node, *replica) == nullptr)
+          found.add(*replica, detail);
+        if (replica == nullptr && !c.assigned->complete)
+          unplaced.add(fmt::format("{}-{}", topic.name, index), detail);
+      }
+    }
+  }
+  auto out = found.outcome();
+  if (unplaced.count > 0)
+    out.add(Level::unknown, unplaced, "nothing shows whether this broker can be elected").remedy =
+        ask_for_the_replicas(c);
+  return out;
+}
+
+constexpr Rule rolled_back_rule{
+    .id = "replica.rolled-back",
+    .when = before_a_start_on_present_storage,
+    .applies = [](const Context& c) { return has_baselines(c) && is_a_stopped_broker(c); },
+    .needs = {Need::baseline, Need::contents, Need::positions},
+    .draws_on = {Probe::contents, Probe::positions},
+    .check = rolled_back,
+    .summary = "a partition's log ends earlier than in the baseline",
+    .why =
+        "The disk was restored from a snapshot, or is an older one of this node. If it leads, the later records are lost and their offsets are used again.",
+    .remedy =
+        "attach the newer disk. If that is lost, accept the loss with a waiver, and then take a new baseline",
+    .cause = Cause::corruption,
+};
+
+}  // namespace
+
+Rules replica_history_rules() {
+  return {older_copy_leads_rule, copy_truncated_rule, rolled_back_rule};
+}
+
+}  // namespace preflight

@@ -1,0 +1,123 @@
+#include "preflight/rules/order.hpp"
+
+#include "preflight/base/unicode.hpp"
+#include "preflight/view/replicas.hpp"
+
+namespace preflight {
+namespace {
+
+constexpr std::string_view ask_again = "Then take new facts, and ask again";
+
+std::string_view keeper_of_metadata(const Context& c) {
+  return c.node.settings.zookeeper_mode ? "a ZooKeeper server" : "the controllers";
+}
+
+/// One step at a time, since an unclean election takes the first broker that happens to run.
+void add_next_step(const Context& c, const Replica& replica, const Alternatives& others,
+                   Order& order) {
+  const auto best = *others.best;
+  const std::string_view hold =
+      c.node.running ? "do not restart this broker yet" : "leave this broker stopped";
+  const bool is_candidate = has(replica.state->complete_copies_besides(c.node.id), best);
+  if (!others.unseen.empty() && !is_candidate) {
+    order.remedy = fmt::format(
+        "{}, and pass the facts of broker {} with --peer to learn which copy is the most complete",
+        hold, join(others.unseen));
+  } else if (is_down(c, best) || has(others.unseen, best)) {
+    order.remedy = fmt::format("{}, and start broker {} first. {}", hold, best, ask_again);
+  } else if (!others.in_the_way.empty()) {
+    order.remedy = fmt::format(
+        "{}, and stop broker {} too: an unclean election would prefer it to broker {}, which has more. {}",
+        hold, join(others.in_the_way), best, ask_again);
+  } else if (c.node.running) {
+    order.remedy = fmt::format("stop this broker, and do not start it before broker {} leads. {}",
+                               best, ask_again);
+  } else {
+    order.elects = true;
+    order.remedy = fmt::format(
+        "{}, and make broker {} the leader with an unclean election. Set BROKER to its host:port for the command. {}",
+        hold, best, ask_again);
+  }
+}
+
+}  // namespace
+
+Order order_for(const Context& c, const Replica& replica) {
+  const auto [chance, reason] = election_of(c, replica);
+  if (chance == Chance::none)
+    return {.consequence = "it will be fetched again from another broker"};
+  if (chance == Chance::unknown) {
+    return {Level::unknown,
+            fmt::format("this broker was {}, and may since have become the one that Kafka elects",
+                        reason),
+            fmt::format("pass new facts of {} and of the other brokers with --peer, and ask again",
+                        keeper_of_metadata(c))};
+  }
+  if (chance == Chance::passing) {
+    return {
+        .level = Level::refuse,
+        .consequence = "this broker is still in the ISR, and can be elected",
+        .remedy = fmt::format(
+            "make sure that a controller runs, and wait until it has taken this broker out of the ISR. {}",
+            ask_again),
+        .retryable = true};
+  }
+  Order order{.level = Level::refuse, .irreversible = true};
+  const auto others = alternatives_to(c, replica);
+  if (!others.best && others.unseen.empty()) {
+    order.consequence = "this was its last in-sync copy, and no other broker has the records";
+    return order;
+  }
+  order.consequence = fmt::format(
+      "this broker is {}, so it can lead, and the other replicas then truncate their logs to match",
+      reason);
+  if (others.best) {
+    add_next_step(c, replica, others, order);
+  } else {
+    order.remedy = fmt::format(
+        "do not start this broker yet. Pass the facts of broker {} with --peer to learn whether it has the records, or name it with --absent if it is gone",
+        join(others.unseen));
+  }
+  return order;
+}
+
+std::string ask_for_the_replicas(const Context& c) {
+  return fmt::format(
+      "if the partition has other replicas, first ask again with the facts of {} and of the other brokers (--peer): this broker must not lead with less than they have",
+      keeper_of_metadata(c));
+}
+
+std::string election_command(std::span<const Replica* const> replicas) {
+  // The gate names the rest when it is asked again.
+  constexpr std::size_t most_at_once = 500;
+  Strings items;
+  for (const auto* replica : replicas.first(std::min(replicas.size(), most_at_once)))
+    items.push_back(fmt::format(R"({{"topic":"{}","partition":{}}})", replica->topic->name,
+                                replica->state->index));
+  return fmt::format(
+      R"(echo {} | kafka-leader-election.sh --bootstrap-server "$BROKER" --election-type unclean --path-to-json-file /dev/stdin)",
+      shell_word(fmt::format(R"({{"partitions":[{}]}})", join(items, ","))));
+}
+
+void Shortfalls::add(const Replica& replica, std::string detail, Order order) {
+  auto& group = groups_[order.consequence + order.remedy];
+  group.order = std::move(order);
+  group.tally.add(replica.name(), std::move(detail));
+  group.replicas.push_back(&replica);
+}
+
+Outcome Shortfalls::outcome() const {
+  Outcome out;
+  for (const auto& [key, group] : groups_) {
+    const auto& order = group.order;
+    auto& finding = out.add(order.level, group.tally,
+                            order.consequence + according_to(c_, *group.replicas.front()->source));
+    finding.remedy = order.remedy;
+    finding.irreversible = order.irreversible;
+    finding.retryable = order.retryable;
+    if (order.elects) finding.command = election_command(group.replicas);
+  }
+  return out;
+}
+
+}  // namespace preflight

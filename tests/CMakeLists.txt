@@ -18,6 +18,9 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 add_executable(properties-dump EXCLUDE_FROM_ALL lab/properties_dump.cpp)
 target_link_libraries(properties-dump PRIVATE probes)
 
+add_executable(replay-gate lab/replay_gate.cpp)
+target_link_libraries(replay-gate PRIVATE gate)
+
 # The lab cross-compiles this one. It is a target so that the linters see it.
 add_executable(crc32c-check EXCLUDE_FROM_ALL lab/crc32c_check.cpp)
 target_link_libraries(crc32c-check PRIVATE formats)

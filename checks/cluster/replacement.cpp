@@ -7,9 +7,15 @@
 namespace preflight {
 namespace {
 
-bool replaces_a_broker(const Context& c) {
-  return c.node.is_kafka() && c.node.settings.broker && c.node.id && c.node.is_blank() &&
-         c.cluster.has_peers();
+bool is_a_blank_broker(const Context& c) {
+  return c.node.is_kafka() && c.node.settings.broker && c.node.id && c.node.is_blank();
+}
+
+bool replaces_a_broker(const Context& c) { return is_a_blank_broker(c) && c.cluster.has_peers(); }
+
+bool may_replace_a_broker(const Context& c) {
+  return is_a_blank_broker(c) &&
+         (c.cluster.has_peers() || !(c.request.new_cluster || c.node.is_sole_voter()));
 }
 
 Outcome id_in_use(const Context& c) {
@@ -60,6 +66,7 @@ Tally counted_last_copies(const Context& c) {
 Outcome replaces_last_copy(const Context& c) {
   Shortfalls found(c);
   for (const auto& replica : c.assigned->replicas) {
+    if (c.node.copy_of(replica.topic->name, replica.state->index)) continue;
     if (auto order = order_for(c, replica); blocks(order.level))
       found.add(replica, "it was on the broker that this blank one replaces", std::move(order));
   }
@@ -76,12 +83,13 @@ Outcome replaces_last_copy(const Context& c) {
 
 constexpr Rule replaces_last_copy_rule{
     .id = "cluster.replaces-last-copy",
-    .applies = replaces_a_broker,
+    .applies = may_replace_a_broker,
     .needs = {Need::identity, Need::cluster_metadata},
     .check = replaces_last_copy,
     .summary = "a blank broker replaces a replica that Kafka can elect",
     .why = "It becomes the leader with nothing, and the other replicas cut their copies to match.",
-    .remedy = "bring the old disks back; if they are lost for good, accept the loss with a waiver",
+    .remedy =
+        "bring the old disks back; if they are lost for good, accept the loss with a waiver. If a partition then has no leader, restart the broker once more",
     .cause = Cause::identity,
 };
 

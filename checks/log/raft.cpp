@@ -22,7 +22,7 @@ constexpr Rule metadata_damaged_rule{
         "A voter then forgets records that it acknowledged.",
     .remedy =
         "copy the metadata log's directory aside. "
-        "Pass the other voters' facts with --peer to learn whether this node may be rebuilt from them; a sole voter needs a backup, or the waiver to accept the loss",
+        "Pass the other nodes' facts with --peer to learn whether this node may be rebuilt from them. If none has a newer copy, it needs a backup, or the waiver to accept the loss",
     .cause = Cause::corruption,
     .log_lines = {"Error loading metadata log record from offset",
                   "did not match the current broker epoch", "Unable to replay"},

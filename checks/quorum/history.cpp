@@ -6,22 +6,24 @@
 namespace preflight {
 namespace {
 
-/// The peer or baseline with the newest metadata log, if this node lacks something that it needs.
-const Node* newer_copy(const Context& c, bool is_sole_voter) {
-  const Node* newest = nullptr;
-  const auto consider = [&](const Node* other) {
-    if (other == nullptr || (c.cluster_id() && other->stored_cluster_id != c.cluster_id())) return;
+/// The newest peer's metadata log and then the baseline's, where they have what this node lacks.
+std::vector<const Node*> newer_copies(const Context& c, bool is_sole_voter) {
+  const auto is_ahead = [&](const Node& other) {
+    if (c.cluster_id() && other.stored_cluster_id != c.cluster_id()) return false;
     // A sole voter flushes each record before anyone fetches it, so any longer copy proves a loss.
-    const bool is_ahead =
-        lacks_changes_of(c.node, *other) ||
-        (is_sole_voter && other->id != c.node.id && other->progress() > c.node.progress());
-    if (is_ahead && (newest == nullptr || other->progress() > newest->progress())) newest = other;
+    return lacks_changes_of(c.node, other) ||
+           (is_sole_voter && other.id != c.node.id && other.progress() > c.node.progress());
   };
-  for (const auto& peer : c.cluster.nodes()) consider(&peer);
+  std::vector<const Node*> found;
+  for (const auto& peer : c.cluster.nodes()) {
+    if (is_ahead(peer) && (found.empty() || peer.progress() > found.front()->progress()))
+      found = {&peer};
+  }
   const auto* baseline = c.cluster.baseline_of(c.node);
-  if (newest == nullptr || (baseline != nullptr && lacks_changes_of(*newest, *baseline)))
-    consider(baseline);
-  return newest;
+  if (baseline != nullptr && is_ahead(*baseline) &&
+      (found.empty() || lacks_changes_of(*found.front(), *baseline)))
+    found.push_back(baseline);
+  return found;
 }
 
 /// The voters other than this node, by whether they have a newer copy's changes.
@@ -72,7 +74,7 @@ std::optional<Level> chance_to_win(const Context& c, const Quorum& quorum, const
   if (quorum.is_carried_by(others) || (camps.holder != nullptr && camps.holder->running))
     return std::nullopt;
   const auto* baseline = c.cluster.baseline_of(c.node);
-  if (c.node.metadata() == nullptr ||
+  if (c.node.metadata() == nullptr || loses_metadata(c.node) ||
       (baseline != nullptr && lacks_changes_of(c.node, *baseline))) {
     if (quorum.is_carried_by(camps.lacking)) return Level::refuse;
     auto possible = camps.lacking;
@@ -105,31 +107,39 @@ std::string way_to_the_newer_log(const Context& c, const Node& newer, const Camp
       newer.metadata_path(), newer.name());
 }
 
-Outcome older_log_wins(const Context& c) {
-  const auto quorum = quorum_of(c.node, c.cluster);
-  if (quorum.seat_of(c.node) == nullptr) return not_applicable();
-  const bool is_sole_voter = quorum.voters.size() == 1;
-  const auto* newer = newer_copy(c, is_sole_voter);
-  const auto& stored = c.node.facts.metadata;
-  Outcome out;
-  if (newer == nullptr || (!is_sole_voter && !quorum.counts(c.node)) ||
-      (stored && !stored->problem.empty()))
-    return out;
-  const auto camps = is_sole_voter ? Camps() : camps_of(c, quorum, *newer);
-  auto level = is_sole_voter ? Level::refuse : chance_to_win(c, quorum, *newer, camps);
-  if (!level) return out;
+void report_older_log(const Context& c, Level level, const Node& newer, const Camps& camps,
+                      Outcome& out) {
   // A copy of the log can only go into storage that is formatted.
   if (level == Level::refuse && c.operation().formats && camps.holder == nullptr)
     level = Level::warn;
   const auto whose =
-      newer == c.cluster.baseline_of(c.node) ? "the baseline's" : "that of node " + newer->name();
+      &newer == c.cluster.baseline_of(c.node) ? "the baseline's" : "that of node " + newer.name();
   auto& finding = out.add(
-      *level, c.node.metadata_path(),
+      level, c.node.metadata_path(),
       fmt::format(
           "this log ends at offset {}, and {} at {}: a leader can be elected that lacks the later topics, settings and ISR changes",
-          c.node.progress().second, whose, newer->progress().second));
-  finding.remedy = way_to_the_newer_log(c, *newer, camps);
+          c.node.progress().second, whose, newer.progress().second));
+  finding.remedy = way_to_the_newer_log(c, newer, camps);
   finding.irreversible = level == Level::refuse;
+}
+
+Outcome older_log_wins(const Context& c) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  if (quorum.seat_of(c.node) == nullptr) return not_applicable();
+  const bool is_sole_voter = quorum.voters.size() == 1;
+  const auto& stored = c.node.facts.metadata;
+  auto out = resting_on(Need::other_nodes);
+  if ((!is_sole_voter && !quorum.counts(c.node)) ||
+      (stored && !stored->problem.empty() && !loses_metadata(c.node)))
+    return out;
+  // What can still be saved comes before what only the baseline remembers.
+  for (const auto* newer : newer_copies(c, is_sole_voter)) {
+    const auto camps = is_sole_voter ? Camps() : camps_of(c, quorum, *newer);
+    const auto level = is_sole_voter ? Level::refuse : chance_to_win(c, quorum, *newer, camps);
+    if (!level) continue;
+    report_older_log(c, *level, *newer, camps, out);
+    break;
+  }
   return out;
 }
 
@@ -138,7 +148,7 @@ constexpr Rule older_log_wins_rule{
     .applies =
         [](const Context& c) {
           return c.node.settings.controller && c.node.keeps_metadata() && !c.node.running &&
-                 !c.request.new_cluster && (c.cluster.has_peers() || has_baselines(c));
+                 !c.request.new_cluster;
         },
     .needs = {Need::metadata_probe, Need::identity},
     .draws_on = {Probe::config, Probe::metadata},
@@ -153,7 +163,8 @@ constexpr Rule older_log_wins_rule{
         "If no newer copy is left, accept the loss with a waiver, and then take a new baseline",
     .cause = Cause::corruption,
     .log_lines = {"which is below the current high watermark"},
-    .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters", "replica."},
+    .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters", "log.metadata-damaged",
+                   "replica."},
 };
 
 /// Whether a log that was written to later is without changes that this node has.
@@ -200,9 +211,9 @@ constexpr Rule lost_metadata_rule{
     .applies =
         [](const Context& c) {
           return c.node.settings.broker_only() && c.node.id && c.node.metadata() != nullptr &&
-                 !c.node.running && c.cluster.has_peers();
+                 !c.node.running;
         },
-    .needs = {Need::metadata, Need::contents},
+    .needs = {Need::metadata, Need::contents, Need::other_nodes},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity, Probe::contents},
     .check = lost_metadata,
     .summary = "the controllers run with older metadata than this broker has",
@@ -210,7 +221,9 @@ constexpr Rule lost_metadata_rule{
         "They were restored from a snapshot, or formatted. This broker's copy of the metadata log may be the last that knows the newer topics.",
     .remedy =
         "leave this broker stopped, and copy its metadata log's directory aside. "
-        "To keep the newer topics, stop all nodes, and give every controller and broker that copy in place of its own. To give them up, waive this rule",
+        "To keep the newer topics, stop all nodes, and give every controller and broker that copy in place of its own. "
+        "That undoes every change of topics and settings since the controllers went back, so copy their log aside too. "
+        "To give the newer topics up instead, waive this rule",
     .cause = Cause::corruption,
     .supersedes = {"replica.stray"},
 };

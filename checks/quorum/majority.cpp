@@ -52,7 +52,7 @@ constexpr Rule unproven_format_rule{
 
 /// A blank controller of a dynamic quorum cannot tell yet, and counts as one.
 bool is_a_voter(const Context& c, const Quorum& quorum) {
-  return quorum.voters.empty() ? c.node.is_voter() : quorum.counts(c.node);
+  return quorum.voters.empty() || c.node.is_zookeeper() ? c.node.is_voter() : quorum.counts(c.node);
 }
 
 bool goes_down(const Context& c) {
@@ -158,10 +158,7 @@ constexpr Rule unknown_state_rule{
 
 Outcome down(const Context& c) {
   const auto majority = majority_without(c);
-  if (!majority.is_down)
-    return majority.state == Majority::State::unknown && c.cluster.has_peers()
-               ? resting_on(Need::other_voters)
-               : Outcome();
+  if (!majority.is_down) return c.node.is_sole_voter() ? Outcome() : resting_on(Need::other_voters);
   Tally stuck;
   for (const auto& replica : c.assigned->replicas) {
     const auto leader = replica.state->leader;
@@ -182,11 +179,7 @@ Outcome down(const Context& c) {
 constexpr Rule down_rule{
     .id = "quorum.down",
     .when = before_a_stop,
-    .applies =
-        [](const Context& c) {
-          return c.node.running && c.node.settings.broker &&
-                 (c.cluster.has_peers() || c.cluster.has_absentees());
-        },
+    .applies = [](const Context& c) { return c.node.running && c.node.settings.broker; },
     .needs = {Need::in_sync_replicas},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = down,

@@ -152,10 +152,20 @@ Outcome rolled_back(const Context& c) {
   return out;
 }
 
+/// No peer can show that such a log has gone back, so the report must ask for a baseline.
+bool holds_a_sole_replica(const Context& c) {
+  return std::ranges::any_of(c.assigned->replicas, [](const Replica& replica) {
+    return replica.state->replicas.size() == 1;
+  });
+}
+
 constexpr Rule rolled_back_rule{
     .id = "replica.rolled-back",
     .when = before_a_start_on_present_storage,
-    .applies = [](const Context& c) { return has_baselines(c) && is_a_stopped_broker(c); },
+    .applies =
+        [](const Context& c) {
+          return is_a_stopped_broker(c) && (has_baselines(c) || holds_a_sole_replica(c));
+        },
     .needs = {Need::baseline, Need::contents, Need::positions},
     .draws_on = {Probe::contents, Probe::positions},
     .check = rolled_back,

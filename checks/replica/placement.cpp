@@ -59,7 +59,7 @@ Outcome missing(const Context& c) {
 constexpr Rule missing_rule{
     .id = "replica.missing",
     .when = before_a_start_on_present_storage,
-    // A blank broker is for cluster.replaces-last-copy.
+    // A blank broker has a rule of its own.
     .applies = [](const Context& c) { return c.node.settings.broker && !c.node.is_blank(); },
     .needs = {Need::assignment, Need::every_partition},
     .check = missing,
@@ -67,7 +67,8 @@ constexpr Rule missing_rule{
     .why =
         "A directory was dropped from log.dirs, failed or was emptied. "
         "The broker starts the replica empty, and if it leads, the others cut their copies to match.",
-    .remedy = "bring back the directory that held it; if it is lost for good, waive this rule",
+    .remedy =
+        "bring back the directory that held it; if it is lost for good, waive this rule. If a partition then has no leader, restart the broker once more",
     .cause = Cause::layout,
 };
 

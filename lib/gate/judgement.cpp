@@ -20,8 +20,9 @@ bool is_chosen(const Policy& policy, const Rule& rule) {
           rule.reviews_waivers);
 }
 
-/// --strict does not ask for the slow or writing probes.
-bool is_owed_under_strict(const Gap& gap) {
+/// --strict does not ask for the slow or writing probes, nor for a baseline where none was kept.
+bool is_owed_under_strict(const Gap& gap, const Cluster& cluster) {
+  if (gap.option == "--baseline") return cluster.has_baselines();
   return !has(name_list("--deep", "--probe"), gap.option);
 }
 
@@ -102,7 +103,7 @@ class Judgement {
   }
 
   void note_gap(const Rule& rule, Gap gap, std::vector<Finding>& findings) {
-    if (policy_.strict && is_owed_under_strict(gap))
+    if (policy_.strict && is_owed_under_strict(gap, cluster_))
       findings.push_back({.level = Level::unknown, .message = "not examined: " + gap.reason});
     gap.rule = rule.id;
     if (std::ranges::find(report_.not_examined, rule.id, &Gap::rule) == report_.not_examined.end())

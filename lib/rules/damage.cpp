@@ -77,7 +77,7 @@ Level weigh_last_copy(const Damage& damage, Finding& finding) {
   if (damage.fault == Fault::index) {
     finding.remedy =
         "with the broker stopped, move that segment's .index file out of the partition; Kafka rebuilds it";
-  } else if (damage.effect == Effect::fails && damage.fault == Fault::offset) {
+  } else if (damage.fault == (damage.effect == Effect::fails ? Fault::offset : Fault::torn_tail)) {
     finding.remedy = fmt::format(
         "copy the partition's directory aside, then cut the segment off before that batch with `truncate -s {} {}`, and ask again: the gate then says what is missing",
         damage.position, shell_word(damage.file));
@@ -122,7 +122,8 @@ bool may_be_rebuilt(const Context& c, Finding& finding) {
         c.node.is_zookeeper() ? "both version-2 directories" : "its metadata log's directory");
   } else if (majority.state == Majority::State::lacking && majority.voters > 1) {
     finding.remedy = fmt::format(
-        "copy its files aside, and do not rebuild this node: the others have no caught-up majority ({})",
+        "copy its files aside, and do not rebuild this node: the others have no caught-up majority ({}). "
+        "Start those whose logs are whole, and ask again. If that makes no majority, only a backup or the waiver is left",
         majority.account);
   }
   return majority.state == Majority::State::holds;
@@ -145,8 +146,14 @@ Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& fin
             : "with the broker stopped, move its metadata log's directory out of the log dir; it is fetched again from the quorum";
     return refuse_if(!refetched);
   }
-  if (damage.fault != Fault::misplaced && may_be_rebuilt(c, finding)) {
-    return refuse_if(damage.store != Store::metadata_log || damage.effect != Effect::drops_records);
+  const bool is_a_cut =
+      damage.store == Store::metadata_log && damage.effect == Effect::drops_records;
+  if (damage.fault != Fault::misplaced && may_be_rebuilt(c, finding)) return refuse_if(!is_a_cut);
+  // In which order they must start is another rule's matter.
+  if (is_a_cut && another_voter_has_every_commit(c)) {
+    finding.remedy =
+        "nothing: another voter has every committed record, and this one fetches them again";
+    return Level::warn;
   }
   finding.irreversible = damage.effect == Effect::drops_records;
   return Level::refuse;

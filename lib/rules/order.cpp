@@ -24,7 +24,9 @@ void add_next_step(const Context& c, const Replica& replica, const Alternatives&
         "{}, and pass the facts of broker {} with --peer to learn which copy is the most complete",
         hold, join(others.unseen));
   } else if (is_down(c, best) || has(others.unseen, best)) {
-    order.remedy = fmt::format("{}, and start broker {} first. {}", hold, best, ask_again);
+    order.remedy = fmt::format(
+        "{}, and start broker {} first. If its gate sends you back to this broker, replace the partition's directory here with a copy of the one there. {}",
+        hold, best, ask_again);
   } else if (!others.in_the_way.empty()) {
     order.remedy = fmt::format(
         "{}, and stop broker {} too: an unclean election would prefer it to broker {}, which has more. {}",
@@ -73,6 +75,21 @@ Order order_for(const Context& c, const Replica& replica) {
       reason);
   if (others.best) {
     add_next_step(c, replica, others, order);
+    // A broker that is merely behind has lost nothing.
+    const bool had_everything = has(replica.state->isr, c.node.id) ||
+                                has(replica.state->eligible, c.node.id) ||
+                                replica.state->last_leader == c.node.id;
+    if (had_everything && others.with_more_after_damage.empty() &&
+        !has(replica.state->complete_copies_besides(c.node.id), *others.best)) {
+      order.remedy = fmt::format(
+          "if you can, bring back this broker's disk or files as they were: broker {} was not in sync, and may lack the last records. Otherwise {}",
+          *others.best, order.remedy);
+    }
+    if (!others.with_more_after_damage.empty()) {
+      order.remedy += fmt::format(
+          ". No undamaged copy is complete, so this gives up the records that only broker {} has: first copy the partition's directory aside there",
+          join(others.with_more_after_damage));
+    }
   } else {
     order.remedy = fmt::format(
         "do not start this broker yet. Pass the facts of broker {} with --peer to learn whether it has the records, or name it with --absent if it is gone",

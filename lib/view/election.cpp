@@ -35,6 +35,15 @@ Chance chance_of_last_leader(const Context& c, const Replica& replica) {
   return chance;
 }
 
+/// Such a broker may have to wait for another in its turn.
+bool has_damaged_partitions(const Node* broker) {
+  return broker != nullptr && std::ranges::any_of(broker->dirs, [](const Dir& dir) {
+           return std::ranges::any_of(dir.facts.scan.damage, [](const Damage& each) {
+             return is_damage_to(Store::data_log, each);
+           });
+         });
+}
+
 struct Rival {
   std::int32_t id = 0;
   std::optional<LogPosition> log;
@@ -105,7 +114,8 @@ Alternatives alternatives_to(const Context& c, const Replica& replica) {
   const auto rank = [&](const Rival& rival) {
     const auto log = rival.log.value_or(LogPosition());
     return std::tuple(-rival.lacking, is_candidate(rival), log.epoch, log.end,
-                      !is_down(c, rival.id));
+                      !is_down(c, rival.id),
+                      !has_damaged_partitions(c.cluster.kafka_node(rival.id)));
   };
   // A leader's facts may be older than this broker's last records, but it has them all.
   const auto leaders = live_in_sync(c, replica);
@@ -127,6 +137,15 @@ Alternatives alternatives_to(const Context& c, const Replica& replica) {
   const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
   found.has_everything = std::ranges::any_of(rivals, is_live_and_sound) || !best->log || !copy ||
                          offsets_lacking(*best->log, copy->position) == 0;
+  for (const auto id : best->log ? replica.state->replicas : Ids()) {
+    const auto* broker = id == c.node.id ? &c.node : c.cluster.kafka_node(id);
+    const auto whole = broker == nullptr
+                           ? std::nullopt
+                           : broker->copy_of(replica.topic->name, replica.state->index);
+    if (whole && damage_to(*broker, replica) != nullptr &&
+        offsets_lacking(*best->log, whole->position) > 0)
+      found.with_more_after_damage.push_back(id);
+  }
   for (const auto& rival : std::span(rivals.data(), best)) {
     if (rival.log && best->log && !is_down(c, rival.id) && rival.log->end < best->log->end)
       found.in_the_way.push_back(rival.id);

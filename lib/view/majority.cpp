@@ -36,6 +36,8 @@ bool server_is_behind(const Context& c, const Node& voter) {
   if (own == nullptr || own->empty) return true;
   const auto& best = *c.cluster.zookeeper()->facts.zookeeper;
   if (own->current_epoch.value < best.current_epoch.value) return true;
+  // The first zxid of an epoch can name a snapshot, and is no transaction.
+  if ((best.last_zxid & UINT32_MAX) == 0) return false;
   // Behind, if it lacks a transaction that was old when its facts were taken.
   return own->last_zxid < best.last_zxid &&
          best.last_transaction_at_ms < voter.facts.taken_at_ms - commit_delay_ms;
@@ -84,7 +86,47 @@ bool has_whole_log(const Node* voter) {
           (voter->database() != nullptr && !voter->database()->empty));
 }
 
+const Damage* cut_in_metadata(const Node& node) {
+  for (const auto& dir : node.facts.directories) {
+    for (const auto& damage : dir.scan.damage) {
+      if (damage.store == Store::metadata_log && damage.effect == Effect::drops_records)
+        return &damage;
+    }
+  }
+  return nullptr;
+}
+
+bool may_have_had_more(const Node* voter, const Node& newest) {
+  if (has_whole_log(voter)) return false;
+  const auto* cut = voter == nullptr ? nullptr : cut_in_metadata(*voter);
+  return cut == nullptr || cut->offset < 0 || cut->records <= 0 ||
+         cut->offset + cut->records > newest.progress().second;
+}
+
 }  // namespace
+
+bool loses_metadata(const Node& node) { return cut_in_metadata(node) != nullptr; }
+
+bool another_voter_has_every_commit(const Context& c) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  std::map<std::int32_t, const Node*> voters;
+  const Node* newest = nullptr;
+  for (const auto id : quorum.ids()) {
+    const auto* voter = id == c.node.id ? &c.node : quorum.node_of(id, c.cluster);
+    if (voter != nullptr && (!quorum.counts(*voter) || c.cluster.is_absent(voter->name())))
+      voter = nullptr;
+    voters[id] = voter;
+    if (voter != &c.node && has_whole_log(voter) &&
+        (newest == nullptr || voter->progress() > newest->progress()))
+      newest = voter;
+  }
+  if (newest == nullptr) return false;
+  Ids ahead;
+  for (const auto& [id, voter] : voters) {
+    if (may_have_had_more(voter, *newest)) ahead.push_back(id);
+  }
+  return !quorum.is_carried_by(ahead);
+}
 
 Majority majority_without(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);

@@ -85,6 +85,11 @@ MaybeGap gap_in_other_replicas(const Context& c) {
   return gap_in_assignment(c, c.assigned->complete);
 }
 
+bool is_a_cluster_of_one(const Node& node) {
+  return node.is_sole_voter() && node.settings.broker &&
+         (node.metadata() == nullptr || node.metadata()->brokers.size() <= 1);
+}
+
 }  // namespace
 
 Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
@@ -178,6 +183,9 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
                                                            c.cluster.znodes() != nullptr));
     case Need::other_replicas:
       return gap_in_other_replicas(c);
+    case Need::other_nodes:
+      return unless(c.cluster.has_peers() || is_a_cluster_of_one(node),
+                    Topic{"the other nodes"}.needs("the other nodes' facts", "--peer"));
     case Need::other_voters:
       return unless(majority_without(c).state != Majority::State::unknown,
                     Topic{"the other voters"}.needs("the other voters' facts", "--peer"));

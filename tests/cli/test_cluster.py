@@ -1,3 +1,4 @@
+import base64
 import json
 import time
 
@@ -166,7 +167,9 @@ def test_stop_of_a_zookeeper_mode_broker(stage):
     world = stage("zk")
     facts = Facts(world)
     for in_sync, rules in ((3, []), (2, ["replica.below-min-isr"]), (1, ["replica.goes-offline"])):
-        facts.znodes(exposures=[[1, 3, in_sync, 2, 5, "orders-0"], [2, 3, 1, 2, 1, "other-0"]])
+        facts.znodes(
+            exposures=[[1, 3, in_sync, 2, 5, "orders-0"], [2, 3, 1, 2, 1, "other-0"]], topics=None
+        )
         assert ask_node(world.brokers[0], "stop", "--peer", facts.folder).rules() == rules
 
 
@@ -235,6 +238,9 @@ def test_the_remedy_for_a_damaged_voter_follows_the_evidence(stage):
     )
     assert "may be rebuilt from the quorum" in finding("--peer", facts.folder)["remedy"]
     facts.edit("other1", lambda each: each["service"].update(pid=0))
+    assert "another voter has every committed record" in finding("--peer", facts.folder)["remedy"]
+    facts.edit("other1", lambda each: each["metadata"].update(end_offset=0))
+    facts.edit("other2", lambda each: each["metadata"].update(end_offset=5))
     assert "do not rebuild" in finding("--peer", facts.folder)["remedy"]
     faults.blank(node)
     assert ask_node(node, "format", "--peer", facts.folder, "--new-cluster").rules() == [
@@ -322,9 +328,19 @@ def test_root_is_a_poor_guess_at_the_services_user(facts):
 
 def test_facts_of_10000_replicas_stay_under_a_mebibyte(stage):
     node = stage("kraft").brokers[0]
+    marks = ["0\n10000\n"]
     for topic in range(1000):
         for index in range(10):
-            (node.dirs[0] / f"a-topic-with-a-long-name-{topic}-{index}").mkdir()
+            folder = node.dirs[0] / f"a-topic-with-a-long-name-{topic}-{index}"
+            folder.mkdir()
+            marks.append(f"a-topic-with-a-long-name-{topic} {index} {10**11}\n")
+            uuid = base64.urlsafe_b64encode(encode.topic_id(topic)).decode().rstrip("=")
+            (folder / "partition.metadata").write_text(f"version: 0\ntopic_id: {uuid}")
+            (folder / f"{10**11:020}.log").write_bytes(
+                encode.batch(10**11, [encode.record(b"x")], 321)
+            )
+            (folder / "leader-epoch-checkpoint").write_text(f"0\n1\n321 {10**11}\n")
+    (node.dirs[0] / "replication-offset-checkpoint").write_text("".join(marks))
     values = [encode.topic(f"a-topic-with-a-long-name-{topic}", topic) for topic in range(1000)]
     replicas = [1, 1002, 1003]
     values += [
@@ -335,6 +351,7 @@ def test_facts_of_10000_replicas_stay_under_a_mebibyte(stage):
     append(node, *values)
     text = run("inspect", *about(node), "-o", "json").stdout
     assert json.loads(text)["metadata"]["partition_count"] == 10_003
+    assert json.loads(text)["directories"][0]["kafka"]["topics"][0][4][0][0] == 10**11 + 1
     assert len(text) < 1 << 20
 
 

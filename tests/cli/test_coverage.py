@@ -130,7 +130,12 @@ def test_facts_of_1_0_have_what_1_0_probed():
     of_that_release = {
         rule for rule, gap in answer.gaps().items() if gap["kind"] == "other-release"
     }
-    assert of_that_release == {"log.bad-transaction-index", "log.oversized-index"}
+    assert of_that_release == {
+        "log.bad-transaction-index",
+        "log.oversized-index",
+        "replica.older-copy-leads",
+        "replica.copy-truncated",
+    }
     assert {"log.records-dropped", "replica.missing", "zookeeper.bad-myid"} <= set(
         answer.report["passed"]
     )

@@ -34,7 +34,7 @@ FACTS = {
     "limit of 64.0 MiB": lambda facts: json.dumps(facts) + " " * (64 << 20),
     "32 levels deep": lambda _: "[" * 10_000_000,
     "more than 512 fields": lambda facts: json.dumps(facts | dict.fromkeys(range(1_000_000))),
-    "more than 2000000 values": lambda facts: json.dumps(facts | {"x": [0] * 10_000_000}),
+    "more than 6000000 values": lambda facts: json.dumps(facts | {"x": [0] * 10_000_000}),
     "a list of at most": lambda facts: json.dumps(facts | {"directories": [{}] * 200_000}),
     "more than 256 directories": lambda facts: json.dumps(facts | {"directories": [{}] * 300}),
 }

@@ -38,7 +38,7 @@ def test_a_finding_names_place_checksums_and_fate(stage):
     assert ask("verify", damage.segment(100)(node)).status == 0
 
 
-def test_a_cut_refuses_unless_another_copy_is_in_sync(broker):
+def test_a_cut_refuses_unless_the_broker_cannot_be_elected(broker):
     BAD_BATCH(broker)
     faults.remove(".kafka_cleanshutdown")(broker)
     refusal = ask_node(broker, "start").finding("log.records-dropped")
@@ -47,6 +47,8 @@ def test_a_cut_refuses_unless_another_copy_is_in_sync(broker):
     waived = refusal["command"].replace("kafka-preflight", str(PROGRAM), 1)
     assert subprocess.run(waived, shell=True, capture_output=True, check=False).returncode == 0
     replicate(broker, [1, 2], [1, 2])
+    assert ask_node(broker, "start").rules("unknown") == ["log.records-dropped"]
+    replicate(broker, [1, 2], [2])
     assert "log.records-dropped" in ask_node(broker, "start").rules("warn")
 
 
@@ -59,7 +61,8 @@ def test_a_tail_that_a_power_cut_took_refuses_only_on_a_known_last_copy(stage, b
     replicate(broker, [1, 2], [1, 2])
     for node in (broker, in_zookeeper_mode):
         answer = ask_node(node, "start")
-        assert (answer.status, answer.finding("log.missing-segment")["level"]) == (0, "warn")
+        assert (answer.status, answer.finding("log.missing-segment")["level"]) == (3, "unknown")
+        assert ask_node(node, "start", "--boot").status == 0
 
 
 def test_a_gate_reads_only_what_the_start_reads(node):
@@ -164,9 +167,7 @@ def test_a_torn_tail_is_only_noted(stage):
 def test_an_old_copy_is_unknown_on_a_running_node_and_dated_on_a_stopped_one(broker):
     replicate(broker, [1, 2], [1])
     append(broker, age=600)
-    assert (
-        "(as of 10 min ago)" in ask_node(broker, "stop").finding("replica.goes-offline")["message"]
-    )
+    assert "log, 10 min old)" in ask_node(broker, "stop").finding("replica.goes-offline")["message"]
     assert ask_node(broker, "restart").status == 0
     faults.hold_lock(broker)
     assert ask_node(broker, "stop").rules("unknown") == ["replica.stale-metadata"]

@@ -40,7 +40,6 @@ class Cluster {
   [[nodiscard]] const std::deque<Node>& nodes() const { return nodes_; }
   [[nodiscard]] bool is_judged_whole() const { return whole_; }
   [[nodiscard]] bool has_peers() const { return nodes_.size() > 1; }
-  [[nodiscard]] bool has_absentees() const { return !evidence_.absent.empty(); }
   [[nodiscard]] bool is_absent(const std::string& name) const {
     return has(evidence_.absent, name);
   }

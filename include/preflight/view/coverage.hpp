@@ -35,6 +35,8 @@ enum class Need : std::uint8_t {
   /// The facts of every broker that shares a partition with this one.
   other_replicas,
   other_voters,
+  /// Of a cluster that has any.
+  other_nodes,
   planned_voters,
   /// The metadata.version of a migration's quorum.
   quorum_level,

@@ -32,6 +32,8 @@ struct Alternatives {
   std::optional<std::int32_t> best;
   /// It has every committed record that this broker ever had.
   bool has_everything = false;
+  /// Brokers whose damaged copies have committed records that the best one lacks.
+  Ids with_more_after_damage;
   /// The replicas whose facts are not here.
   Ids unseen;
   /// Running brokers with less, which an unclean election would take before it.

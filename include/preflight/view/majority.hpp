@@ -24,6 +24,12 @@ struct Majority {
 
 [[nodiscard]] Majority majority_without(const Context& c);
 
+/// Whether another KRaft voter's log is whole, and has all that can have been committed.
+[[nodiscard]] bool another_voter_has_every_commit(const Context& c);
+
+/// Whether the start cuts records from the node's metadata log.
+[[nodiscard]] bool loses_metadata(const Node& node);
+
 /// Whether the node's copy of the cluster's metadata is the present state, and no mere memory.
 [[nodiscard]] bool shows_the_present(const Context& c, const Node& source);
 

@@ -88,6 +88,8 @@ class Release:
             "kafka-storage": "kafka.tools.StorageTool",
             "kafka-dump-log": f"{tools if self.line >= (4, 4) else 'kafka.tools'}.DumpLogSegments",
             "kafka-topics": f"{tools if self.line >= (3, 7) else 'kafka.admin'}.TopicCommand",
+            "kafka-leader-election": f"{tools}.LeaderElectionCommand",
+            "kafka-metadata-quorum": f"{tools}.MetadataQuorumCommand",
             "zookeeper-server-start": "org.apache.zookeeper.server.quorum.QuorumPeerMain",
         }
 
@@ -122,3 +124,5 @@ class Release:
 K28, K36, K39, K44 = (Release(v) for v in ("2.8.1", "3.6.2", "3.9.2", "4.4.0"))
 RELEASES = (K28, K36, K39, K44)
 ZOOKEEPER_HOST = K39
+# For the histories alone: the first release that turns ELR on by default.
+K41 = Release("4.1.1")

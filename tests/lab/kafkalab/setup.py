@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .images import Image
-from .releases import CACHE, RELEASES
+from .releases import CACHE, K41, RELEASES
 
 
 def archive_classes(release):
@@ -25,7 +25,7 @@ def archive_classes(release):
 def main(versions):
     CACHE.mkdir(parents=True, exist_ok=True)
     (CACHE / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
-    for release in RELEASES:
+    for release in (*RELEASES, K41):
         if not versions or release.version in versions:
             release.install()
             if not release.class_archive.exists():

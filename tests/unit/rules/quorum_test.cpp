@@ -71,6 +71,15 @@ RuleTests quorum_tests() {
                           .with(running(zookeeper_server(3)));
                   c.set("group.1", "1:2:3").set("weight.1", "3");
                 }),
+        refuses("zk2 is caught up; zk3 is not running",
+                [](Case& c) {
+                  c = Case(running(zookeeper_server()), operations::stop)
+                          .with(running(zookeeper_server(2)))
+                          .with(zookeeper_server(3));
+                  auto& newest = *c.facts.zookeeper;
+                  newest.last_zxid = (newest.last_zxid | UINT32_MAX) + 1;
+                  newest.last_transaction_at_ms = 0;
+                }),
         refuses("zk2 is not running",
                 [](Case& c) {
                   c = Case(zookeeper_server(), operations::stop).with(zookeeper_server(2));
@@ -112,6 +121,13 @@ RuleTests quorum_tests() {
         refuses_irreversible("and that of node 2 at 1000",
                              [](Case& c) {
                                c = Case(combined_node()).with(kraft_broker(2));
+                               go_back(c.facts);
+                             }),
+        refuses_irreversible("and that of node 2 at 900",
+                             [](Case& c) {
+                               c = Case(combined_node()).with_baseline().with(kraft_broker(2));
+                               go_back(c.peer());
+                               go_back(c.facts);
                                go_back(c.facts);
                              })}},
       {"quorum.lost-metadata",

@@ -54,6 +54,7 @@ SCENARIOS = [
     *each("combined", "metadata-dir-with-trailing-slash", f.setting({"metadata.log.dir": "{dirs}/"}),
           refuses="layout.duplicate-dir"),
     *each(BOTH, "log-dir-is-a-link", f.link_dir, through_link),
+    *each("zk-broker", "new-dir-beside-a-linked-one", f.link_dir, through_link, f.add_dir(), only=(K39,)),
     *each(BOTH, "nested-dirs", nested, dirs=2, refuses="layout.nested-dir"),
     *each("zk-broker", "log-dir-is-a-file", f.add_dir(create=False), lambda node: node.dirs[1].touch(),
           refuses="layout.not-a-directory"),

@@ -61,6 +61,10 @@ def move_was_assigned(node):
     source.rename(source.with_name(FUTURE))
 
 
+def only_the_future_copy(node):
+    node.partition().rename(node.partition().with_name(FUTURE))
+
+
 def future_in_the_third_dir(node):
     taken = (node.partition().parent, node.partition(FUTURE).parent)
     (third,) = (folder for folder in node.dirs if folder not in taken)
@@ -160,6 +164,8 @@ SCENARIOS = [
         refuses=DROPPED),
     *on((K39,), "assigned-future-copy-with-bad-checksum", move_was_assigned, bad_checksum(FUTURE), dirs=2,
         options=("--deep",), refuses="log.corrupt-batch"),
+    *on(NEW, "only-an-assigned-future-copy", only_the_future_copy, dirs=2),
+    *on(NEW, "only-an-unassigned-future-copy", aside(FUTURE), f.remove("orders-0"), dirs=2, refuses="replica.missing"),
     *on(NEW, "future-copy-beside-its-replica", aside(FUTURE), refuses=DUPLICATE),
     *on((K39,), "future-copy-in-two-dirs", aside(FUTURE), future_in_the_third_dir, dirs=3, refuses=DUPLICATE),
     *on((K28, K39, K44), "deleted-copy-with-garbage-topic-id-file", aside(DELETE),

@@ -135,6 +135,8 @@ SCENARIOS = [
     *each("combined", "empty-quorum-state", f.write(f"{METADATA}/quorum-state"), only=NEW, refuses="quorum.damaged-state"),
     *each("combined", "empty-quorum-state", f.write(f"{METADATA}/quorum-state"), only=(K36,), warns="quorum.damaged-state"),
 
+    *each("controller", "static-quorum-without-voters", lambda node: node.with_dynamic_quorum(), only=NEW,
+          refuses="quorum.no-voters"),
     *each("broker", "voter-list-changed",
           f.setting({"controller.quorum.voters": "100@127.0.0.1:19100,101@127.0.0.1:19101"}), only=(K36, *NEW),
           refuses={(K36,): "quorum.voters-changed"}, warns="quorum.even-voters"),

@@ -1,0 +1,156 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.io.PrintStream;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import kafka.server.Server;
+import kafka.tools.StorageTool;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.raft.QuorumState;
+import scala.Option;
+
+/** Runs several real servers in one JVM, behind a line protocol: a warm JVM starts one in under a second. */
+public final class ServerHost {
+  private record Hosted(Server server, KafkaConfig config, CompletableFuture<Void> startup) {}
+
+  private final Map<String, Hosted> servers = new ConcurrentHashMap<>();
+  private final List<String> faults = new CopyOnWriteArrayList<>();
+
+  private ServerHost() {}
+
+  /** The argument is the name of the release's Exit class. */
+  public static void main(String[] args) throws Exception {
+    PrintStream answers = System.out;
+    System.setOut(System.err);
+    var host = new ServerHost();
+    host.catchExits(args[0]);
+    var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = input.readLine(); line != null; line = input.readLine()) {
+      String[] words = line.split("\t", -1);
+      try {
+        answers.println("ok " + host.run(words[0], Arrays.copyOfRange(words, 1, words.length)));
+      } catch (Exception failure) {
+        answers.println("error " + oneLine(failure));
+      }
+    }
+    Runtime.getRuntime().halt(0);
+  }
+
+  private static String oneLine(Object text) {
+    return text.toString().replace('\n', ' ');
+  }
+
+  private void catchExits(String exitClass) throws Exception {
+    var type = Class.forName(exitClass + "$Procedure");
+    Object procedure = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
+      faults.add("exit in thread " + Thread.currentThread().getName());
+      throw new IllegalStateException("the server exits");
+    });
+    for (String setter : List.of("setExitProcedure", "setHaltProcedure")) {
+      Class.forName(exitClass).getMethod(setter, type).invoke(null, procedure);
+    }
+  }
+
+  private Object run(String command, String[] args) throws Exception {
+    return switch (command) {
+      case "format" -> StorageTool.execute(args, System.err);
+      case "start" -> start(args[0], args[1]);
+      case "is-up" -> servers.get(args[0]).startup().isDone();
+      case "stop" -> stop(args, true);
+      case "halt" -> stop(args, false);
+      case "faults" -> String.join("; ", faults);
+      case "commit" -> commit(args[0]);
+      default -> admin(command, args[0], Arrays.copyOfRange(args, 1, args.length));
+    };
+  }
+
+  private String start(String name, String file) throws Exception {
+    var settings = Utils.loadProps(file);
+    var config = KafkaConfig.fromProps(settings, false);
+    Server server = settings.containsKey("process.roles") ? new KafkaRaftServer(config, Time.SYSTEM)
+        : (Server) Class.forName("kafka.server.KafkaServer").getConstructors()[0]
+            .newInstance(config, Time.SYSTEM, Option.empty(), false);
+    servers.put(name, new Hosted(server, config, inThread(server::startup).exceptionally(failure -> {
+      faults.add(name + " does not start: " + oneLine(failure.getCause()));
+      return null;
+    })));
+    return name;
+  }
+
+  private static CompletableFuture<Void> inThread(Runnable work) {
+    return CompletableFuture.runAsync(work, task -> new Thread(task).start());
+  }
+
+  // Without a controlled shutdown, the others learn of it as they would of a crash.
+  private int stop(String[] names, boolean controlled) throws Exception {
+    List<CompletableFuture<Void>> stops = new ArrayList<>();
+    for (String name : names) {
+      var hosted = servers.remove(name);
+      Object config = hosted.server() instanceof KafkaRaftServer
+          ? part(hosted.server(), "sharedServer", "brokerConfig") : hosted.config();
+      field(config, "controlledShutdownEnable").set(config, controlled);
+      stops.add(inThread(hosted.server()::shutdown));
+    }
+    CompletableFuture.allOf(stops.toArray(CompletableFuture<?>[]::new)).get(30, TimeUnit.SECONDS);
+    return names.length;
+  }
+
+  private static Field field(Object owner, String name) throws Exception {
+    var found = owner.getClass().getDeclaredField(name);
+    found.setAccessible(true);
+    return found;
+  }
+
+  private static Object part(Object whole, String... path) throws Exception {
+    Object part = whole;
+    for (String step : path) {
+      part = part == null ? null : field(part, step).get(part);
+    }
+    return part;
+  }
+
+  // The high watermark, if this controller leads. A client could only time out where none does.
+  private long commit(String name) throws Exception {
+    return part(servers.get(name).server(), "sharedServer", "raftManager", "client", "quorum") instanceof QuorumState quorum
+        && quorum.isLeader()
+        ? quorum.highWatermark().map(mark -> mark.offset()).orElse(-1L) : -1;
+  }
+
+  private static Object admin(String command, String server, String[] args) throws Exception {
+    try (var admin = Admin.create(Map.of("bootstrap.servers", server, "retry.backoff.ms", 20, "reconnect.backoff.max.ms", 100,
+        "request.timeout.ms", 10_000, "default.api.timeout.ms", 20_000))) {
+      return switch (command) {
+        case "create" -> admin.createTopics(Arrays.stream(args).map(ServerHost::topic).toList()).all().get();
+        case "set-minimum" -> admin.incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.BROKER, args[0]),
+            List.of(new AlterConfigOp(new ConfigEntry("min.insync.replicas", args[1]), AlterConfigOp.OpType.SET)))).all().get();
+        default -> throw new IllegalArgumentException(command);
+      };
+    }
+  }
+
+  // "name 1,2,3 key=value ..." has one partition.
+  private static NewTopic topic(String text) {
+    String[] words = text.split(" ");
+    var replicas = Arrays.stream(words[1].split(",")).map(Integer::valueOf).toList();
+    return new NewTopic(words[0], Map.of(0, replicas)).configs(Arrays.stream(words).skip(2)
+        .map(pair -> pair.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])));
+  }
+}

@@ -1,0 +1,112 @@
+"""Who votes, as real servers count it."""
+
+import shutil
+import socket
+import tempfile
+from pathlib import Path
+
+import pytest
+from kafkalab.client import ask as kafka
+from kafkalab.client import wait_until
+from kafkalab.cluster import take_facts
+from kafkalab.gate import ask_node
+from kafkalab.nodes import ZooKeeperNode
+from kafkalab.releases import K39, K41, K44
+from kafkalab.servers import ServerFailed
+from kafkalab.world import World
+
+
+@pytest.fixture
+def world(request):
+    with (
+        tempfile.TemporaryDirectory() as root,
+        World(Path(root), getattr(request, "param", K39)) as made,
+    ):
+        yield made
+
+
+def serves(server):
+    host, port = server.address.split(":")
+    try:
+        with socket.create_connection((host, int(port)), timeout=5) as connection:
+            connection.sendall(b"srvr")
+            return b"Mode: " in connection.makefile("rb").read()
+    except ConnectionError:
+        return False
+
+
+def start(world, *servers):
+    for server in servers:
+        world.launch(server)
+    wait_until(lambda: all(map(serves, servers)), "the ensemble")
+
+
+def ensemble(world, size, settings):
+    servers = [ZooKeeperNode(world, f"zookeeper{n}", n) for n in range(1, size + 1)]
+    for server in servers:
+        server.join(range(1, size + 1)).set(settings).data.mkdir(parents=True)
+        (server.data / "myid").write_text(f"{server.id}\n")
+    start(world, *servers)
+    return servers
+
+
+def stop_gate(server, servers):
+    return ask_node(server, "stop", "--peer", take_facts(server.world, servers))
+
+
+def test_a_server_that_outweighs_the_others(world):
+    servers = heavy, light, other = ensemble(world, 3, {"group.1": "1:2:3", "weight.1": 3})
+    assert stop_gate(heavy, servers).rules() == ["quorum.no-majority"]
+    for server in (light, other):
+        assert stop_gate(server, servers).status == 0
+        world.stop(server)
+        wait_until(lambda: serves(heavy), "the heavy server")
+        start(world, server)
+    world.stop(heavy)
+    wait_until(lambda: not serves(light) and not serves(other), "the outage")
+    with pytest.raises(TimeoutError):
+        wait_until(lambda: serves(light), "a leader", 5)
+
+
+def test_an_observer_in_capitals_has_no_vote(world):
+    servers = first, second, third, _ = ensemble(
+        world, 4, {"server.4": "127.0.0.1:2884:3884:OBSERVER"}
+    )
+    assert stop_gate(first, servers).status == 0
+    world.stop(first)
+    wait_until(lambda: serves(second) and serves(third), "a leader")
+    assert stop_gate(second, servers).rules() == ["quorum.no-majority"]
+    world.stop(second)
+    wait_until(lambda: not serves(third), "the outage")
+    with pytest.raises(TimeoutError):
+        wait_until(lambda: serves(third), "a leader", 5)
+
+
+def test_a_follower_that_was_just_rebuilt_counts(world):
+    servers = rebuilt, second, third = ensemble(world, 3, {})
+    kafka("zk-set", third.address, "/lab", "")
+    kafka("zk-fill", third.address, "/lab", 0, 600)
+    world.stop(rebuilt)
+    for each in (rebuilt.data, rebuilt.txn):
+        shutil.rmtree(each / "version-2")
+    start(world, rebuilt)
+    answer = stop_gate(second, servers)
+    assert answer.status == 0, answer
+    world.stop(second)
+    wait_until(lambda: kafka("zk-set", rebuilt.address, "/after", ""), "a write")
+    assert kafka("zk-count", rebuilt.address, "/lab") == "600"
+
+
+@pytest.mark.parametrize("world", [K39, K41, K44], ids=str, indirect=True)
+def test_a_lone_node_that_was_formatted_to_join(world):
+    node = world.add_broker().as_combined().with_dynamic_quorum()
+    world.format(node, "--no-initial-controllers")
+    refusal = ask_node(node, "start").finding("quorum.no-voters")
+    assert (refusal["level"], "--standalone" in refusal["remedy"]) == ("refuse", True)
+    with pytest.raises(ServerFailed):
+        world.start(node)
+    world.kill(node)
+    world.wipe(node)
+    world.format(node, "--standalone")
+    assert ask_node(node, "start").status == 0
+    world.start(node)

@@ -163,8 +163,8 @@ constexpr Rule older_log_wins_rule{
         "If no newer copy is left, accept the loss with a waiver, and then take a new baseline",
     .cause = Cause::corruption,
     .log_lines = {"which is below the current high watermark"},
-    .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters", "log.metadata-damaged",
-                   "replica."},
+    .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters",
+                   "quorum.forgotten-leadership", "log.metadata-damaged", "replica."},
 };
 
 /// Whether a log that was written to later is without changes that this node has.

@@ -3,6 +3,7 @@
 
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/replicas.hpp"
 
 namespace preflight {
 namespace {
@@ -131,7 +132,7 @@ constexpr Rule not_new_rule{
     .why =
         "A replacement that is formatted with --standalone starts a second quorum under the same cluster id.",
     .remedy =
-        "leave out --new-cluster; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
+        "leave out --new-cluster and --standalone; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
     .supersedes = {"quorum.no-majority", "quorum.unproven-format"},
 };
 
@@ -161,9 +162,7 @@ Outcome down(const Context& c) {
   if (!majority.is_down) return c.node.is_sole_voter() ? Outcome() : resting_on(Need::other_voters);
   Tally stuck;
   for (const auto& replica : c.assigned->replicas) {
-    const auto leader = replica.state->leader;
-    if (has(replica.state->isr, c.node.id) && replica.state->isr.size() > 1 && leader >= 0)
-      stuck.add(replica.name());
+    if (replica.state->isr.size() > 1 && serves_as_it_stands(c, replica)) stuck.add(replica.name());
   }
   Outcome out;
   if (stuck.count > 0) {

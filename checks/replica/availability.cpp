@@ -45,9 +45,10 @@ struct Affected {
 
 Affected affected_by_a_stop(const Context& c, Fate fate) {
   Affected hit;
+  const bool is_frozen = c.node.running && majority_without(c).is_down;
   for (const auto& replica : c.assigned->replicas) {
     const auto& state = *replica.state;
-    if (!has(state.isr, c.node.id)) continue;
+    if (!has(state.isr, c.node.id) || (is_frozen && !serves_as_it_stands(c, replica))) continue;
     const auto left = live_in_sync(c, replica);
     const auto least = min_insync(c, replica, left.empty() ? *c.node.id : left.front());
     const auto replicas = std::ssize(state.replicas);
@@ -241,8 +242,11 @@ Outcome out_of_sync(const Context& c) {
   }
   Outcome out;
   if (behind.count > 0) {
-    out.add(Level::warn, behind, "this broker's replica is not in sync").retryable =
-        mends_itself && !has_failed_directory(c.node);
+    auto& finding = out.add(Level::warn, behind, "this broker's replica is not in sync");
+    finding.retryable = mends_itself && !has_failed_directory(c.node);
+    if (!mends_itself)
+      finding.remedy =
+          "a partition has no leader to fetch from: start the brokers that were last in sync. If that was this one, and its directory was replaced, restart it once more";
   } else if (has(metadata->fenced_brokers, c.node.id) || !has(metadata->brokers, c.node.id)) {
     out.warn(c.node.config_subject(), "this broker is not yet admitted to the cluster").retryable =
         true;

@@ -18,6 +18,29 @@ std::optional<LogPosition> own_log(const Context& c, const Replica& replica) {
   return sound_part(&c.node, replica);
 }
 
+/// A crash leaves such a tail too, so it proves no loss; but the checkpoint lags by seconds.
+void warn_of_a_longer_tail(const Context& c, const Replica& replica, const LogPosition& own,
+                           Shortfalls& found) {
+  std::pair<std::int64_t, std::int32_t> most;
+  for (const auto id : replica.state->replicas) {
+    const auto other = sound_part(c.cluster.kafka_node(id), replica);
+    if (other && other->epoch >= own.epoch)
+      most = std::max(most, {other->end - common_end(own, *other), id});
+  }
+  if (most.first == 0) return;
+  auto order = order_for(c, replica);
+  if (!order.irreversible) return;
+  found.add(
+      replica,
+      fmt::format("broker {} has {} that this log lacks, which may have been acknowledged",
+                  most.second, counted(most.first, "more offset")),
+      {.consequence = std::move(order.consequence),
+       .remedy =
+           "nothing, if the brokers only crashed. If this disk was restored from an older copy: " +
+           order.remedy,
+       .elects = order.elects});
+}
+
 Outcome older_copy_leads(const Context& c) {
   Shortfalls found(c);
   for (const auto& replica : c.assigned->replicas) {
@@ -28,8 +51,9 @@ Outcome older_copy_leads(const Context& c) {
       if (const auto other = sound_part(c.cluster.kafka_node(id), replica))
         most = std::max(most, {offsets_lacking(*own, *other), id});
     }
-    if (most.first == 0) continue;
-    if (auto order = order_for(c, replica); blocks(order.level)) {
+    if (most.first == 0) {
+      warn_of_a_longer_tail(c, replica, *own, found);
+    } else if (auto order = order_for(c, replica); blocks(order.level)) {
       found.add(replica,
                 fmt::format("broker {} has {} that this log lacks", most.second,
                             counted(most.first, "committed offset")),

@@ -83,6 +83,7 @@ KafkaTraits traits_of(KafkaVersion version) {
       .metadata_is_replayable = since(3, 3),
       .compares_stored_voters = !since(3, 8),
       .rejects_damaged_quorum_state = since(3, 8),
+      .has_pre_vote = since(4, 0),
       .migrates_with_authorizer = since(3, 5, 1),
       .migration_needs_explicit_id = since(3, 9),
       .deletes_leftover_metadata_log = since(3, 7, 1),

@@ -24,8 +24,9 @@ std::string describe_audit(const Report& report) {
 std::string_view judgement_of(const Report& report) {
   if (report.verdict == Verdict::refuse) return "is not safe";
   if (report.verdict == Verdict::unknown) return "cannot be shown to be safe";
-  return report.only_irreversible ? "may fail, but is not known to do irreversible harm"
-                                  : "is safe";
+  return report.only_irreversible
+             ? "is not shown to be safe, but --boot blocks only known, irreversible harm"
+             : "is safe";
 }
 
 std::string describe_gate(const Report& report) {

@@ -1,6 +1,7 @@
 #include "preflight/rules/order.hpp"
 
 #include "preflight/base/unicode.hpp"
+#include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
 
 namespace preflight {
@@ -10,6 +11,17 @@ constexpr std::string_view ask_again = "Then take new facts, and ask again";
 
 std::string_view keeper_of_metadata(const Context& c) {
   return c.node.settings.zookeeper_mode ? "a ZooKeeper server" : "the controllers";
+}
+
+/// An election needs a quorum, and combined nodes that are stopped for it may leave none.
+bool can_hold_an_election(const Context& c, const Ids& in_the_way) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  if (quorum.zookeeper != nullptr || quorum.voters.empty()) return true;
+  auto left = quorum.ids();
+  std::erase_if(left, [&](std::int32_t id) {
+    return id == c.node.id || has(in_the_way, id) || is_down(c, id);
+  });
+  return quorum.is_carried_by(left);
 }
 
 /// One step at a time, since an unclean election takes the first broker that happens to run.
@@ -27,9 +39,14 @@ void add_next_step(const Context& c, const Replica& replica, const Alternatives&
     order.remedy = fmt::format(
         "{}, and start broker {} first. If its gate sends you back to this broker, replace the partition's directory here with a copy of the one there. {}",
         hold, best, ask_again);
+  } else if (!can_hold_an_election(c, others.in_the_way)) {
+    order.remedy = fmt::format(
+        "with this broker stopped, replace the partition's directory here with a copy of the one on broker {}, with the same owner. {}",
+        best, ask_again);
   } else if (!others.in_the_way.empty()) {
     order.remedy = fmt::format(
-        "{}, and stop broker {} too: an unclean election would prefer it to broker {}, which has more. {}",
+        "{0}, and stop broker {1} too: an unclean election would prefer it to broker {2}, which has more. "
+        "If its stop gate refuses, accept that outage, or instead replace the partition's directory here with a copy of the one on broker {2}. {3}",
         hold, join(others.in_the_way), best, ask_again);
   } else if (c.node.running) {
     order.remedy = fmt::format("stop this broker, and do not start it before broker {} leads. {}",
@@ -47,7 +64,7 @@ void add_next_step(const Context& c, const Replica& replica, const Alternatives&
 Order order_for(const Context& c, const Replica& replica) {
   const auto [chance, reason] = election_of(c, replica);
   if (chance == Chance::none)
-    return {.consequence = "it will be fetched again from another broker"};
+    return {.consequence = "it will be fetched again from another broker", .is_refetched = true};
   if (chance == Chance::unknown) {
     return {Level::unknown,
             fmt::format("this broker was {}, and may since have become the one that Kafka elects",
@@ -60,7 +77,7 @@ Order order_for(const Context& c, const Replica& replica) {
         .level = Level::refuse,
         .consequence = "this broker is still in the ISR, and can be elected",
         .remedy = fmt::format(
-            "make sure that a controller runs, and wait until it has taken this broker out of the ISR. {}",
+            "make sure that a majority of the voters runs, and wait until the controller has taken this broker out of the ISR. {}",
             ask_again),
         .retryable = true};
   }
@@ -82,7 +99,7 @@ Order order_for(const Context& c, const Replica& replica) {
     if (had_everything && others.with_more_after_damage.empty() &&
         !has(replica.state->complete_copies_besides(c.node.id), *others.best)) {
       order.remedy = fmt::format(
-          "if you can, bring back this broker's disk or files as they were: broker {} was not in sync, and may lack the last records. Otherwise {}",
+          "if you can, bring back this broker's disk or files as they were: the controller does not count broker {} as in sync, so it may lack the last records. Otherwise {}",
           *others.best, order.remedy);
     }
     if (!others.with_more_after_damage.empty()) {
@@ -129,7 +146,10 @@ Outcome Shortfalls::outcome() const {
     const auto& order = group.order;
     auto& finding = out.add(order.level, group.tally,
                             order.consequence + according_to(c_, *group.replicas.front()->source));
-    finding.remedy = order.remedy;
+    finding.remedy =
+        order.is_refetched
+            ? "nothing, if you expected this; otherwise check that the right disks are mounted"
+            : order.remedy;
     finding.irreversible = order.irreversible;
     finding.retryable = order.retryable;
     if (order.elects) finding.command = election_command(group.replicas);

@@ -80,12 +80,6 @@ Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
   return behind ? Standing::behind : Standing::sound;
 }
 
-bool has_whole_log(const Node* voter) {
-  return voter != nullptr && !is_unread(*voter) && !is_damaged(*voter) &&
-         (voter->metadata() != nullptr ||
-          (voter->database() != nullptr && !voter->database()->empty));
-}
-
 const Damage* cut_in_metadata(const Node& node) {
   for (const auto& dir : node.facts.directories) {
     for (const auto& damage : dir.scan.damage) {
@@ -104,6 +98,12 @@ bool may_have_had_more(const Node* voter, const Node& newest) {
 }
 
 }  // namespace
+
+bool has_whole_log(const Node* voter) {
+  return voter != nullptr && !is_unread(*voter) && !is_damaged(*voter) &&
+         (voter->metadata() != nullptr ||
+          (voter->database() != nullptr && !voter->database()->empty));
+}
 
 bool loses_metadata(const Node& node) { return cut_in_metadata(node) != nullptr; }
 

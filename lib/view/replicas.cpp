@@ -31,6 +31,12 @@ Ids live_in_sync(const Context& c, const Replica& replica) {
   return live;
 }
 
+bool serves_as_it_stands(const Context& c, const Replica& replica) {
+  const auto& state = *replica.state;
+  return state.leader == c.node.id || (state.leader >= 0 && has(state.isr, c.node.id) &&
+                                       live_in_sync(c, replica).size() + 1 == state.isr.size());
+}
+
 std::int64_t min_insync(const Context& c, const Replica& replica, std::int32_t leader) {
   const auto& source = *replica.source;
   // The facts of release 1.0 have only the default that counts on the node that they are from.

@@ -1,6 +1,5 @@
 """What the generated histories do not stage: absent brokers, old facts, and room for a backlog."""
 
-import contextlib
 import tempfile
 from pathlib import Path
 
@@ -10,23 +9,11 @@ from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
 from kafkalab.cluster import take_facts
 from kafkalab.gate import ask, ask_node
-from kafkalab.histories.host import Host
 from kafkalab.histories.plan import Layout, Topic
-from kafkalab.histories.stage import Stage
+from kafkalab.histories.runs import running
 from kafkalab.histories.witness import Witness
 from kafkalab.images import Image
 from kafkalab.releases import K39, K44
-
-
-@contextlib.contextmanager
-def running(layout):
-    with (
-        contextlib.closing(Host()) as host,
-        tempfile.TemporaryDirectory() as root,
-        Stage(Path(root), layout, host) as stage,
-    ):
-        stage.found()
-        yield stage
 
 
 def writable(stage):

@@ -1,5 +1,6 @@
 """Who votes, as real servers count it."""
 
+import contextlib
 import shutil
 import socket
 import tempfile
@@ -10,6 +11,12 @@ from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
 from kafkalab.cluster import take_facts
 from kafkalab.gate import ask_node
+from kafkalab.histories import disks
+from kafkalab.histories.plan import Layout
+from kafkalab.histories.play import Play
+from kafkalab.histories.runs import running
+from kafkalab.histories.stage import Broken
+from kafkalab.histories.verdicts import disagreements_in
 from kafkalab.nodes import ZooKeeperNode
 from kafkalab.releases import K39, K41, K44
 from kafkalab.servers import ServerFailed
@@ -110,3 +117,52 @@ def test_a_lone_node_that_was_formatted_to_join(world):
     world.format(node, "--standalone")
     assert ask_node(node, "start").status == 0
     world.start(node)
+
+
+@contextlib.contextmanager
+def after_the_leader_lost_its_disk(layout):
+    """All nodes died at once. One follower runs again."""
+    with running(layout) as stage:
+        leader = stage.leader
+        first, second = (each for each in stage.controllers if each is not leader)
+        stage.crash(*stage.brokers)
+        stage.crash(first, second)
+        stage.crash(leader)
+        disks.empty(*leader.dirs)
+        stage.run_storage_tool(leader, *["--no-initial-controllers"] * layout.dynamic)
+        stage.bring_up(first)
+        stage.settle()
+        yield stage, leader, second
+
+
+def test_a_leader_that_has_forgotten_it_exits():
+    def exits():
+        with after_the_leader_lost_its_disk(Layout(K41, 3)) as (stage, leader, _):
+            answer = ask_node(leader, "start", "--peer", take_facts(stage))
+            assert answer.rules() == ["quorum.forgotten-leadership"]
+            try:
+                stage.bring_up(leader)
+                stage.settle()
+            except Broken:
+                return "inconsistent with current leader" in stage.host.logged()
+        return False
+
+    # It survives where the follower's request for a vote happens to come first.
+    assert any(exits() for _ in range(5))
+
+
+@pytest.mark.parametrize(
+    ("layout", "third_is_blank", "words"),
+    [(Layout(K44, 3, dynamic=True), False, "first"), (Layout(K41, 3), True, "quorum-state")],
+    ids=["the-others-first", "its-state-from-a-follower"],
+)
+def test_the_remedy_for_a_leader_that_has_forgotten_it(layout, third_is_blank, words):
+    with after_the_leader_lost_its_disk(layout) as (stage, leader, third):
+        if third_is_blank:
+            disks.empty(*third.dirs)
+        play = Play(stage)
+        play.start(leader)
+        assert play.steps[0]["said"][0].startswith("quorum.forgotten-leadership")
+        assert words in play.steps[0]["said"][0].split("=>")[1]
+        assert not disagreements_in([play.steps])
+        assert stage.leader

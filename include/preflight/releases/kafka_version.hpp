@@ -50,6 +50,8 @@ struct KafkaTraits {
   bool metadata_is_replayable = false;
   bool compares_stored_voters = false;
   bool rejects_damaged_quorum_state = false;
+  /// KIP-996: a voter raises its epoch only when a majority would elect it.
+  bool has_pre_vote = false;
   bool migrates_with_authorizer = false;
   bool migration_needs_explicit_id = false;
   bool deletes_leftover_metadata_log = false;

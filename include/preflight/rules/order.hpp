@@ -17,6 +17,7 @@ struct Order {
   bool retryable = false;
   /// The remedy is an unclean election, which picks the right broker now.
   bool elects = false;
+  bool is_refetched = false;
 };
 
 [[nodiscard]] Order order_for(const Context& c, const Replica& replica);

@@ -36,4 +36,7 @@ struct Majority {
 /// Whether `newer` has a change to the metadata that the other's log ends before.
 [[nodiscard]] bool lacks_changes_of(const Node& node, const Node& newer);
 
+/// Its facts are here, and show a log that is neither empty nor damaged.
+[[nodiscard]] bool has_whole_log(const Node* voter);
+
 }  // namespace preflight

@@ -9,6 +9,8 @@ namespace preflight {
 [[nodiscard]] bool is_down(const Context& c, std::int32_t broker);
 /// The ISR's other members that are not down, in the order in which Kafka elects them.
 [[nodiscard]] Ids live_in_sync(const Context& c, const Replica& replica);
+/// With no quorum to change the ISR: this broker leads, or follows in an ISR of which none is down.
+[[nodiscard]] bool serves_as_it_stands(const Context& c, const Replica& replica);
 /// The value that this broker would apply as the partition's leader.
 [[nodiscard]] std::int64_t min_insync(const Context& c, const Replica& replica,
                                       std::int32_t leader);

@@ -30,7 +30,7 @@ using Change = void (*)(Case&);
 /// The healthy case after a change, and the finding that it must bring.
 struct Twin {
   Level level = Level::refuse;
-  /// Of the finding's subject or message.
+  /// Of the finding's subject, message or remedy.
   std::string_view fragment;
   Change change = nullptr;
   bool irreversible = false;

@@ -22,6 +22,8 @@ void go_back(Facts& node) {
   node.metadata->last_record_at_ms -= minute_ms;
 }
 
+void elect_in_epoch_9(Case& c) { c.peer().metadata->quorum_state = {.leader = 100, .epoch = 9}; }
+
 void record_dynamic_quorum(Case& c) { c.metadata().voters = {{100, c.meta()["directory.id"]}}; }
 
 }  // namespace
@@ -130,6 +132,11 @@ RuleTests quorum_tests() {
                                go_back(c.facts);
                                go_back(c.facts);
                              })}},
+      {"quorum.forgotten-leadership",
+       Case(controller()).with(controller(101)).with(controller(102)).release("4.0.0"),
+       {Probe::metadata, of_peers(Probe::metadata)},
+       {refuses("controller 101 still takes this node for the leader of epoch 9", elect_in_epoch_9),
+        warns("the leader of epoch 9", [](Case& c) { elect_in_epoch_9(c.release("3.9.2")); })}},
       {"quorum.lost-metadata",
        Case(kraft_broker()).with(running(controller())),
        {Probe::contents, of_peers(Probe::metadata)},

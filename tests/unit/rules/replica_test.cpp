@@ -19,6 +19,11 @@ Case starting_first() {
       .led_by(-1);
 }
 
+void let_the_third_have_most(Case& c) {
+  for (auto* peer : {&c.peer(0), &c.peer(1)}) *peer = running(*peer);
+  Case::position(c.peer(1)).end += 100;
+}
+
 /// Broker 2 was elected in its place.
 Case starting_behind_a_leader() {
   return Case(kraft_broker())
@@ -152,6 +157,18 @@ RuleTests replica_tests() {
                              [](Case& c) {
                                Case::position(c.peer()) = {
                                    .end = 500, .epoch = 3, .epoch_start = 300};
+                             }),
+        warns("broker 2 has 100 more offsets",
+              [](Case& c) {
+                auto& log = Case::position(c.peer());
+                log.end += 100;
+                log.uncommitted = 100;
+              }),
+        refuses_irreversible("and stop broker 2 too", let_the_third_have_most),
+        refuses_irreversible("with this broker stopped, replace the partition's directory",
+                             [](Case& c) {
+                               let_the_third_have_most(c);
+                               c.set("controller.quorum.voters", "1@a:9093,2@b:9093,3@c:9093");
                              }),
         refuses_irreversible("unclean.leader.election.enable=true",
                              [](Case& c) {

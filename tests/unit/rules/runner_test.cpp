@@ -34,7 +34,8 @@ bool passed(const Examination& result) {
 
 bool is_expected(const Finding& finding, const Twin& twin) {
   return finding.level == twin.level && finding.irreversible == twin.irreversible &&
-         (contains(finding.subject, twin.fragment) || contains(finding.message, twin.fragment));
+         (contains(finding.subject, twin.fragment) || contains(finding.message, twin.fragment) ||
+          contains(finding.remedy, twin.fragment));
 }
 
 std::string account_of(const Examination& result) {

@@ -270,8 +270,13 @@ class Play:
     def start_unasked(self, node):
         """As a machine with no gate does. What that leaves is for the next gates to judge."""
         self.await_a_quorum(node)
+        if any(step["did"] in (f"damage {node.id}", f"cut {node.id}") for step in self.steps):
+            self.witness.keeps_damage.add(node.id)
         while node.id not in self.stage.up:
             self.go_ahead(node, by_fate=True)
+        if node in self.stage.controllers:
+            with self.watched(f"the brokers' return to {node.id}", by_fate=True):
+                self.stage.await_followers()
         self.forget_its_mishap(node)
 
     def go_ahead(self, node, step=None, by_fate=False):

@@ -19,12 +19,16 @@ def start_first(play, node, finding, words):
     first = play.stage.node(int(words[1]))
     if first not in play.starting or "sends you back" not in finding["remedy"]:
         return play.start(first)
+    return copy_the_partitions(play, node, finding, words)
+
+
+def copy_the_partitions(play, node, finding, words):
+    first = play.stage.node(int(words[1]))
     for subject in (finding["subject"], *finding["also"]):
         name = Path(subject).parent.name or subject
         home = next((each for each in node.dirs if (each / name).exists()), node.dirs[0])
         with play.watched(f"the copy of {name}", settle=False):
             disks.copy(first.partition(name), home / name)
-    return None
 
 
 def bring_back(nodes_of):
@@ -83,6 +87,11 @@ def copy_the_metadata_log(play, node, finding, words):
         disks.copy(words[1], node.metadata_log)
 
 
+def copy_the_file(play, node, finding, words):
+    Path(words[2]).mkdir(exist_ok=True)
+    shutil.copy(words[1], words[2])
+
+
 def give_everyone_the_log(play, node, finding, words):
     stage = play.stage
     running = stage.live(stage.nodes)
@@ -118,6 +127,8 @@ OLD_DISKS = (
 STEPS = (
     (r"start (?:broker|controller) (\d+) first", start_first),
     (r"stop broker ([\d, ]+?)(?: too|, which)", stop_others),
+    (r"a copy of the one on broker (\d+)", copy_the_partitions),
+    (r"copy the file (/\S+) from node \d+ into (/\S+),", copy_the_file),
     (r"make broker (\d+) the leader with an unclean election", elect),
     (r"bring the other replicas back", bring_back(lambda stage: stage.brokers)),
     (r"bring the (other )?voters back", bring_back(lambda stage: stage.controllers)),

@@ -1,15 +1,29 @@
 """The runs of one history: one that follows the remedies, and those that show why."""
 
+import contextlib
 import json
 import tempfile
 from pathlib import Path
 
 from ..client import ClientError
 from ..releases import CACHE
+from .host import Host
 from .play import Play
 from .stage import Broken, Restless, Stage
 
 MOST_DEFIED = 2
+
+
+@contextlib.contextmanager
+def running(layout):
+    """A cluster for a test that tells its own story."""
+    with (
+        contextlib.closing(Host()) as host,
+        tempfile.TemporaryDirectory() as root,
+        Stage(Path(root), layout, host) as stage,
+    ):
+        stage.found()
+        yield stage
 
 
 def run_once(plan, host, **manner):

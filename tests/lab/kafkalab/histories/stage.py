@@ -181,6 +181,17 @@ class Stage(World):
                     return
             time.sleep(0.05)
 
+    def await_followers(self):
+        """A running broker exits only when it next fetches from a quorum that has gone back."""
+        began = time.time()
+
+        def has_fetched(broker):
+            self.check_for_exits()
+            return any(log.stat().st_mtime > began for log in broker.metadata_log.glob("*.log"))
+
+        if self.leader:
+            wait_until(lambda: all(map(has_fetched, self.live(self.brokers))), "the followers")
+
     def is_stalled(self, topic, leader):
         return None in disks.records_on(self.node(leader), topic)
 

@@ -24,28 +24,26 @@ class Witness:
         self.numbers = itertools.count()
         self.acknowledged = {}  # by topic; and the committed changes of the metadata log
         self.given_up = set()  # (where, record)
-        self.keeps_damage = set()  # the brokers that were told to
+        self.keeps_damage = set()  # the brokers that started on a waiver, or with no gate
         self.seen = set()
         self.writable = set()
 
     def takes_a_write(self, topic):
         stage = self.stage
-        is_stuck = not stage.partitions[topic].isr <= stage.up or stage.is_stalled(
-            topic, stage.leader_of(topic).id
-        )
         codes = []
+
+        def is_stuck():
+            leader = stage.leader_of(topic).id
+            return not stage.partitions[topic].isr <= stage.up or stage.is_stalled(topic, leader)
 
         def answer():
             number = next(self.numbers)
-            patience = 500 if is_stuck else 10_000
+            patience = 500 if is_stuck() else 10_000
             code = wire.produce(stage.leader_of(topic), topic, b"record-%d;" % number, patience)
             if code == 0:
                 self.acknowledged.setdefault(topic, set()).add(number)
-            is_final = code in (0, wire.NOT_ENOUGH_REPLICAS) or (
-                code == wire.TIMED_OUT and is_stuck
-            )
             codes.append(code)
-            return is_final
+            return code in (0, wire.NOT_ENOUGH_REPLICAS) or (code == wire.TIMED_OUT and is_stuck())
 
         wait_until(answer, ("an answer to a write", topic, codes), 20)
         return codes[-1] == 0

@@ -78,7 +78,7 @@ Outcome no_majority(const Context& c) {
   if (majority.state == Majority::State::unknown) return resting_on(Need::other_voters);
   const auto quorum = quorum_of(c.node, c.cluster);
   // A controller that joins a dynamic quorum takes nothing away from it. With every other log at
-  // hand, quorum.older-log-wins knows the order to start in.
+  // hand, the rule on older logs knows the order to start in.
   const bool is_harmless = replaces ? c.node.is_kafka() && (quorum.seat_of(c.node) == nullptr ||
                                                             majority.all_logs_are_whole)
                                     : majority.is_down;

@@ -89,7 +89,10 @@ Election election_of(const Context& c, const Replica& replica) {
   const auto& state = *replica.state;
   const auto reason = candidacy(state, c.node.id);
   const bool is_alone = !reason.empty() && state.complete_copies_besides(c.node.id).empty();
-  if (is_alone && !(reason == in_elr && state.last_leader >= 0)) return {Chance::real, reason};
+  // An unclean start takes it out of the ELR, and then the last known leader is elected.
+  const bool may_yield =
+      reason == in_elr && state.last_leader >= 0 && state.last_leader != c.node.id;
+  if (is_alone && !may_yield) return {Chance::real, reason};
   const bool may_be_unclean = allows_unclean_election(c, replica);
   if (reason.empty() && !may_be_unclean) return {};
   if (!shows_the_present(c, *replica.source))

@@ -35,9 +35,10 @@ def test_segments_that_were_not_read_do_not_pass(node):
             "--deep",
         )
     assert last_line("start", *about(node)).endswith(
-        "not examined: the rest of the logs, the cluster id"
+        "not examined: the rest of the logs, the cluster id, a node's baseline"
     )
-    assert "not examined" not in last_line("start", *about(node), "--deep", "-t", CLUSTER_ID)
+    in_full = ("--deep", "-t", CLUSTER_ID, "--baseline", take_facts(node.world))
+    assert "not examined" not in last_line("start", *about(node), *in_full)
 
 
 def test_the_verdict_line_names_the_in_sync_replicas(stage):

@@ -65,9 +65,11 @@ Tally counted_last_copies(const Context& c) {
 
 Outcome replaces_last_copy(const Context& c) {
   Shortfalls found(c);
+  const bool id_is_live = !id_in_use(c).findings.empty();
   for (const auto& replica : c.assigned->replicas) {
     if (c.node.copy_of(replica.topic->name, replica.state->index)) continue;
-    if (auto order = order_for(c, replica); blocks(order.level))
+    // That a live broker is still in the ISR goes without saying.
+    if (auto order = order_for(c, replica); blocks(order.level) && !(order.retryable && id_is_live))
       found.add(replica, "it was on the broker that this blank one replaces", std::move(order));
   }
   auto out = found.outcome();

@@ -77,11 +77,12 @@ Outcome no_majority(const Context& c) {
   const auto majority = majority_without(c);
   if (majority.state == Majority::State::unknown) return resting_on(Need::other_voters);
   const auto quorum = quorum_of(c.node, c.cluster);
-  // A controller that joins a dynamic quorum takes nothing away from it. With every other log at
-  // hand, the rule on older logs knows the order to start in.
-  const bool is_harmless = replaces ? c.node.is_kafka() && (quorum.seat_of(c.node) == nullptr ||
-                                                            majority.all_logs_are_whole)
-                                    : majority.is_down;
+  // A controller that joins a dynamic quorum takes nothing away from it. Where the others are
+  // stopped and every log is at hand, the rule on older logs knows the order to start in.
+  const bool has_an_order = majority.all_logs_are_whole && !majority.comes_by_waiting;
+  const bool is_harmless =
+      replaces ? c.node.is_kafka() && (quorum.seat_of(c.node) == nullptr || has_an_order)
+               : majority.is_down;
   Outcome out;
   if (majority.state != Majority::State::lacking || is_harmless) return out;
   auto& finding = out.refuse(

@@ -16,6 +16,10 @@ bool ends_early(const Damage& damage) {
   return damage.fault == Fault::incomplete || damage.fault == Fault::unflushed;
 }
 
+std::string waiver_of(const Context& c, const Rule& rule, const Damage& damage) {
+  return command_for(c, c.operation(), {{"waive", fmt::format("{}:{}", rule.id, damage.file)}});
+}
+
 /// In a directory that is loaded, but is not the one that clients are served from.
 Level weigh_damage_aside(const Damage& damage, Finding& finding) {
   const auto partition = parent_path(damage.file);
@@ -106,8 +110,12 @@ Level weigh_data_damage(const Context& c, const Dir& dir, const Rule& rule, cons
   }
   const auto level = weigh_last_copy(damage, finding);
   if (c.assigned->complete) return level;
-  if (finding.remedy.empty())
+  if (finding.remedy.empty()) {
     finding.remedy = fmt::format("{}. If it has none: {}", ask_for_the_replicas(c), rule.remedy);
+    // No waiver is held out for a start that could make unseen replicas truncate.
+    if (damage.effect == Effect::nothing && !ends_early(damage))
+      finding.command = waiver_of(c, rule, damage);
+  }
   // Kafka leaves it to the other replicas to bring back what a power cut takes.
   return damage.fault == Fault::unflushed ? Level::unknown : level;
 }
@@ -198,10 +206,7 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
         finding.level = of_metadata ? weigh_metadata_damage(c, damage, finding)
                                     : weigh_data_damage(c, dir, rule, damage, finding);
       }
-      if (can_only_be_accepted(damage, finding)) {
-        finding.command =
-            command_for(c, c.operation(), {{"waive", fmt::format("{}:{}", rule.id, damage.file)}});
-      }
+      if (can_only_be_accepted(damage, finding)) finding.command = waiver_of(c, rule, damage);
     }
   }
   return out;

@@ -52,6 +52,14 @@ def test_a_cut_refuses_unless_the_broker_cannot_be_elected(broker):
     assert "log.records-dropped" in ask_node(broker, "start").rules("warn")
 
 
+def test_with_unseen_replicas_a_waiver_is_printed_only_if_the_start_cuts_nothing(stage):
+    node = stage("zk").brokers[0]
+    BAD_BATCH(node)
+    assert "--waive" in ask_node(node, "start", "--deep").finding("log.corrupt-batch")["command"]
+    faults.remove(".kafka_cleanshutdown")(node)
+    assert not ask_node(node, "start").finding("log.records-dropped")["command"]
+
+
 def test_a_tail_that_a_power_cut_took_refuses_only_on_a_known_last_copy(stage, broker):
     in_zookeeper_mode = stage("zk").brokers[0]
     for node in (broker, in_zookeeper_mode):

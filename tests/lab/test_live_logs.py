@@ -44,7 +44,7 @@ def replayed(node):
     metadata = json.loads(run("inspect", *about(node), "-o", "json").stdout)["metadata"]
     return {
         (name, index): (leader, replicas, isr)
-        for name, _, _, partitions in metadata["topics"]
+        for name, _, _, partitions, *_ in metadata["topics"]
         for index, replicas, isr, leader, *_ in partitions
     }
 

@@ -13,6 +13,10 @@ TOPICS, PARTITIONS = 200, 20
 def write_cluster(world, folder, count):
     """Copies a real broker's facts under other ids, with 4,000 replicas each."""
     take_facts(world).rename(folder)
+    # A controller of so many partitions does not list them.
+    controller = json.loads((folder / "controller0.json").read_text())
+    controller["metadata"]["other_topics"] = None
+    (folder / "controller0.json").write_text(json.dumps(controller))
     facts = json.loads((folder / "broker1.json").read_text())
     content, metadata = facts["directories"][0]["kafka"], facts["metadata"]
     names = sorted(f"topic-{n}" for n in range(TOPICS))
@@ -20,7 +24,7 @@ def write_cluster(world, folder, count):
     metadata["brokers"] = ids = [1, *range(102, 101 + count)]
     content["meta"]["values"].pop("directory.id")
     content["topics"] = [
-        [name, uuid, 1 << 30, list(range(PARTITIONS))]
+        [name, uuid, 1 << 30, list(range(PARTITIONS)), [[10**9, 0, 7, 10**8]] * PARTITIONS]
         for name, uuid in zip(names, uuids, strict=True)
     ]
     facts["config"]["values"]["broker.id.generation.enable"] = "false"

@@ -53,9 +53,10 @@ constexpr Rule id_in_use_rule{
 Tally counted_last_copies(const Context& c) {
   const auto* authority = c.cluster.authority();
   const bool in_kraft = authority != nullptr && c.phase.copy_is_done();
+  const auto* znodes = c.cluster.znodes();
   Tally lost;
-  for (const auto& group :
-       in_kraft ? authority->metadata()->sole_copies : c.cluster.znodes()->exposures) {
+  if (!in_kraft && znodes == nullptr) return lost;
+  for (const auto& group : in_kraft ? authority->metadata()->sole_copies : znodes->exposures) {
     const bool is_listed = group.replicas > 1 && c.assigned->source != nullptr;
     if (group.broker == c.node.id && group.in_sync == 1 && !is_listed)
       lost.add(group.example, {}, group.partitions);

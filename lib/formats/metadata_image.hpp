@@ -76,6 +76,7 @@ class MetadataImage {
   [[nodiscard]] Partition* find_partition(Cursor& body, bool create);
   void give_up(std::string reason);
   void summarise_topics(MetadataFacts& facts) const;
+  void summarise_sole_copies(MetadataFacts& facts) const;
   void summarise_settings(MetadataFacts& facts) const;
 
   std::int32_t node_id_;

@@ -39,7 +39,6 @@ std::int32_t IdLists::find(Handle handle, std::int32_t id) const {
 }
 
 void MetadataImage::summarise_topics(MetadataFacts& facts) const {
-  std::map<std::pair<std::int32_t, std::size_t>, Exposure> sole_copies;
   for (const auto& [id, topic] : topics_) {
     const auto settings = value_at(topic_settings_, topic.name);
     AssignedTopic ours{topic.name,           id.text(),
@@ -51,14 +50,6 @@ void MetadataImage::summarise_topics(MetadataFacts& facts) const {
       ++index;
       const auto replicas = lists_.size(partition.replicas);
       facts.partition_count += replicas > 0 ? 1 : 0;
-      if (lists_.size(partition.isr) + lists_.size(partition.eligible) == 1) {
-        const auto broker =
-            lists_[partition.isr == IdLists::empty ? partition.eligible : partition.isr].front();
-        auto& group = sole_copies[{broker, replicas}];
-        if (group.partitions++ == 0)
-          group = {broker, static_cast<std::int32_t>(replicas),    1, {},
-                   1,      fmt::format("{}-{}", topic.name, index)};
-      }
       const bool is_ours = lists_.find(partition.replicas, node_id_) >= 0;
       if (!is_ours && (!facts.other_topics || replicas == 0)) continue;
       (is_ours ? ours : others)
@@ -71,7 +62,24 @@ void MetadataImage::summarise_topics(MetadataFacts& facts) const {
   }
   std::ranges::sort(facts.topics, {}, &AssignedTopic::name);
   if (facts.other_topics) std::ranges::sort(*facts.other_topics, {}, &AssignedTopic::name);
-  for (auto& [key, group] : sole_copies) facts.sole_copies.push_back(std::move(group));
+}
+
+void MetadataImage::summarise_sole_copies(MetadataFacts& facts) const {
+  std::map<std::pair<std::int32_t, std::int32_t>, Exposure> groups;
+  for (const auto& [id, topic] : topics_) {
+    std::int32_t index = -1;
+    for (const auto& partition : topic.partitions) {
+      ++index;
+      if (lists_.size(partition.isr) + lists_.size(partition.eligible) != 1) continue;
+      const auto broker =
+          lists_[partition.isr == IdLists::empty ? partition.eligible : partition.isr].front();
+      const auto replicas = static_cast<std::int32_t>(lists_.size(partition.replicas));
+      auto& group = groups[{broker, replicas}];
+      if (group.partitions++ == 0)
+        group = {broker, replicas, 1, {}, 1, fmt::format("{}-{}", topic.name, index)};
+    }
+  }
+  for (auto& [key, group] : groups) facts.sole_copies.push_back(std::move(group));
 }
 
 void MetadataImage::summarise_settings(MetadataFacts& facts) const {
@@ -95,6 +103,7 @@ MetadataFacts MetadataImage::summary(bool with_other_topics) const {
   if (with_other_topics && partition_slots_ <= most_listed_partitions) facts.other_topics.emplace();
   summarise_settings(facts);
   summarise_topics(facts);
+  summarise_sole_copies(facts);
   return facts;
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CACHE = Path(os.environ.get("KAFKA_PREFLIGHT_LAB_CACHE", "/var/cache/kafka-preflight-lab"))
+TABLED = Path(__file__).resolve().parents[3] / "lib" / "releases" / "tables" / "releases.txt"
 
 POM = """<project>
   <modelVersion>4.0.0</modelVersion>
@@ -88,6 +89,9 @@ class Release:
             "kafka-storage": "kafka.tools.StorageTool",
             "kafka-dump-log": f"{tools if self.line >= (4, 4) else 'kafka.tools'}.DumpLogSegments",
             "kafka-topics": f"{tools if self.line >= (3, 7) else 'kafka.admin'}.TopicCommand",
+            "kafka-features": f"{tools if self.line >= (3, 6) else 'kafka.admin'}.FeatureCommand",
+            "kafka-cluster": f"{tools if self.line >= (3, 5) else 'kafka.tools'}.ClusterTool",
+            "kafka-console-share-consumer": f"{tools}.consumer.ConsoleShareConsumer",
             "kafka-leader-election": f"{tools}.LeaderElectionCommand",
             "kafka-metadata-quorum": f"{tools}.MetadataQuorumCommand",
             "zookeeper-server-start": "org.apache.zookeeper.server.quorum.QuorumPeerMain",
@@ -126,3 +130,7 @@ RELEASES = (K28, K36, K39, K44)
 ZOOKEEPER_HOST = K39
 # For the histories alone: the first release that turns ELR on by default.
 K41 = Release("4.1.1")
+# For the upgrades: each release that the program has tables for.
+EVERY_RELEASE = tuple(map(Release, TABLED.read_text().split()))
+# It has two faults that 4.0.1 mends.
+K400 = Release("4.0.0")

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .images import Image
-from .releases import CACHE, K41, RELEASES
+from .releases import CACHE, EVERY_RELEASE, K41, K400, RELEASES, Release
 
 
 def archive_classes(release):
@@ -22,14 +22,20 @@ def archive_classes(release):
         world.stop(node)
 
 
-def main(versions):
+def chosen(arguments):
+    """What most of the lab runs; with `--every`, what the upgrades run too; or the named ones."""
+    if arguments == ["--every"]:
+        return (*EVERY_RELEASE, K400)
+    return [*map(Release, arguments)] or (*RELEASES, K41)
+
+
+def main(arguments):
     CACHE.mkdir(parents=True, exist_ok=True)
     (CACHE / "hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
-    for release in (*RELEASES, K41):
-        if not versions or release.version in versions:
-            release.install()
-            if not release.class_archive.exists():
-                archive_classes(release)
+    for release in chosen(arguments):
+        release.install()
+        if not release.class_archive.exists():
+            archive_classes(release)
 
 
 if __name__ == "__main__":

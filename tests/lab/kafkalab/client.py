@@ -7,15 +7,16 @@ from pathlib import Path
 
 from .releases import K39
 
+LAB_CLIENT = Path(__file__).with_name("LabClient.java")
+
 
 class ClientError(Exception):
     pass
 
 
-def start_client():
-    source = Path(__file__).with_name("LabClient.java")
+def start_client(source=LAB_CLIENT, release=K39):
     flags = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx256m"]
-    command = ["java", *flags, "-cp", f"{K39.home}/libs/*", source]
+    command = ["java", *flags, "-cp", f"{release.home}/libs/*", source]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
 

@@ -128,9 +128,13 @@ class Release:
 K28, K36, K39, K44 = (Release(v) for v in ("2.8.1", "3.6.2", "3.9.2", "4.4.0"))
 RELEASES = (K28, K36, K39, K44)
 ZOOKEEPER_HOST = K39
-# For the histories alone: the first release that turns ELR on by default.
+# For the histories and upgrades: the first release that turns ELR on by default.
 K41 = Release("4.1.1")
 # For the upgrades: each release that the program has tables for.
 EVERY_RELEASE = tuple(map(Release, TABLED.read_text().split()))
 # It has two faults that 4.0.1 mends.
 K400 = Release("4.0.0")
+K33, K34, K35, K37, K38, K40, K42, K43 = (
+    next(each for each in EVERY_RELEASE if each.line == line)
+    for line in ((3, 3), (3, 4), (3, 5), (3, 7), (3, 8), (4, 0), (4, 2), (4, 3))
+)

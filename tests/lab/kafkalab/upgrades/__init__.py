@@ -1,0 +1,1 @@
+"""Real upgrades, downgrades and feature changes, each with the gate asked first."""

@@ -1,27 +1,9 @@
 #include "preflight/releases/kafka_version.hpp"
 
-#include "preflight/base/names.hpp"
 #include "preflight/base/text.hpp"
+#include "preflight/releases/features.hpp"
 
 namespace preflight {
-namespace {
-
-// Level 1 is first.
-constexpr auto metadata_levels =
-    name_list("3.0-IV1", "3.1-IV0", "3.2-IV0", "3.3-IV0", "3.3-IV1", "3.3-IV2", "3.3-IV3",
-              "3.4-IV0", "3.5-IV0", "3.5-IV1", "3.5-IV2", "3.6-IV0", "3.6-IV1", "3.6-IV2",
-              "3.7-IV0", "3.7-IV1", "3.7-IV2", "3.7-IV3", "3.7-IV4", "3.8-IV0", "3.9-IV0",
-              "4.0-IV0", "4.0-IV1", "4.0-IV2", "4.0-IV3", "4.1-IV0", "4.1-IV1", "4.2-IV0",
-              "4.2-IV1", "4.3-IV0", "4.4-IV0", "4.4-IV1", "4.4-IV2");
-
-std::optional<int> newest_level_starting_with(std::string_view prefix) {
-  const auto found = std::ranges::find_if(metadata_levels.rbegin(), metadata_levels.rend(),
-                                          [&](auto name) { return name.starts_with(prefix); });
-  if (found == metadata_levels.rend()) return std::nullopt;
-  return static_cast<int>(metadata_levels.rend() - found);
-}
-
-}  // namespace
 
 std::optional<KafkaVersion> KafkaVersion::parse(std::string_view text) {
   std::vector<int> numbers;
@@ -60,61 +42,53 @@ KafkaTraits traits_of(KafkaVersion version) {
   const auto since = [&](int major, int minor, int patch = 0) {
     return version >= KafkaVersion{major, minor, patch};
   };
+  const bool is_a_late_patch = since(3, 9) && version.patch >= 2;
   return {
       .supported = since(2, 8) && !since(5, 0),
-      .has_zookeeper_mode = !since(4, 0),
-      .has_migration = since(3, 4) && !since(4, 0),
-      .has_dynamic_quorum = since(3, 9),
-      .has_directory_ids = since(3, 7),
-      .kraft_accepts_version_0 = since(3, 4),
-      .migrating_broker_formats_metadata_dir = since(3, 8),
-      .ids_are_synonyms = since(3, 1),
-      .broker_id_may_not_vote = since(3, 0),
-      .rejects_kraft_keys_in_zookeeper_mode = since(3, 1),
-      .rejects_empty_list_items = since(4, 2),
-      .drops_repeated_list_items = since(4, 2),
-      .trims_authorizer_flag = since(3, 6),
-      .locks_metadata_dir = since(3, 4),
-      .knows_stray_dirs = since(3, 6, 1),
-      .survives_bad_checkpoint_numbers = since(3, 1),
-      .knows_remote_index_cache = since(3, 5),
-      .needs_topic_ids = since(3, 7),
-      .strays_logs_without_topic_id = since(3, 7, 1),
-      .metadata_is_replayable = since(3, 3),
-      .compares_stored_voters = !since(3, 8),
-      .rejects_damaged_quorum_state = since(3, 8),
-      .has_pre_vote = since(4, 0),
-      .migrates_with_authorizer = since(3, 5, 1),
-      .migration_needs_explicit_id = since(3, 9),
-      .deletes_leftover_metadata_log = since(3, 7, 1),
-      .survives_empty_migration_znode = since(3, 9, 2),
-      .rejects_quorum_flag_with_static_voters =
-          since(4, 1, 1) || (version.patch >= 2 && since(3, 9)),
-      .trusts_swap_files = since(3, 0),
-      .checks_whole_transaction_version = since(4, 4),
-      .promotes_assigned_future_logs = since(3, 7, 1),
-      .oldest_migration_level = *newest_level_starting_with(since(3, 9) ? "3.6-IV1" : "3.4-IV0"),
-      .oldest_metadata_level = since(4, 0) ? *newest_level_starting_with("3.3-") : 1,
-      .newest_metadata_level =
-          newest_level_starting_with(fmt::format("{}.{}-", version.major, version.minor)),
+      .has_zookeeper_mode = !since(4, 0),                    // KIP-833
+      .has_migration = since(3, 4) && !since(4, 0),          // KIP-866
+      .has_dynamic_quorum = since(3, 9),                     // KIP-853
+      .has_directory_ids = since(3, 7),                      // KIP-858, MetaPropertiesEnsemble
+      .kraft_accepts_version_0 = since(3, 4),                // BrokerMetadataCheckpoint
+      .migrating_broker_formats_metadata_dir = since(3, 8),  // KafkaServer.startup
+      .ids_are_synonyms = since(3, 1),                       // KafkaConfig.populateSynonyms
+      .broker_id_may_not_vote = since(3, 0),                 // KafkaConfig.validateValues
+      .rejects_kraft_keys_in_zookeeper_mode = since(3, 1),   // KafkaConfig.validateValues
+      .drops_repeated_list_items = since(4, 2),              // ConfigDef.parseValue
+      .trims_authorizer_flag = since(3, 6),                  // KAFKA-14962
+      .locks_metadata_dir = since(3, 4),                     // KafkaRaftManager.lockDataDir
+      .knows_stray_dirs = since(3, 6, 1),                    // LogManager.loadLog
+      .survives_bad_checkpoint_numbers = since(3, 1),        // LogManager.loadLogs
+      .knows_remote_index_cache = since(3, 5),               // LogManager.loadLogs
+      .needs_topic_ids = since(3, 7),                        // LogManager.isStrayKraftReplica
+      .strays_logs_without_topic_id = since(3, 7, 1),        // LogManager.isStrayKraftReplica
+      .metadata_is_replayable = since(3, 3),                 // KIP-778
+      .compares_stored_voters = !since(3, 8),                // QuorumState.initialize
+      .rejects_damaged_quorum_state = since(3, 8),           // FileQuorumStateStore
+      .has_pre_vote = since(4, 0),                           // KIP-996
+      .migrates_with_authorizer = since(3, 5, 1),            // KafkaConfig.validateValues
+      .migration_needs_explicit_id = since(3, 9),            // KafkaConfig.validateValues
+      .deletes_leftover_metadata_log =
+          since(3, 7, 1),  // KafkaRaftManager.maybeDeleteMetadataLogDir
+      .survives_empty_migration_znode = since(3, 9, 2),  // KafkaZkClient.getOrCreateMigrationState
+      .rejects_quorum_flag_with_static_voters = since(4, 1, 1) || is_a_late_patch,  // StorageTool
+      .trusts_swap_files = since(3, 0),                 // LogLoader.load
+      .checks_whole_transaction_version = since(4, 4),  // TransactionIndex
+      .promotes_assigned_future_logs = since(3, 7, 1),  // LogManager.recoverAbandonedFutureLogs
+      .parses_bootstrap_level = !since(4, 0, 1),        // KAFKA-19192
+      .starts_from_snapshot = since(3, 6),              // KafkaRaftClient.updateListenersProgress
+      .skips_unknown_coordinator_records = since(3, 4, 1),  // KIP-915
+      .has_new_group_coordinator = since(4, 0),             // KIP-848
+      .writes_offsets_in_version_4 = since(4, 1),           // GroupCoordinatorRecordHelpers
+      .finalizes_by_release = since(4, 0),                  // FeatureCommand
+      .raises_kraft_version = since(4, 1),                  // FeatureControlManager.updateFeature
+      .formats_with_release_version = since(3, 3),          // KIP-778
+      .formats_with_scram = since(3, 5),                    // KIP-900
+      .formats_with_features = since(3, 8),                 // KIP-1022
+      // MetadataVersion.isMigrationSupported; from 3.9, ActivationRecordsGenerator.
+      .oldest_migration_level = metadata_level_of(since(3, 9) ? "3.6-IV1" : "3.4-IV0").value_or(0),
+      .newest_metadata_level = since(3, 0) ? metadata_level_of(version.text()) : std::nullopt,
   };
-}
-
-std::string metadata_level_name(int level) {
-  return level >= 1 && level <= std::ssize(metadata_levels)
-             ? std::string(metadata_levels.at(level - 1))
-             : fmt::format("level {}", level);
-}
-
-std::optional<int> metadata_level_of(std::string_view text) {
-  const auto [release, step] = cut(text, '-');
-  const auto parts = split(release, '.');
-  const auto version = parts.size() >= 2
-                           ? KafkaVersion::parse(fmt::format("{}.{}", parts[0], parts[1]))
-                           : std::nullopt;
-  if (!version) return std::nullopt;
-  if (version->major < 3 || text == "3.0-IV0") return 0;
-  return newest_level_starting_with(fmt::format("{}-{}", version->text(), step));
 }
 
 }  // namespace preflight

@@ -20,11 +20,13 @@ struct KafkaVersion {
   /// The Apache Kafka release in a `kafka_2.13-…jar` or `kafka-clients-…jar`, Confluent's too.
   [[nodiscard]] static std::optional<KafkaVersion> of_jar(std::string_view file_name);
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] constexpr KafkaVersion line() const { return {major, minor}; }
 
   auto operator<=>(const KafkaVersion&) const = default;
 };
 
-/// The one table of what differs between Kafka releases.
+/// What differs between Kafka releases, and cannot be generated from their jars. traits_of names
+/// the source of each.
 struct KafkaTraits {
   bool supported = false;
   bool has_zookeeper_mode = false;
@@ -37,7 +39,6 @@ struct KafkaTraits {
   bool ids_are_synonyms = false;
   bool broker_id_may_not_vote = false;
   bool rejects_kraft_keys_in_zookeeper_mode = false;
-  bool rejects_empty_list_items = false;
   bool drops_repeated_list_items = false;
   bool trims_authorizer_flag = false;
   bool locks_metadata_dir = false;
@@ -50,32 +51,36 @@ struct KafkaTraits {
   bool metadata_is_replayable = false;
   bool compares_stored_voters = false;
   bool rejects_damaged_quorum_state = false;
-  /// KIP-996: a voter raises its epoch only when a majority would elect it.
+  /// A voter raises its epoch only when a majority would elect it.
   bool has_pre_vote = false;
   bool migrates_with_authorizer = false;
   bool migration_needs_explicit_id = false;
   bool deletes_leftover_metadata_log = false;
   bool survives_empty_migration_znode = false;
   bool rejects_quorum_flag_with_static_voters = false;
-  /// LogLoader.load: a `.swap` file is renamed, and no longer recovered first.
+  /// A `.swap` file is renamed, and no longer recovered first.
   bool trusts_swap_files = false;
-  /// TransactionIndex: before, only the version's first byte counted, and with its sign.
+  /// Before, only the version's first byte counted, and with its sign.
   bool checks_whole_transaction_version = false;
-  /// LogManager.recoverAbandonedFutureLogs.
   bool promotes_assigned_future_logs = false;
+  /// The level in bootstrap.checkpoint is parsed at every start, and not only at the first.
+  bool parses_bootstrap_level = false;
+  /// Before, a log that still began at offset 0 was replayed from there.
+  bool starts_from_snapshot = false;
+  bool skips_unknown_coordinator_records = false;
+  bool has_new_group_coordinator = false;
+  bool writes_offsets_in_version_4 = false;
+  /// kafka-features takes --release-version, and not just --metadata.
+  bool finalizes_by_release = false;
+  bool raises_kraft_version = false;
+  bool formats_with_release_version = false;
+  bool formats_with_scram = false;
+  bool formats_with_features = false;
   int oldest_migration_level = 0;
-  /// The metadata.version levels that it can run. The newest is not known for a release after the
-  /// table.
-  int oldest_metadata_level = 0;
+  /// Of metadata.version. It is not known for a release that has no table.
   std::optional<int> newest_metadata_level;
 };
 
 [[nodiscard]] KafkaTraits traits_of(KafkaVersion version);
-
-/// "3.7-IV2" for 17; the number for a level that is not known.
-[[nodiscard]] std::string metadata_level_name(int level);
-/// Of "3.7-IV2", or of "3.7" or "3.7.1", which mean that release's newest.
-/// A protocol from before KRaft is level 0, below all others.
-[[nodiscard]] std::optional<int> metadata_level_of(std::string_view text);
 
 }  // namespace preflight

@@ -1,0 +1,11 @@
+// Written by ./dev tables from Kafka's jars. See FeatureLevel.
+{"eligible.leader.replicas.version", 1, 26, 23, {400}},
+{"group.version", 1, 22, 0, {400}},
+{"kraft.version", 1, 21, 0, {309, 309}},
+{"kraft.version", 1, 21, 21, {400, 400}},
+{"kraft.version", 1, 21, 0, {401}},
+{"share.version", 1, 28, 0, {401}},
+{"share.version", 2, 31, 0, {404}},
+{"streams.version", 1, 29, 0, {402}},
+{"transaction.version", 1, 24, 0, {400}},
+{"transaction.version", 2, 24, 0, {400}},

@@ -1,0 +1,1 @@
+"""Writes lib/releases/tables/ from Kafka's own jars."""

@@ -14,6 +14,12 @@ Names operator+(Names left, const Names& right) {
   return left;
 }
 
+Names options_only_of(const Operation& gate) {
+  if (gate.happens_at_boot()) return {"boot"};
+  if (gate.changes_release) return {"to"};
+  return gate.finalizes ? Names{"release-version"} : Names();
+}
+
 }  // namespace
 
 Strings Arguments::values(std::string_view name) const {
@@ -39,7 +45,8 @@ const std::vector<Option>& all_options() {
       {"sysroot", "", "DIR", "Read the host's /etc, /proc and /sys under this directory."},
       {"user", "", "USER",
        "The service's user: NAME or UID:GID[,GID...]. Default: that of the running process, the unit, the owner of meta.properties, then the caller."},
-      {"kafka-version", "", "X.Y[.Z]", "Default: read from the installed jars, else 3.9."},
+      {"kafka-version", "", "X.Y[.Z]",
+       "The installed release. Default: read from its jars, else from the metadata log or the peers, else 3.9."},
       {"cluster-id", "t", "ID", "The cluster that this node must belong to."},
       {"phase", "", "PHASE",
        "Where the cluster is now: zookeeper, pre-migration, dual-write or kraft. "
@@ -60,7 +67,12 @@ const std::vector<Option>& all_options() {
       {"threads", "", "N", "Threads for each directory. Default: one a core, up to 8."},
       {"boot", "", "",
        "For a unit or init container: block only a start that does irreversible harm, and report the rest. It ends within a minute."},
-      {"to", "", "0|1", "The version to convert to."},
+      {"ask-kafka", "", "",
+       "Also have the release's own jars check the config, as the service's user. It needs Java, and waits up to six times --timeout."},
+      {"to", "", "VERSION",
+       "For upgrade, the release: X.Y, X.Y.Z, or the directory of an installation. For meta convert, 0 or 1."},
+      {"release-version", "", "X.Y",
+       "Ask about kafka-features upgrade to this release's levels, and not about the migration."},
       {"apply", "", "", "Make the changes. Without it, they are only shown."},
       {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
       {"baseline", "", "FACTS", "Earlier facts, a file or a folder, to catch what changed since.",
@@ -85,7 +97,7 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
     const Names node{"config",        "override", "from-env", "user",
                      "kafka-version", "sysroot",  "timeout",  "policy"};
-    const Names looking{"dir", "probe", "deep"};
+    const Names looking{"dir", "probe", "deep", "ask-kafka"};
     const Names judging{"waive", "only", "strict"};
     const Names known{"cluster-id",       "phase",    "new-cluster",
                       "ignore-formatted", "baseline", "absent"};
@@ -93,9 +105,9 @@ const std::vector<Command>& all_commands() {
     const Names gate = node + looking + known + Names{"peer"} + judging + output;
     std::vector<Command> all;
     for (const auto& each : operations::all) {
-      if (!each.is_gate()) continue;
-      all.push_back({each.name, each.summary, each.description, "",
-                     each.happens_at_boot() ? gate + Names{"boot"} : gate, each.example, run_gate});
+      if (!each.is_gate() || !each.is_chosen_by_name()) continue;
+      all.push_back({each.name, each.summary, each.description, "", options_only_of(each) + gate,
+                     each.example, run_gate});
     }
     const std::vector<Command> others{
         {"inspect", "Show the node's facts, with no verdict",
@@ -111,7 +123,8 @@ const std::vector<Command>& all_commands() {
         {"cluster", "Judge all nodes together from their facts",
          "Runs a gate's rules on every node's facts file, and the rules across nodes. "
          "Each file comes from `inspect -o json` on one node.",
-         "GATE FACTS...", known + Names{"policy", "timeout"} + judging + output,
+         "GATE FACTS...",
+         known + Names{"to", "release-version", "policy", "timeout"} + judging + output,
          "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
         {operations::meta_init.name, "Write rollback-safe meta.properties",
          "Writes version 0 meta.properties into each blank directory of a broker, in place of kafka-storage format. "

@@ -2,6 +2,7 @@
 
 #include "options.hpp"
 #include "output.hpp"
+#include "release_options.hpp"
 #include "wrapped_command.hpp"
 
 namespace preflight {
@@ -10,8 +11,11 @@ int run_gate(const Arguments& arguments) {
   const Output output(arguments);
   auto request = request_for(arguments, gate_named(arguments.command));
   auto query = node_query(arguments);
+  query.target_jars = read_release_options(arguments, request);
+  query.target = request.target;
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
   const auto evidence = read_evidence(arguments);
+  query.peers_version = commonest_release(evidence.peers);
   const auto report = judge_node(request, collect_facts(query), evidence);
   const int status = [&] {
     try {

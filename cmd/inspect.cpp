@@ -8,6 +8,8 @@ int run_inspect(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
   auto query = node_query(arguments);
   query.scan.for_peers = output.format() == Format::json;
+  // Enough for most nodes, and over in a moment.
+  if (query.scan.for_peers) query.scan.coordinator_limit_bytes = std::int64_t{64} << 20U;
   const auto facts = collect_facts(query);
   // With no config there are no facts to show, only the reason.
   if (!facts.probed.contains(Probe::config)) {

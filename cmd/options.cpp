@@ -13,9 +13,9 @@ namespace {
 
 /// The others name the node, or say what to do with the answer.
 std::vector<GivenOption> options_shaping_the_question(const Arguments& arguments) {
-  constexpr auto shaping =
-      name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict",
-                "probe", "deep", "boot", "peer", "baseline", "absent", "timeout");
+  constexpr auto shaping = name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive",
+                                     "only", "strict", "probe", "deep", "boot", "peer", "baseline",
+                                     "absent", "timeout", "ask-kafka", "to", "release-version");
   std::vector<GivenOption> options;
   for (const auto& name : arguments.given) {
     if (!has(shaping, name)) continue;
@@ -50,7 +50,7 @@ void apply_default(const OptionDefault& given, const Command& command, Arguments
   const auto reject = [&](std::string_view cause) {
     throw UsageError(fmt::format("{}: {} {}", given.origin, given.name, cause));
   };
-  if (has(name_list("policy", "apply", "waive"), given.name))
+  if (has(name_list("policy", "apply", "waive", "release-version"), given.name))
     reject("cannot be set under [options]");
   if (given.values.size() != 1 && !option.repeatable) reject("takes one value");
   if (option.value.empty() && given.values.front() != "true" && given.values.front() != "false")
@@ -99,6 +99,7 @@ NodeQuery node_query(const Arguments& arguments) {
                   .directories = arguments.values("dir"),
                   .environment = arguments.environment,
                   .shares_callers_limits = arguments.flag("boot"),
+                  .ask_kafka = arguments.flag("ask-kafka"),
                   .sysroot = arguments.value("sysroot").value_or(""),
                   .time_fsync = arguments.flag("probe"),
                   .scan = {.deep = arguments.flag("deep"),
@@ -127,7 +128,7 @@ NodeQuery node_query(const Arguments& arguments) {
 const Operation& gate_named(const std::string& name) {
   Strings names;
   for (const auto& operation : operations::all) {
-    if (!operation.is_gate()) continue;
+    if (!operation.is_gate() || !operation.is_chosen_by_name()) continue;
     if (operation.name == name) return operation;
     names.emplace_back(operation.name);
   }

@@ -42,12 +42,27 @@ void adopt_kafka_command(const Launch& launch, NodeQuery& query, Request& reques
   request.format_flags = launch.format_flags;
 }
 
+void adopt_feature_change(const FeatureChange& change, Request& request) {
+  const auto& asked = request.feature_change.release_version;
+  const auto& given = change.release_version ? change.release_version : change.metadata;
+  if (asked && asked != given) {
+    throw UsageError(fmt::format("--release-version is {}, but the command after -- has {}", *asked,
+                                 given.value_or("none")));
+  }
+  request.operation = operations::finalize_features;
+  request.feature_change = change;
+}
+
 }  // namespace
 
 void adopt_command(const Arguments& arguments, NodeQuery& query, Request& request) {
   const auto launch = parse_launch(arguments.wrapped);
+  if (launch.program == Launch::Program::features && !launch.through_shell &&
+      request.operation.name == operations::finalize.name)
+    return adopt_feature_change(launch.feature_change, request);
   // A shell may expand the words into anything.
-  if (launch.program == Launch::Program::other || launch.through_shell) {
+  if (launch.program == Launch::Program::other || launch.program == Launch::Program::features ||
+      launch.through_shell) {
     if (query.config_path.empty() && !query.from_environment && query.directories.empty()) {
       throw UsageError("the command after -- is not one of Kafka's, so name the config with -c");
     }

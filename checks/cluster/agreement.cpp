@@ -147,17 +147,22 @@ constexpr Rule ensembles_differ_rule{
 Outcome versions_differ(const Context& c) {
   return disagreement(c, Level::warn, "Kafka is", [](const Node& node) {
     const bool known = node.is_kafka() && node.facts.service.version_source != Source::assumed;
-    return known ? fmt::format("{}.{}", node.version.major, node.version.minor) : "";
+    return known ? fmt::format("{}.{}", node.installed.major, node.installed.minor) : "";
   });
 }
 
 constexpr Rule versions_differ_rule{
     .id = "cluster.versions-differ",
     .nodes = every_node,
+    .applies =
+        [](const Context& c) {
+          return c.operation().is_migration_step() || c.phase.phase == Phase::pre_migration ||
+                 c.phase.phase == Phase::dual_write;
+        },
     .needs = {Need::service},
     .draws_on_peers = {Probe::service},
     .check = versions_differ,
-    .summary = "the nodes run different Kafka releases",
+    .summary = "the nodes run different Kafka releases during a migration",
     .why = "That is right only in the middle of an upgrade, which should not overlap a migration.",
     .remedy = "finish the upgrade first",
     .across_nodes = true,

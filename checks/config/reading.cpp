@@ -2,6 +2,7 @@
 #include <set>
 
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/release.hpp"
 
 namespace preflight {
 namespace {
@@ -12,13 +13,19 @@ bool stops_the_authorizer(const Context& c, const ConfigOddity& oddity) {
          c.setting("authorizer.class.name").ends_with(".AclAuthorizer");
 }
 
+bool is_rejected(const Context& c, const ConfigOddity& oddity) {
+  const bool is_removed = !definitions_of(Scope::broker, oddity.key).empty() &&
+                          lacks_setting(c.node, Scope::broker, oddity.key);
+  return oddity.rejected && !is_removed;
+}
+
 Outcome oddities(const Context& c, bool ignored) {
   const auto& node = c.node;
   Outcome out;
   for (const auto& oddity : node.facts.config.oddities) {
     if (oddity.ignored != ignored) continue;
     out.add(
-        refuse_if(oddity.rejected || stops_the_authorizer(c, oddity)), node.config_subject(),
+        refuse_if(is_rejected(c, oddity) || stops_the_authorizer(c, oddity)), node.config_subject(),
         oddity.line > 0 ? fmt::format("line {}: {}", oddity.line, oddity.detail) : oddity.detail);
   }
   return out;
@@ -146,8 +153,15 @@ Outcome unknown_version(const Context& c) {
     out.unknown(service.jar_dir, "the jars are of several releases (" + join(service.jar_versions) +
                                      "), and the start script loads them all");
   } else if (!c.node.kafka.supported) {
-    out.unknown(c.node.config_subject(),
-                "Kafka " + service.version + " is outside the releases that are known, 2.8 to 4.x");
+    out.unknown(c.node.config_subject(), "Kafka " + c.node.version.text() +
+                                             " is outside the releases that are known, 2.8 to 4.x");
+  } else if (is_newer_than_known(c.node.version)) {
+    out.warn(c.node.config_subject(),
+             fmt::format(
+                 "Kafka {} is newer than the releases that are known, so it was judged as Kafka {}",
+                 c.node.version.text(), known_releases().back().version.line().text()))
+        .remedy =
+        "update kafka-preflight; until then, --ask-kafka has that release check its own config";
   }
   return out;
 }

@@ -1,15 +1,49 @@
 // Configs on which the server exits.
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/migration.hpp"
+#include "preflight/view/release.hpp"
 
 namespace preflight {
 namespace {
 
+void judge_by_tables(const Context& c, Outcome& out) {
+  const auto& node = c.node;
+  out.also_needs =
+      node.facts.config.other_unresolved.empty() ? Need::all_settings : Need::kafkas_answer;
+  for (const auto& [key, value] : judged_values(node)) {
+    const auto is_reported = [&, start = key + " is "](const auto& problem) {
+      return problem.starts_with(start);
+    };
+    if (std::ranges::any_of(node.settings.invalid, is_reported)) continue;
+    const auto is_misread = [&, &name = key](const auto& oddity) {
+      return oddity.rejected && oddity.key == name;
+    };
+    if (std::ranges::any_of(node.facts.config.oddities, is_misread)) continue;
+    const auto objection = objection_to(node, Scope::broker, key, value);
+    if (!objection.is_certain) out.also_needs = Need::release;
+    if (!objection.is_certain || objection.demand.empty()) continue;
+    auto& finding = out.refuse(
+        node.config_subject(),
+        fmt::format(
+            "{} is \"{}\", but for Kafka {} it must be {}: the server exits as it reads the config",
+            key, value, node.version.text(), objection.demand));
+    if (key == protocol_key && node.settings.zookeeper_mode && metadata_level_of(value))
+      finding.remedy =
+          "run a release that knows this version; Kafka promises no downgrade once the brokers have run with it";
+  }
+}
+
 Outcome invalid_value(const Context& c) {
+  // Its own code knows the very build, where the tables know one patch release of each line.
+  const auto* answer = kafkas_answer(c.node);
+  const bool is_accepted =
+      answer != nullptr && answer->problem.empty() && answer->rejection.empty();
   Outcome out;
   for (const auto& problem :
        c.node.is_kafka() ? c.node.settings.invalid : c.node.zookeeper.invalid) {
     out.refuse(c.node.config_subject(), problem + ": the server exits as it reads the config");
   }
+  if (c.node.is_kafka() && !is_accepted) judge_by_tables(c, out);
   return out;
 }
 
@@ -20,13 +54,41 @@ constexpr Rule invalid_value_rule{
     .needs = {Need::config},
     .check = invalid_value,
     .summary = "the server rejects a value",
-    .why = "Numbers, booleans, roles and lists are checked before any storage is opened.",
+    .why =
+        "Each value is checked against its type and range before any storage is opened, and those differ between releases.",
     .remedy = "correct the value",
     .cause = Cause::invalid_config,
     .log_lines = {"Invalid value ", "At least one log directory must be defined",
                   "Unknown process role", "Invalid config, exiting abnormally"},
-    .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
-                   "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
+    .supersedes = {"config.rejected-by-kafka", "config.missing-setting", "config.forbidden-setting",
+                   "config.voter-id-conflict", "meta.", "layout.", "quorum.", "migration.",
+                   "replica.", "zookeeper."},
+};
+
+Outcome rejected_by_kafka(const Context& c) {
+  const auto& answer = *kafkas_answer(c.node);
+  Outcome out;
+  if (!answer.problem.empty()) {
+    out.unknown(c.node.config_subject(), "Kafka could not be asked: " + answer.problem).remedy =
+        "set JAVA_HOME to the service's Java, and KAFKA_HOME to the installation; for an upgrade, give --to the new installation's directory";
+  } else if (!answer.rejection.empty()) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("Kafka {} exits as it reads the config, and says: {}", answer.release,
+                           answer.rejection));
+  }
+  return out;
+}
+
+constexpr Rule rejected_by_kafka_rule{
+    .id = "config.rejected-by-kafka",
+    .needs = {Need::kafkas_answer},
+    .check = rejected_by_kafka,
+    .summary = "the release's own code rejects the config",
+    .why =
+        "No table knows the rules across settings, your plug-ins, or each patch release. "
+        "With --ask-kafka the release's jars load the effective config, as the service's user.",
+    .remedy = "correct the config, and ask again: Kafka names only its first fault",
+    .cause = Cause::invalid_config,
 };
 
 Outcome id_conflict(const Context& c) {
@@ -69,8 +131,9 @@ constexpr Rule no_zookeeper_mode_rule{
     .why = "Kafka 4.0 removed ZooKeeper mode and the migration with it.",
     .remedy = "run Kafka 3.9 until the migration to KRaft is finalized",
     .log_lines = {"Missing required configuration \"process.roles\""},
-    .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
-                   "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
+    .supersedes = {"config.rejected-by-kafka", "release.", "config.missing-setting",
+                   "config.forbidden-setting", "config.voter-id-conflict", "meta.", "layout.",
+                   "quorum.", "migration.", "replica.", "zookeeper."},
 };
 
 Outcome missing_setting(const Context& c) {
@@ -173,8 +236,9 @@ constexpr Rule voter_id_conflict_rule{
 }  // namespace
 
 Rules config_rejected_rules() {
-  return {invalid_value_rule,   id_conflict_rule,       no_zookeeper_mode_rule,
-          missing_setting_rule, forbidden_setting_rule, voter_id_conflict_rule};
+  return {invalid_value_rule,     rejected_by_kafka_rule, id_conflict_rule,
+          no_zookeeper_mode_rule, missing_setting_rule,   forbidden_setting_rule,
+          voter_id_conflict_rule};
 }
 
 }  // namespace preflight

@@ -81,59 +81,10 @@ constexpr Rule cluster_id_invalid_rule{
     .supersedes = {"meta.cluster-id-mismatch"},
 };
 
-Outcome format_flags(const Context& c) {
-  const auto& settings = c.node.settings;
-  const bool needs_choice = settings.controller && settings.static_voters.empty();
-  if (!c.request.format_flags && !needs_choice) return not_applicable();
-  if (!c.request.format_flags) return resting_on(Need::format_command);
-  const auto given = [&](const char* flag) { return c.request.format_flags->contains(flag); };
-  const bool founds = given("standalone") || given("initial-controllers");
-  const auto choices = std::ranges::count_if(
-      std::array{"standalone", "initial-controllers", "no-initial-controllers"}, given);
-  std::string_view problem;
-  if (!c.request.cluster_id) {
-    problem = "it has no --cluster-id";
-  } else if (choices > (c.node.kafka.has_dynamic_quorum ? 1 : 0)) {
-    problem =
-        "only one of --standalone, --initial-controllers and --no-initial-controllers may be given, and none before 3.9";
-  } else if (given("standalone") && !settings.controller) {
-    problem = "--standalone is only for a controller";
-  } else if (needs_choice && choices == 0) {
-    problem =
-        "a controller with no static voters needs --standalone, --initial-controllers or --no-initial-controllers";
-  }
-  Outcome out;
-  if (!problem.empty()) {
-    out.refuse(c.node.config_subject(), fmt::format("{}: kafka-storage format exits", problem));
-  } else if (const bool fatal = c.node.kafka.rejects_quorum_flag_with_static_voters;
-             founds && !settings.static_voters.empty()) {
-    out.add(
-        refuse_if(fatal), c.node.config_subject(),
-        fmt::format("the command founds a dynamic quorum, and controller.quorum.voters is set: {}",
-                    fatal ? "kafka-storage format exits" : "that list will be ignored"));
-  }
-  return out;
-}
-
-constexpr Rule format_flags_rule{
-    .id = "meta.format-flags",
-    .when = before_kafka_storage,
-    .needs = {Need::config},
-    .check = format_flags,
-    .summary = "the format command's flags do not fit the config",
-    .why =
-        "From 3.9 a controller is formatted either for a static quorum, with no flag, or for a dynamic one, with exactly one.",
-    .remedy = "correct the flags; only the first voter of a new cluster takes --standalone",
-    .cause = Cause::identity,
-    .log_lines = {"is not set on this controller", "You can only use --standalone on a controller",
-                  "You cannot specify controller.quorum.voters"},
-};
-
 }  // namespace
 
 Rules meta_storage_tool_rules() {
-  return {format_needs_kraft_rule, already_formatted_rule, cluster_id_invalid_rule,
-          format_flags_rule};
+  return {format_needs_kraft_rule, already_formatted_rule, cluster_id_invalid_rule};
 }
 
 }  // namespace preflight

@@ -1,7 +1,9 @@
 // What a node's disk records of its quorum.
 #include "preflight/base/unicode.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/migration.hpp"
 #include "preflight/view/quorum.hpp"
+#include "preflight/view/release.hpp"
 
 namespace preflight {
 namespace {
@@ -168,38 +170,94 @@ constexpr Rule no_voters_rule{
     .log_lines = {"Unknown leader endpoints"},
 };
 
-Outcome unsupported_version(const Context& c) {
-  const auto* metadata = c.node.metadata();
-  const auto level = *metadata->metadata_level();
-  const auto& kafka = c.node.kafka;
+Outcome ignored_voters(const Context& c) {
+  const auto& stored = c.node.facts.metadata;
+  const auto& listed = c.node.settings.static_voters;
   Outcome out;
-  if (level >= kafka.oldest_metadata_level && level <= kafka.newest_metadata_level.value_or(level))
-    return out;
-  if (c.node.facts.service.version_source == Source::assumed) return resting_on(Need::release);
-  out.refuse(c.node.metadata_path(),
-             fmt::format("the cluster runs metadata.version {}, which Kafka {} cannot",
-                         metadata_level_name(level), c.node.version.text()));
+  if (!stored || c.node.voters() == listed) return out;
+  // Once it has run, the list is only a leftover.
+  const bool splits = stored->end_offset == 0 && c.node.is_sole_voter();
+  auto& finding = out.add(
+      refuse_if(splits), c.node.config_subject(),
+      fmt::format(
+          "controller.quorum.voters lists {}, but the quorum is dynamic, and its voters are {}{}",
+          join(listed), join(c.node.voters()),
+          splits ? ": this controller will elect itself alone, and found a second cluster" : ""));
+  if (splits)
+    finding.remedy =
+        "this node has not run yet. For a static quorum, format blank directories without --standalone. To found a dynamic one with this node alone, replace controller.quorum.voters with controller.quorum.bootstrap.servers";
+  return out;
+}
+
+constexpr Rule ignored_voters_rule{
+    .id = "quorum.ignored-voters",
+    .when = before_a_start_on_present_storage,
+    .applies =
+        [](const Context& c) {
+          return c.node.settings.controller && !c.node.settings.static_voters.empty();
+        },
+    .needs = {Need::metadata_probe},
+    .check = ignored_voters,
+    .summary = "controller.quorum.voters is not the dynamic quorum's list",
+    .why =
+        "A dynamic quorum takes its voters from the log. "
+        "Some releases format with --standalone although the config lists other voters.",
+    .remedy = "replace controller.quorum.voters with controller.quorum.bootstrap.servers",
+};
+
+Outcome unsupported_version(const Context& c) {
+  const auto& features = freshest_metadata(c)->features;
+  Strings found;
+  bool can_be_lowered = true;
+  for (const auto& [feature, level] : features) {
+    // A vendor's build has features of its own.
+    if (runs_level(c.node.version, feature, level) ||
+        !has_feature(known_releases().back().version, feature))
+      continue;
+    found.push_back(describe_level(feature, level));
+    can_be_lowered = can_be_lowered && feature != kraft_version &&
+                     (feature != metadata_version ||
+                      lowest_level_from(level) <= c.node.releases.front().newest_level);
+  }
+  Outcome out;
+  if (found.empty()) return out;
+  if (!c.node.release_is_stated) return resting_on(Need::release);
+  auto& finding =
+      out.refuse(c.node.metadata_path(), fmt::format("the cluster runs {}, which Kafka {} cannot",
+                                                     join(found), c.node.version.text()));
+  if (features.at(metadata_version) < c.node.releases.front().oldest_level) return out;
+  finding.remedy =
+      can_be_lowered
+          ? "install a release that supports it. Or, while every node runs such a release, lower each of these with kafka-features downgrade --feature, and ask again on each node"
+          : "install a release that supports it; the cluster can never be lowered that far";
   return out;
 }
 
 constexpr Rule unsupported_version_rule{
     .id = "quorum.unsupported-version",
-    .applies = [](const Context& c) { return c.node.keeps_metadata() && !c.node.is_blank(); },
-    .needs = {Need::metadata},
+    .applies =
+        [](const Context& c) {
+          return c.node.keeps_metadata() && !runs_previews(c.node) &&
+                 (!c.node.is_blank() || c.cluster.authority() != nullptr);
+        },
+    .needs = {Need::cluster_levels},
+    .draws_on_peers = cluster_state,
     .check = unsupported_version,
-    .summary = "the installed Kafka cannot run the cluster's metadata.version",
-    .why = "A release knows no later level, and Kafka 4 none before 3.3-IV3.",
+    .summary = "the release cannot run one of the cluster's feature levels",
+    .why =
+        "A release knows no later level or feature, and Kafka 4 no metadata.version before 3.3-IV3.",
     .remedy =
-        "install a release that supports it; to upgrade from an old level, raise it with kafka-features on 3.9 first",
+        "install a release that supports it. To upgrade from an old level, first raise it with kafka-features on Kafka 3.9, and then ask again on each node",
     .log_lines = {"No MetadataVersion with feature level", "Unsupported metadata version",
                   "Unknown metadata id"},
+    .supersedes = {"release.replayed-level", "release.bootstrap-level"},
 };
 
 }  // namespace
 
 Rules quorum_state_rules() {
-  return {damaged_state_rule, voters_changed_rule, directory_id_mismatch_rule, no_voters_rule,
-          unsupported_version_rule};
+  return {damaged_state_rule, voters_changed_rule, directory_id_mismatch_rule,
+          no_voters_rule,     ignored_voters_rule, unsupported_version_rule};
 }
 
 }  // namespace preflight

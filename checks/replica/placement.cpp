@@ -79,14 +79,17 @@ Outcome wrong_directory(const Context& c) {
     const auto directory = copy ? absent_directory(c, replica) : "";
     if (directory.empty()) continue;
     const bool is_last = replica.state->complete_copies_besides(c.node.id).empty();
-    found.add(
-        replica,
-        fmt::format("it is in {}, but is assigned to directory.id {}", copy->dir->facts.path,
-                    directory),
-        {refuse_if(is_last),
-         is_last
-             ? "the controller takes its last in-sync copy for lost, and may leave it with no leader"
-             : "the controller takes this copy for lost until the broker reports it"});
+    Order order{
+        refuse_if(is_last),
+        is_last
+            ? "the controller takes its last in-sync copy for lost, and may leave it with no leader"
+            : "the controller takes this copy for lost until the broker reports it"};
+    // A broker that has just started may be reporting the directory at this moment.
+    order.retryable = c.node.running && is_last;
+    found.add(replica,
+              fmt::format("it is in {}, but is assigned to directory.id {}", copy->dir->facts.path,
+                          directory),
+              std::move(order));
   }
   return found.outcome();
 }

@@ -82,6 +82,40 @@ void resolve_values(const ConfigInput& input, const Properties& file, const Sett
   }
 }
 
+/// Of a listener's own settings only the classes count, since Kafka checks no other as it starts.
+bool is_judged(std::string_view key) {
+  const auto name = setting_behind(key);
+  const auto definitions = definitions_of(Scope::broker, name);
+  return !definitions.empty() && (name == key || definitions.back().is(Setting::names_class));
+}
+
+/// No provider is asked for a secret: a release takes any text as a password.
+std::optional<std::string> value_to_judge(const ConfigInput& input, const Settings& all,
+                                          std::string_view name, const std::string& written) {
+  const auto& setting = definitions_of(Scope::broker, name).back();
+  const bool is_free = setting.type == ValueType::password ||
+                       (setting.type == ValueType::text && setting.allowed.empty() &&
+                        !setting.is(Setting::names_class));
+  if (is_free) return written;
+  if (std::ranges::count(written, '$') > most_variables) return std::nullopt;
+  try {
+    return apply_providers(written, all, input);
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+}
+
+void carry_other_values(const ConfigInput& input, const Settings& all, ConfigFacts& facts) {
+  auto& values = facts.other_values.emplace();
+  for (const auto& [key, written] : all) {
+    if (is_public_kafka_key(key) || !is_judged(key)) continue;
+    const auto name = setting_behind(key);
+    const auto value = value_to_judge(input, all, name, written);
+    values[key] = value ? harmless_value(Scope::broker, name, *value) : hidden_mark;
+    if (!value) facts.other_unresolved.push_back(key);
+  }
+}
+
 std::optional<NodeKind> kind_of(const Settings& all) {
   constexpr auto kafka_keys =
       name_list("process.roles", "node.id", "broker.id", "log.dirs", "log.dir", "metadata.log.dir",
@@ -163,6 +197,8 @@ NodeConfig resolve_config(const ConfigInput& input) {
     if (is_public(key) && !has(facts.overridden, key)) facts.overridden.emplace_back(key);
   }
   facts.carried = kind == NodeKind::zookeeper ? public_zookeeper_keys() : public_kafka_keys();
+  config.effective = all;
+  if (kind == NodeKind::kafka) carry_other_values(input, all, facts);
   hide_secrets(file, is_public, facts.overridden, all);
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);
 

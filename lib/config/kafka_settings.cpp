@@ -12,9 +12,10 @@ constexpr auto public_keys = name_list(
     "controller.quorum.bootstrap.servers", "controller.quorum.voters", "inter.broker.listener.name",
     "inter.broker.protocol.version", "listener.security.protocol.map", "listeners", "log.dir",
     "log.dirs", "log.index.interval.bytes", "log.index.size.max.bytes", "log.retention.bytes",
-    "log.segment.bytes", "metadata.log.dir", "metadata.max.idle.interval.ms", "min.insync.replicas",
-    "node.id", "process.roles", "reserved.broker.max.id", "security.inter.broker.protocol",
-    "unclean.leader.election.enable", "zookeeper.connect", authorizer_flag, migration_flag);
+    "log.segment.bytes", "max.connections.per.ip.overrides", "metadata.log.dir",
+    "metadata.max.idle.interval.ms", "min.insync.replicas", "node.id", "process.roles",
+    "reserved.broker.max.id", "security.inter.broker.protocol", "unclean.leader.election.enable",
+    "zookeeper.connect", authorizer_flag, migration_flag);
 
 /// Reads typed values, and collects what Kafka would reject.
 class Reader {
@@ -74,11 +75,7 @@ void read_dirs(const Settings& values, const KafkaTraits& kafka, Reader& reader,
   const std::string key = values.contains("log.dirs") ? "log.dirs" : "log.dir";
   const auto text = values.contains(key) ? values.at(key) : "/tmp/kafka-logs";
   const auto items = list_items(text);
-  if (items.empty()) {
-    reader.reject(key, "at least one directory");
-  } else if (kafka.rejects_empty_list_items && items.size() != split(text, ',').size()) {
-    reader.reject(key, "a list with no empty item");
-  }
+  if (items.empty()) reader.reject(key, "at least one directory");
   for (const auto& item : items) {
     if (!kafka.drops_repeated_list_items || !has(settings.log_dirs, item)) {
       settings.log_dirs.push_back(item);
@@ -130,9 +127,10 @@ KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
         setting(values, "inter.broker.listener.name")}) {
     if (!name.empty()) settings.inter_broker_listener = name;
   }
-  if (const auto protocol = setting(values, "inter.broker.protocol.version");
-      kafka.has_zookeeper_mode && !protocol.empty() && !metadata_level_of(protocol)) {
-    reader.reject("inter.broker.protocol.version", "a Kafka version, such as 3.9");
+  // KafkaConfig.interBrokerProtocolVersion. The tables know the versions of each release.
+  if (!settings.zookeeper_mode && kafka.has_zookeeper_mode && kafka.metadata_is_replayable &&
+      metadata_level_of(setting(values, "inter.broker.protocol.version")) == 0) {
+    reader.reject("inter.broker.protocol.version", "at least 3.0-IV1 in KRaft mode");
   }
   if (kafka.has_zookeeper_mode) {
     settings.generates_ids = reader.flag("broker.id.generation.enable", true);

@@ -1,9 +1,9 @@
 #include "preflight/config/launch.hpp"
 
-#include <array>
 #include <span>
 
 #include "preflight/base/paths.hpp"
+#include "tool_flags.hpp"
 
 namespace preflight {
 namespace {
@@ -11,57 +11,11 @@ namespace {
 using Words = std::span<const std::string>;
 using Program = Launch::Program;
 
-struct FormatFlag {
-  std::string_view name;
-  char letter;
-  bool takes_value;
-};
-
-constexpr std::array<FormatFlag, 9> format_flags{{{"config", 'c', true},
-                                                  {"cluster-id", 't', true},
-                                                  {"ignore-formatted", 'g', false},
-                                                  {"release-version", 'r', true},
-                                                  {"add-scram", 'S', true},
-                                                  {"feature", 'f', true},
-                                                  {"standalone", 's', false},
-                                                  {"no-initial-controllers", 'N', false},
-                                                  {"initial-controllers", 'I', true}}};
-
 std::string take(Words& words) {
   if (words.empty()) return {};
   auto word = words.front();
   words = words.subspan(1);
   return word;
-}
-
-/// argparse4j's forms: --name V, --name=V, any prefix of the name, -xV, -x V, -x=V, and -gs.
-void read_format_word(std::string_view word, Words& rest, Settings& found) {
-  const bool is_long = word.starts_with("--");
-  word.remove_prefix(is_long ? 2 : 1);
-  while (!word.empty()) {
-    const auto name = is_long ? cut(word, '=').first : word.substr(0, 1);
-    const auto* flag = std::ranges::find_if(format_flags, [&](const FormatFlag& each) {
-      return is_long ? each.name.starts_with(name) : each.letter == name.front();
-    });
-    if (flag == format_flags.end()) return;
-    word.remove_prefix(name.size());
-    auto& value = found[std::string(flag->name)];
-    if (flag->takes_value)
-      value = word.empty() ? take(rest) : std::string(word.substr(word[0] == '=' ? 1 : 0));
-    if (flag->takes_value || is_long) return;
-  }
-}
-
-void read_storage_tool(Words words, Launch& launch) {
-  if (take(words) != "format") return;
-  launch.program = Program::storage_format;
-  auto& flags = launch.format_flags;
-  while (!words.empty()) {
-    if (const auto word = take(words); word.starts_with('-')) read_format_word(word, words, flags);
-  }
-  flags.erase("add-scram");  // It holds a password.
-  if (const auto config = flags.extract("config")) launch.config = config.mapped();
-  if (const auto id = flags.extract("cluster-id")) launch.cluster_id = id.mapped();
 }
 
 void read_server(Words words, Program program, Launch& launch) {
@@ -125,6 +79,8 @@ bool read_program(const std::string& word, Words rest, Launch& launch) {
     read_zookeeper_script(rest, launch);
   } else if (name == "kafka-storage" || name == "kafka.tools.StorageTool") {
     read_storage_tool(rest, launch);
+  } else if (name == "kafka-features" || name.ends_with(".FeatureCommand")) {
+    read_feature_tool(rest, launch);
   } else {
     return false;
   }
@@ -159,6 +115,7 @@ void read_command(Words words, Launch& launch, int depth) {
       read_command(split_command(words[1]), launch, depth + 1);
       return;
     } else if (name == "java" || name == "kafka-run-class.sh" || name == "kafka-run-class") {
+      if (name == "java" && word.starts_with('/')) launch.java = word;
       read_java(words, launch);
       return;
     } else if (const bool prefix = has(name_list("env", "exec", "nohup", "sh", "bash"), name) ||

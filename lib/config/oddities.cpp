@@ -58,18 +58,15 @@ std::string_view before_comment(std::string_view value) {
   return value;
 }
 
-/// The other keys' types are not known, but a number or a boolean with something around it is one.
-/// The value itself stays out of the report.
+/// A number or a boolean with something around it. The value itself stays out of the report.
 std::optional<ConfigOddity> spoiled_scalar(const Property& entry) {
-  constexpr auto kafkas_own = name_list("auto", "broker", "controller", "default", "delete",
-                                        "group", "log", "message", "metadata", "num", "offsets",
-                                        "queued", "replica", "socket", "transaction", "unclean");
+  const auto definitions = definitions_of(Scope::broker, entry.key);
   const auto value = trim(entry.value);
   const auto bare =
       trim(is_quoted(value) ? value.substr(1, value.size() - 2) : before_comment(value));
   const bool scalar = parse_integer(bare) || bare == "true" || bare == "false";
-  if (bare == value || !scalar || !has(kafkas_own, cut(entry.key, '.').first) ||
-      entry.key == "broker.rack")
+  if (bare == value || !scalar || definitions.empty() ||
+      definitions.back().type > ValueType::fraction)
     return std::nullopt;
   return ConfigOddity{
       .key = entry.key,

@@ -5,6 +5,7 @@
 #include "loose_json.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
+#include "stored_settings.hpp"
 
 namespace preflight {
 namespace {
@@ -40,9 +41,11 @@ class ClusterReader {
     for (const auto& name : children("/config/brokers")) {
       auto& settings = found_.settings.emplace_back(settings_at("/config/brokers/" + name));
       settings.node = parse_java_int(name);
+      store_settings(Scope::broker, "/config/brokers/", name);
     }
     found_.topics.emplace();
     for (const auto& name : children("/brokers/topics")) read_topic(name);
+    found_.stored_settings = stored_.summary();
     if (partitions_ > most_listed_partitions) found_.topics.reset();
     found_.assigned_brokers.assign(assigned_.begin(), assigned_.end());
     found_.lagging_brokers.assign(lagging_.begin(), lagging_.end());
@@ -79,7 +82,15 @@ class ClusterReader {
             .unclean_election = parse_flag(config["unclean.leader.election.enable"].text())};
   }
 
+  void store_settings(Scope scope, const std::string& folder, const std::string& name) {
+    const auto document = json_at(folder + name);
+    LooseJson(document)["config"].each([&](const std::string& key, LooseJson value) {
+      stored_.set(scope, name, key, value.text());
+    });
+  }
+
   void read_topic(const std::string& name) {
+    store_settings(Scope::topic, "/config/topics/", name);
     const auto path = "/brokers/topics/" + name;
     const auto topic = json_at(path);
     const auto settings = settings_at("/config/topics/" + name);
@@ -125,6 +136,7 @@ class ClusterReader {
 
   const KafkaTree::Znodes& znodes_;
   KafkaZnodes found_;
+  StoredSettings stored_;
   std::int64_t partitions_ = 0;
   std::set<std::int32_t> assigned_;
   std::set<std::int32_t> lagging_;

@@ -8,6 +8,7 @@
 #include "preflight/formats/bytes.hpp"
 #include "preflight/formats/segment.hpp"
 #include "preflight/model/metadata_facts.hpp"
+#include "stored_settings.hpp"
 
 namespace preflight {
 
@@ -36,9 +37,11 @@ class MetadataImage {
   explicit MetadataImage(std::int32_t node_id) : node_id_(node_id) {}
 
   void apply(const Batch& batch);
+  void skim(const Batch& batch);
   [[nodiscard]] MetadataFacts summary(bool with_other_topics) const;
 
  private:
+  using Supported = std::map<std::string, LevelRange>;
   struct Partition {
     IdLists::Handle replicas = IdLists::empty;
     IdLists::Handle isr = IdLists::empty;
@@ -55,6 +58,7 @@ class MetadataImage {
     bool fenced = true;
     bool zookeeper_mode = false;
     std::int64_t epoch = -1;
+    Supported features;
   };
   struct Overrides {
     Stated min_insync;
@@ -66,6 +70,8 @@ class MetadataImage {
   void apply_record(std::uint64_t key, std::uint64_t version, Cursor& body);
   void apply_control(const Record& record);
   void register_broker(std::uint64_t version, Cursor& body);
+  void register_controller(Cursor& body);
+  void set_level(const std::string& feature, std::int32_t level);
   void change_broker(Cursor& body);
   void add_partition(std::uint64_t version, Cursor& body);
   void change_partition(Cursor& body);
@@ -77,6 +83,7 @@ class MetadataImage {
   void give_up(std::string reason);
   void summarise_topics(MetadataFacts& facts) const;
   void summarise_sole_copies(MetadataFacts& facts) const;
+  [[nodiscard]] ReleaseDemands demands() const;
   void summarise_settings(MetadataFacts& facts) const;
 
   std::int32_t node_id_;
@@ -84,7 +91,11 @@ class MetadataImage {
   IdLists lists_;
   std::map<Uuid, Topic> topics_;
   std::map<std::int32_t, Broker> brokers_;
-  std::set<std::int32_t> controllers_;
+  std::map<std::int32_t, Supported> controllers_;
+  std::map<std::string, std::set<std::int32_t>> replayed_levels_;
+  std::map<std::string, std::set<std::int32_t>> earlier_levels_;
+  std::set<RecordKind> record_kinds_;
+  StoredSettings stored_settings_;
   std::map<std::string, Overrides, std::less<>> topic_settings_;
   /// By node id; the cluster's default has an empty name.
   std::map<std::string, Overrides, std::less<>> node_settings_;

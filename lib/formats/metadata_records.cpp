@@ -4,6 +4,7 @@
 #include "metadata_image.hpp"
 #include "preflight/base/text.hpp"
 #include "preflight/base/unicode.hpp"
+#include "preflight/formats/coordinator_records.hpp"
 
 namespace preflight {
 namespace {
@@ -41,6 +42,8 @@ constexpr int newest_version(std::uint64_t key) {
     case partition_change_key:
       return 2;
     case unregister_broker_key:
+    case register_controller_key:
+    case unregister_controller_key:
     case topic_key:
     case config_key:
     case fence_key:
@@ -96,6 +99,17 @@ void skip_structs(Cursor& cursor, int strings, std::size_t fixed_bytes) {
   }
 }
 
+std::map<std::string, LevelRange> supported_features(Cursor& cursor) {
+  std::map<std::string, LevelRange> features;
+  for (auto count = cursor.unsigned_varint(); count > 1 && cursor.ok(); --count) {
+    auto& range = features[std::string(items(cursor))];
+    range.oldest = cursor.read<std::int16_t>();
+    range.newest = cursor.read<std::int16_t>();
+    skip_tags(cursor);
+  }
+  return features;
+}
+
 /// Kafka elects from LastKnownElr only while that has exactly one member.
 std::int32_t sole_id(std::string_view encoded) {
   return encoded.size() == 4 ? big_endian<std::int32_t>(encoded, 0) : -1;
@@ -119,6 +133,18 @@ void MetadataImage::apply(const Batch& batch) {
   if (std::exchange(changed_, false)) facts_.last_change_offset = batch.next_offset();
 }
 
+void MetadataImage::skim(const Batch& batch) {
+  if (batch.is_control()) return;
+  std::ignore = batch.each_record([&](const Record& record) {
+    Cursor body(record.value);
+    body.unsigned_varint();  // frame
+    if (body.unsigned_varint() != feature_key) return;
+    body.unsigned_varint();  // version
+    const std::string name(items(body));
+    earlier_levels_[name].insert(body.read<std::int16_t>());
+  });
+}
+
 void MetadataImage::receive(std::string_view value) {
   Cursor body(value);
   const auto frame = body.unsigned_varint();
@@ -127,9 +153,10 @@ void MetadataImage::receive(std::string_view value) {
   if (frame != 1)
     return give_up(fmt::format("a record has frame version {}, which is not known", frame));
   changed_ = changed_ || key != no_op_key;
-  // Only the id is read, which comes first in every version.
-  if (key == register_controller_key) controllers_.insert(body.read<std::int32_t>());
-  if (key == unregister_controller_key) controllers_.erase(body.read<std::int32_t>());
+  record_kinds_.insert(
+      {InternalLog::metadata, static_cast<std::int16_t>(key), static_cast<std::int16_t>(version)});
+  if (record_kinds_.size() > most_record_kinds)
+    return give_up(fmt::format("there are more than {} kinds of records", most_record_kinds));
   if (newest_version(key) < 0) return;
   if (std::cmp_greater(version, newest_version(key))) {
     return give_up(fmt::format("record type {} has version {}, which is not known", key, version));
@@ -162,6 +189,11 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
       return register_broker(version, body);
     case broker_change_key:
       return change_broker(body);
+    case register_controller_key:
+      return register_controller(body);
+    case unregister_controller_key:
+      controllers_.erase(body.read<std::int32_t>());
+      return;
     case config_key:
       return set_config(body);
     case remove_topic_key:
@@ -182,9 +214,7 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
     }
     case feature_key: {
       const std::string name(items(body));
-      facts_.features[name] = body.read<std::int16_t>();
-      if (facts_.features[name] == 0) facts_.features.erase(name);
-      return;
+      return set_level(name, body.read<std::int16_t>());
     }
     default: {
       const auto state = body.read<std::uint8_t>();
@@ -195,17 +225,26 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
   }
 }
 
+void MetadataImage::set_level(const std::string& feature, std::int32_t level) {
+  facts_.features[feature] = level;
+  if (level == 0) {
+    facts_.features.erase(feature);
+  } else {
+    replayed_levels_[feature].insert(level);
+  }
+}
+
 void MetadataImage::apply_control(const Record& record) {
-  constexpr std::int16_t kraft_version = 5;
+  constexpr std::int16_t quorum_level = 5;
   constexpr std::int16_t voters = 6;
   const auto type =
       record.key.size() >= 4 ? big_endian<std::int16_t>(record.key, 2) : std::int16_t{-1};
-  if (type != kraft_version && type != voters) return;
+  if (type != quorum_level && type != voters) return;
   Cursor body(record.value);
   if (body.read<std::int16_t>() != 0)
     return give_up(fmt::format("control record {} has a version that is not known", type));
-  if (type == kraft_version) {
-    facts_.features["kraft.version"] = body.read<std::int16_t>();
+  if (type == quorum_level) {
+    facts_.features[kraft_version] = body.read<std::int16_t>();
     return;
   }
   facts_.voters.clear();
@@ -226,9 +265,16 @@ void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
   body.take(uuid_size);  // incarnation
   broker.epoch = body.read<std::int64_t>();
   skip_structs(body, 2, 4);  // endpoints
-  skip_structs(body, 1, 4);  // features
-  items(body);               // rack
+  broker.features = supported_features(body);
+  items(body);  // rack
   broker.fenced = body.read<std::uint8_t>() != 0;
+}
+
+void MetadataImage::register_controller(Cursor& body) {
+  auto& features = controllers_[body.read<std::int32_t>()];
+  body.take(uuid_size + 1);  // incarnation, ready for a migration
+  skip_structs(body, 2, 4);  // endpoints
+  features = supported_features(body);
 }
 
 void MetadataImage::change_broker(Cursor& body) {
@@ -325,8 +371,10 @@ void MetadataImage::set_config(Cursor& body) {
   const auto type = body.read<std::int8_t>();
   const auto resource = items(body);
   const auto key = items(body);
-  const auto value = trim(items(body));
+  const auto written = nullable(body);
+  const auto value = trim(written.value_or(""));
   if (type != of_topic && type != of_broker) return;
+  stored_settings_.set(type == of_topic ? Scope::topic : Scope::broker, resource, key, written);
   const auto settings = [&]() -> Overrides& {
     return (type == of_topic ? topic_settings_ : node_settings_)[std::string(resource)];
   };
@@ -340,6 +388,7 @@ void MetadataImage::remove_topic(const Uuid& id) {
   const auto topic = topics_.extract(id);
   if (!topic) return;
   topic_settings_.erase(topic.mapped().name);
+  stored_settings_.remove_topic(topic.mapped().name);
   partition_slots_ -= topic.mapped().partitions.size();
 }
 

@@ -90,6 +90,26 @@ void MetadataImage::summarise_settings(MetadataFacts& facts) const {
   if (!facts.default_min_insync) facts.default_min_insync = value_at(node_settings_, "").min_insync;
 }
 
+ReleaseDemands MetadataImage::demands() const {
+  ReleaseDemands demands{.records = {record_kinds_.begin(), record_kinds_.end()},
+                         .settings = stored_settings_.summary()};
+  for (const auto& [feature, levels] : replayed_levels_)
+    demands.replayed_levels[feature].assign(levels.begin(), levels.end());
+  for (const auto& [feature, levels] : earlier_levels_)
+    demands.earlier_levels[feature].assign(levels.begin(), levels.end());
+  std::map<Supported, Registrations> groups;
+  // A broker in ZooKeeper mode registers with its inter.broker.protocol.version instead.
+  for (const auto& [id, broker] : brokers_) {
+    if (!broker.zookeeper_mode) groups[broker.features].brokers.push_back(id);
+  }
+  for (const auto& [id, features] : controllers_) groups[features].controllers.push_back(id);
+  for (auto& [features, group] : groups) {
+    group.features = features;
+    demands.registrations.push_back(std::move(group));
+  }
+  return demands;
+}
+
 MetadataFacts MetadataImage::summary(bool with_other_topics) const {
   if (!facts_.problem.empty()) return {.problem = facts_.problem};
   auto facts = facts_;
@@ -99,7 +119,8 @@ MetadataFacts MetadataImage::summary(bool with_other_topics) const {
     if (broker.zookeeper_mode) facts.zookeeper_mode_brokers.push_back(id);
     facts.broker_epochs.push_back({id, broker.epoch});
   }
-  facts.controllers.assign(controllers_.begin(), controllers_.end());
+  for (const auto& [id, features] : controllers_) facts.controllers.push_back(id);
+  facts.demands = demands();
   if (with_other_topics && partition_slots_ <= most_listed_partitions) facts.other_topics.emplace();
   summarise_settings(facts);
   summarise_topics(facts);
@@ -111,6 +132,7 @@ MetadataReplay::MetadataReplay(std::int32_t node_id)
     : image_(std::make_unique<MetadataImage>(node_id)) {}
 MetadataReplay::~MetadataReplay() = default;
 void MetadataReplay::apply(const Batch& batch) { image_->apply(batch); }
+void MetadataReplay::skim(const Batch& batch) { image_->skim(batch); }
 MetadataFacts MetadataReplay::summary(bool with_other_topics) const {
   return image_->summary(with_other_topics);
 }

@@ -24,7 +24,7 @@ RulePage page_of(const Rule& rule) {
                 .log_lines = {rule.log_lines.begin(), rule.log_lines.end()}};
   for (const auto& operation : operations::all) {
     if (rule.when(operation))
-      (operation.is_gate() ? page.gates : page.other_commands).emplace_back(operation.name);
+      (operation.is_gate() ? page.gates : page.other_commands).emplace_back(operation.title());
   }
   return page;
 }

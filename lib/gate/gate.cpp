@@ -43,11 +43,11 @@ void validate(const Policy& policy) {
 }
 
 Report judge_node(const Request& request, const Facts& facts, const Evidence& evidence) {
-  return judge(request, Cluster(&facts, evidence));
+  return judge(request, Cluster(&facts, evidence, request.target));
 }
 
 Report judge_cluster(const Request& request, const Evidence& evidence) {
-  return judge(request, Cluster(nullptr, evidence));
+  return judge(request, Cluster(nullptr, evidence, request.target));
 }
 
 }  // namespace preflight

@@ -23,7 +23,7 @@ bool is_chosen(const Policy& policy, const Rule& rule) {
 /// --strict does not ask for the slow or writing probes, nor for a baseline where none was kept.
 bool is_owed_under_strict(const Gap& gap, const Cluster& cluster) {
   if (gap.option == "--baseline") return cluster.has_baselines();
-  return !has(name_list("--deep", "--probe"), gap.option);
+  return !has(name_list("--deep", "--probe", "--ask-kafka"), gap.option);
 }
 
 /// The rules across nodes take the phase from one node: a controller knows it best, then a broker.

@@ -43,6 +43,33 @@ KafkaVersion version_of(const ServiceFacts& service) {
   return KafkaVersion::parse(service.version).value_or(KafkaVersion{});
 }
 
+void infer_release(ServiceFacts& service, std::optional<std::int32_t> node,
+                   const std::optional<MetadataFacts>& metadata,
+                   std::optional<KafkaVersion> of_peers) {
+  if (service.version_source != Source::assumed) return;
+  const auto take = [&](std::optional<KafkaVersion> version, Source source) {
+    if (version)
+      std::tie(service.version, service.version_source) = std::pair(version->text(), source);
+  };
+  take(of_peers, Source::peers);
+  if (!metadata) return;
+  if (node && metadata->demands)
+    take(registered_release(*metadata->demands, *node), Source::metadata);
+  const auto least = first_release_with_level(metadata->metadata_level().value_or(0));
+  if (least > version_of(service).line()) take(least, Source::metadata);
+}
+
+std::optional<KafkaVersion> commonest_release(const std::vector<Facts>& nodes) {
+  std::map<KafkaVersion, int> counts;
+  for (const auto& node : nodes) {
+    if (node.kind == NodeKind::kafka && node.service.version_source != Source::assumed)
+      ++counts[version_of(node.service)];
+  }
+  const auto most =
+      std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });
+  return most == counts.end() ? std::nullopt : std::optional(most->first);
+}
+
 std::string describe_user(const ServiceFacts& service) {
   const auto origin = [&]() -> std::string_view {
     switch (service.user_source) {
@@ -56,7 +83,7 @@ std::string describe_user(const ServiceFacts& service) {
         return "owns the data";
       case Source::caller:
         return "the caller";
-      case Source::assumed:
+      default:
         break;
     }
     return "assumed";
@@ -69,6 +96,10 @@ std::string describe_version(const ServiceFacts& service) {
   if (service.version_source == Source::option) return service.version + " (given)";
   if (service.version_source == Source::assumed)
     return service.version + " (assumed: no jars found)";
+  if (service.version_source == Source::metadata)
+    return service.version + " (no jars found; from the metadata log)";
+  if (service.version_source == Source::peers)
+    return service.version + " (no jars found; as on the peers)";
   return fmt::format("{} (from {})", service.version, service.jar_dir);
 }
 

@@ -7,6 +7,15 @@ namespace codec {
 
 PREFLIGHT_JSON_OBJECT(Example, path, detail);
 PREFLIGHT_JSON_OBJECT(Tally, count, examples);
+PREFLIGHT_JSON_OBJECT(StoredSetting, key, value, topics, broker);
+PREFLIGHT_JSON_ROW(LevelRange, oldest, newest);
+PREFLIGHT_JSON_OBJECT(Registrations, features, brokers, controllers);
+PREFLIGHT_JSON_ROW(RecordKind, log, type, version);
+PREFLIGHT_JSON_OBJECT(ReleaseDemands, replayed_levels, earlier_levels, records, bootstrap_levels,
+                      registrations, settings);
+PREFLIGHT_JSON_OBJECT(CoordinatorRecords, kind, partitions);
+PREFLIGHT_JSON_OBJECT(JavaFacts, path, version, is_the_services);
+PREFLIGHT_JSON_OBJECT(KafkaAnswer, release, problem, rejection);
 PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values, other_keys);
 PREFLIGHT_JSON_ROW(LogPosition, end, uncommitted, epoch, epoch_start);
 PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions, positions);
@@ -15,7 +24,7 @@ PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, me
                       has_remote_index_cache, metadata_bytes, segments, topics, future_replicas,
                       stray_dirs, foreign_dirs, foreign_files, bad_checkpoints,
                       discarded_checkpoints, bad_topic_id_files, records_without_topic_id,
-                      neighbours, shutdown_epoch);
+                      neighbours, shutdown_epoch, coordinator_records, unread_coordinator_batches);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
 PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
@@ -35,12 +44,13 @@ PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, erro
                       mount, disks, space, fsync, file_count, kafka, scan, probed, io_faults);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
-                      unresolved, oddities, from_environment, carried);
+                      unresolved, oddities, from_environment, carried, other_values,
+                      other_unresolved, kafka_answer);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
-                      version_source, jar_dir, jar_versions, pid, limits);
+                      version_source, jar_dir, jar_versions, pid, limits, java);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
                    last_leader, leader_epoch);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
@@ -54,11 +64,11 @@ PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_recor
                       features, bootstrap_level, voters, quorum_state, brokers, fenced_brokers,
                       zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
                       directories, topics, other_topics, settings, broker_epochs, controllers,
-                      last_change_offset, epoch_start_offset, written_at_ms);
+                      last_change_offset, epoch_start_offset, written_at_ms, demands);
 PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is_persistent,
                       controller_epoch, partition_controller_epoch, has_migration, migration_offset,
                       live_brokers, assigned_brokers, lagging_brokers, topics_without_id, exposures,
-                      topics, settings);
+                      topics, settings, stored_settings);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters);

@@ -32,6 +32,13 @@ Lock query_lock(const std::string& directory) {
 
 namespace {
 
+MetadataQuery metadata_query(const Listing& home, const DirProbeOptions& options, bool is_locked) {
+  const auto found = std::ranges::find_if(home.names, is_metadata_log);
+  return {path_join(home.path, found == home.names.end() ? metadata_log_name : *found),
+          options.process_runs || is_locked, options.settings.id.value_or(-1),
+          options.scan.for_peers && options.settings.controller};
+}
+
 class DirectoryProbe {
  public:
   DirectoryProbe(DirFacts dir, const DirProbeOptions& options, Heartbeat& heartbeat)
@@ -101,7 +108,8 @@ class DirectoryProbe {
   void note_nothing_there() {
     dir_.probed.insert({Probe::identity, Probe::contents});
     if (options_.kind != NodeKind::kafka) return;
-    dir_.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments, Probe::positions});
+    dir_.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments, Probe::positions,
+                        Probe::coordinator_records});
     if (dir_.use.metadata_log && dir_.presence == Presence::missing)
       found_.probed.insert(Probe::metadata);
   }
@@ -145,33 +153,24 @@ class DirectoryProbe {
       walk_log_dir(dir_, listing_, audit_, logs);
       if (logs.finish()) dir_.probed.insert(Probe::all_segments);
     });
-  }
-
-  [[nodiscard]] MetadataQuery metadata_query(const Listing& home) const {
-    const auto found = std::ranges::find_if(home.names, is_metadata_log);
-    return {path_join(home.path, found == home.names.end() ? metadata_log_name : *found),
-            options_.process_runs || dir_.kafka.lock == LockState::held,
-            options_.settings.id.value_or(-1),
-            options_.scan.for_peers && options_.settings.controller};
+    step({}, [&] {
+      if (read_coordinator_logs(dir_, listing_, reading_))
+        dir_.probed.insert(Probe::coordinator_records);
+    });
   }
 
   void replay_metadata() {
-    found_.metadata = read_metadata_log(metadata_query(listing_), reading_, dir_.scan);
+    found_.metadata =
+        read_metadata_log(metadata_query(listing_, options_, dir_.kafka.lock == LockState::held),
+                          reading_, dir_.scan);
     found_.probed.insert(Probe::metadata);
   }
 
   /// In a worker of its own, since that disk may hang. It only sets the order of reading, and that
   /// directory's own worker reports whatever is wrong there.
   std::optional<MetadataFacts> metadata_of_another_dir() {
-    const Job job{.work = [&](Heartbeat& heartbeat) {
-      Reading reading(options_.scan, heartbeat);
-      ScanFacts unused;
-      return to_json(
-          Facts{.metadata = read_metadata_log(metadata_query(list_directory(options_.metadata_dir)),
-                                              reading, unused),
-                .probed = {Probe::metadata}},
-          JsonStyle::one_line);
-    }};
+    const Job job{
+        .work = [&](Heartbeat& heartbeat) { return metadata_as_json(options_, heartbeat); }};
     const auto result = run_jobs({&job, 1}, options_.patience, [&](auto... /*bytes*/) {
                           heartbeat_.beat();
                         }).front();
@@ -207,6 +206,16 @@ class DirectoryProbe {
 };
 
 }  // namespace
+
+std::string metadata_as_json(const DirProbeOptions& options, Heartbeat& heartbeat) {
+  Reading reading(options.scan, heartbeat);
+  ScanFacts unused;
+  auto query = metadata_query(list_directory(options.metadata_dir), options, false);
+  query.with_other_topics = false;
+  return to_json(
+      Facts{.metadata = read_metadata_log(query, reading, unused), .probed = {Probe::metadata}},
+      JsonStyle::one_line);
+}
 
 Facts probe_directory(DirFacts dir, const DirProbeOptions& options, Heartbeat& heartbeat) {
   return DirectoryProbe(std::move(dir), options, heartbeat).run();

@@ -18,6 +18,9 @@ struct Lock {
 
 void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, DataLogs& logs);
 
+/// False where they are larger than the options allow.
+[[nodiscard]] bool read_coordinator_logs(DirFacts& dir, const Listing& listing, Reading& reading);
+
 /// `existing` is the directory, or its nearest ancestor that exists.
 void probe_volume(DirFacts& dir, const std::string& existing, const Account& user);
 /// Writes to a file that has no name, and so leaves nothing behind.

@@ -28,6 +28,7 @@ void complete(Service& known, const Service& other) {
   if (known.source != Source::process || other.source != Source::unit) return;
   known.limits = other.limits;
   known.launch.overrides = other.launch.overrides;
+  known.launch.java = other.launch.java;
   for (const auto& [name, value] : other.environment) known.environment[name] = value;
 }
 

@@ -31,6 +31,13 @@ Strings places_near(const std::string& path) {
 
 }  // namespace
 
+Installation installation_at(const std::string& home) {
+  for (const auto& place : {home, path_join(home, "libs"), path_join(home, "share/java/kafka")}) {
+    if (auto versions = versions_in(place); !versions.empty()) return {place, std::move(versions)};
+  }
+  return {};
+}
+
 Installation find_installation(const Strings& hints) {
   Strings tried;
   for (const auto& hint : hints) {

@@ -46,7 +46,9 @@ class MetadataReader {
     metadata.epoch_start_offset = epoch_start_;
     metadata.written_at_ms = written_at_ms_;
     // Format leaves the first records in an empty snapshot, or beside the log.
-    metadata.bootstrap_level = read_bootstrap();
+    const auto bootstrap = read_bootstrap();
+    metadata.bootstrap_level = bootstrap.metadata_level();
+    if (metadata.demands) metadata.demands->bootstrap_levels = bootstrap.features;
     if (next_offset_ == 0 && metadata.metadata_level())
       metadata.bootstrap_level =
           std::max(*metadata.metadata_level(), metadata.bootstrap_level.value_or(1));
@@ -90,7 +92,11 @@ class MetadataReader {
   /// A broker fetches again what damage cuts off, so the batches beyond it still say what the
   /// cluster expects of this node.
   void follow(const Batch& batch) {
-    if (batch.base_offset() < snapshot_end_) return;
+    begins_at_zero_ = begins_at_zero_ || batch.base_offset() == 0;
+    if (batch.base_offset() < snapshot_end_) {
+      if (begins_at_zero_ && query_.node_id) replay_.skim(batch);
+      return;
+    }
     if (batch.base_offset() == next_offset_) {
       if (batch.leader_epoch() != last_epoch_) epoch_start_ = next_offset_;
       next_offset_ = batch.next_offset();
@@ -122,12 +128,12 @@ class MetadataReader {
     }
   }
 
-  Stated read_bootstrap() {
+  MetadataFacts read_bootstrap() {
     MetadataReplay bootstrap(-1);
     check_snapshot(
         path_join(parent_path(query_.path), "bootstrap.checkpoint"), true,
         [&](const Batch& batch) { bootstrap.apply(batch); }, reading_, facts_);
-    return bootstrap.summary().metadata_level();
+    return bootstrap.summary();
   }
 
   const MetadataQuery& query_;
@@ -140,6 +146,7 @@ class MetadataReader {
   std::int32_t last_epoch_ = 0;
   std::optional<std::int64_t> epoch_start_;
   std::optional<std::int64_t> written_at_ms_;
+  bool begins_at_zero_ = false;
   bool broken_ = false;
 };
 

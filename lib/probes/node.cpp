@@ -23,7 +23,7 @@ std::string host_name() {
 }
 
 DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
-  const auto kafka = traits_of(version_of(facts.service));
+  const auto kafka = traits_of(query.target.value_or(version_of(facts.service)));
   const auto settings = kafka_settings(facts.config.values, kafka);
   DirProbeOptions options{.kind = facts.kind,
                           .user = facts.service.user,
@@ -35,6 +35,11 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
                           .settings = settings,
                           .process_runs = facts.service.pid.has_value()};
   options.scan.bytes_per_second /= std::max<std::int64_t>(std::ssize(facts.directories), 1);
+  // Only a release that is older than the one that wrote them stumbles on coordinators' records.
+  const bool may_go_down =
+      query.target && (facts.service.version_source == Source::assumed ||
+                       query.target->line() <= version_of(facts.service).line());
+  if (may_go_down || query.scan.deep) options.scan.coordinator_limit_bytes = INT64_MAX;
   for (const auto& dir : facts.directories) {
     options.configured_paths.push_back(dir.path);
     if (dir.use.metadata_log) options.metadata_dir = dir.path;
@@ -45,6 +50,26 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
       options.intended_paths.push_back(absolute_path(path, facts.config.working_dir));
   }
   return options;
+}
+
+/// The probes read logs as the release would, so it must be settled before they run.
+void settle_release(const NodeQuery& query, Facts& facts) {
+  if (facts.kind != NodeKind::kafka || facts.service.version_source != Source::assumed) return;
+  const auto options = probe_options(query, facts);
+  const auto home = std::ranges::find(facts.directories, options.metadata_dir, &DirFacts::path);
+  std::optional<MetadataFacts> metadata;
+  if (!options.settings.zookeeper_mode && home != facts.directories.end() &&
+      home->presence != Presence::unresponsive) {
+    const Job job{facts.service.user,
+                  [&](Heartbeat& heartbeat) { return metadata_as_json(options, heartbeat); }};
+    // The directory's own worker will meet the same errors, and report them.
+    IoFaults ignored;
+    const bool answered = take_result(
+        run_jobs({&job, 1}, query.patience).front(), home->path, ignored, facts,
+        [&](std::string_view text) { metadata = from_json<Facts>(text, home->path).metadata; });
+    if (!answered && ignored.count == 0) mark_unexamined(*home, facts);
+  }
+  infer_release(facts.service, options.settings.id, metadata, query.peers_version);
 }
 
 void probe_directories(const NodeQuery& query, Facts& facts,
@@ -154,6 +179,7 @@ Facts collect_facts(const NodeQuery& query) {
   };
   probe_service(query, facts);
   if (facts.probed.contains(Probe::service)) {
+    settle_release(query, facts);
     probe_directories(query, facts, probe_host);
     if (facts.kind == NodeKind::zookeeper) probe_zookeeper_database(query, facts);
   } else {

@@ -53,7 +53,7 @@ std::string_view follow_image(const NodeQuery& query, ConfigInput& input) {
 KafkaVersion find_version(const NodeQuery& query, const Service& service, Facts& facts) {
   auto version = query.version;
   facts.service.version_source = Source::option;
-  if (!version) {
+  if (!version || query.ask_kafka) {
     Strings hints;
     for (const auto& hint : service.launch.jar_hints)
       hints.push_back(absolute_path(hint, facts.config.working_dir));
@@ -65,16 +65,19 @@ KafkaVersion find_version(const NodeQuery& query, const Service& service, Facts&
       hints.push_back(query.sysroot + usual);
     }
     auto found = find_installation(hints);
-    facts.service.version_source = found.versions.empty() ? Source::assumed : Source::files;
-    if (!found.versions.empty()) version = KafkaVersion::parse(found.versions.back());
+    if (!version) {
+      facts.service.version_source = found.versions.empty() ? Source::assumed : Source::files;
+      if (!found.versions.empty()) version = KafkaVersion::parse(found.versions.back());
+    }
     facts.service.jar_dir = std::move(found.jar_dir);
     facts.service.jar_versions = std::move(found.versions);
   }
   facts.service.version = version.value_or(KafkaVersion{}).text();
-  return version.value_or(KafkaVersion{});
+  return query.target.value_or(version_of(facts.service));
 }
 
-void resolve(const NodeQuery& query, const Service& service, Facts& facts) {
+/// Returns the effective settings.
+Settings resolve(const NodeQuery& query, const Service& service, Facts& facts) {
   const auto working_dir = service.working_dir.empty() ? current_directory() : service.working_dir;
   const bool named = !query.config_path.empty();
   ConfigInput input{
@@ -102,11 +105,12 @@ void resolve(const NodeQuery& query, const Service& service, Facts& facts) {
   facts.config.source = std::move(source);
   facts.config.working_dir = working_dir;
   facts.config.from_environment = query.from_environment;
+  return std::move(config.effective);
 }
 
 }  // namespace
 
-Service read_node_config(const NodeQuery& query, Facts& facts) {
+FoundNode read_node_config(const NodeQuery& query, Facts& facts) {
   if (!query.directories.empty()) {
     facts.kind = NodeKind::directories;
     for (const auto& path : query.directories) {
@@ -124,7 +128,7 @@ Service read_node_config(const NodeQuery& query, Facts& facts) {
     service.working_dir.clear();
     service.environment.clear();
   }
-  resolve(query, service, facts);
+  auto effective = resolve(query, service, facts);
   for (const auto& pair : usual_overrides) {
     const std::string key(cut(pair, '=').first);
     if (!contains(key, "log.dir") || !is_public_kafka_key(key) ||
@@ -149,7 +153,7 @@ Service read_node_config(const NodeQuery& query, Facts& facts) {
   if (facts.directories.size() > most_directories) {
     throw UsageError(fmt::format("{}: more than {} directories", config.path, most_directories));
   }
-  return service;
+  return {std::move(service), std::move(effective)};
 }
 
 }  // namespace preflight

@@ -5,8 +5,14 @@
 
 namespace preflight {
 
+struct FoundNode {
+  /// What the host knows of it.
+  Service service;
+  /// See NodeConfig.
+  Settings effective;
+};
+
 /// Finds the node, and fills in its kind, config, Kafka version and the names of its directories.
-/// Returns what the host knows of its service.
-[[nodiscard]] Service read_node_config(const NodeQuery& query, Facts& facts);
+[[nodiscard]] FoundNode read_node_config(const NodeQuery& query, Facts& facts);
 
 }  // namespace preflight

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "java.hpp"
 #include "node_config.hpp"
 #include "node_parts.hpp"
 #include "preflight/base/paths.hpp"
@@ -65,23 +66,6 @@ bool can_act_as(const Account& user) {
          (caller.uid == user.uid && within(caller, user) && within(user, caller));
 }
 
-/// The user's source stays `assumed` where neither the call nor the host names one.
-Facts read_config_and_service(const NodeQuery& query, Facts facts) {
-  const auto found = read_node_config(query, facts);
-  auto& service = facts.service;
-  service.user_source = Source::assumed;
-  if (const auto& user = query.user ? query.user : found.user) {
-    service.user = *user;
-    service.user_source = query.user ? Source::option : found.source;
-  }
-  service.pid = found.pid;
-  service.limits = found.limits;
-  if (query.shares_callers_limits)
-    service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};
-  facts.probed.insert(Probe::config);
-  return facts;
-}
-
 void settle_user(const NodeQuery& query, Facts& facts) {
   auto& service = facts.service;
   if (service.user_source == Source::assumed) {
@@ -97,12 +81,38 @@ void settle_user(const NodeQuery& query, Facts& facts) {
   facts.probed.insert(Probe::service);
 }
 
+/// The user's source stays `assumed` where neither the call nor the host names one.
+Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& heartbeat) {
+  const auto [found, effective] = read_node_config(query, facts);
+  auto& service = facts.service;
+  service.user_source = Source::assumed;
+  if (const auto& user = query.user ? query.user : found.user) {
+    service.user = *user;
+    service.user_source = query.user ? Source::option : found.source;
+  }
+  service.pid = found.pid;
+  service.limits = found.limits;
+  if (query.shares_callers_limits)
+    service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};
+  facts.probed.insert(Probe::config);
+  if (facts.kind != NodeKind::kafka) return facts;
+  service.java = find_java(query, found);
+  if (query.ask_kafka) {
+    // It is asked from here, so that the secrets stay in this worker.
+    auto settled = facts;
+    settle_user(query, settled);
+    facts.config.kafka_answer = ask_kafka(query, found, effective, settled, heartbeat);
+  }
+  return facts;
+}
+
 }  // namespace
 
 void probe_service(const NodeQuery& query, Facts& facts) {
   const Job job{.work =
-                    [&](Heartbeat& /*heartbeat*/) {
-                      return to_json(read_config_and_service(query, facts), JsonStyle::one_line);
+                    [&](Heartbeat& heartbeat) {
+                      return to_json(read_config_and_service(query, facts, heartbeat),
+                                     JsonStyle::one_line);
                     },
                 .keeps_inputs = true};
   const auto result = run_jobs({&job, 1}, query.patience).front();

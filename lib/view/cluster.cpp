@@ -27,12 +27,12 @@ std::string chroot_of(std::string_view zookeeper_connect) {
   return chroot == "/" ? "" : chroot;
 }
 
-Cluster::Cluster(const Facts* own, const Evidence& evidence)
+Cluster::Cluster(const Facts* own, const Evidence& evidence, std::optional<KafkaVersion> target)
     : evidence_(evidence), whole_(own == nullptr) {
-  if (own != nullptr) index(nodes_.emplace_back(*own));
+  if (own != nullptr) index(nodes_.emplace_back(*own, target));
   for (const auto& facts : evidence.peers) {
     if (own == nullptr || !is_the_same_node(nodes_.front(), facts))
-      index(nodes_.emplace_back(facts));
+      index(nodes_.emplace_back(facts, whole_ ? target : std::nullopt));
   }
   for (const auto& facts : evidence.baselines) {
     const auto& earlier = earlier_nodes_.emplace_back(facts);

@@ -54,8 +54,9 @@ Options shaping_the_question(const Request& request, const Operation& operation,
   if (request.ignore_formatted && operation.runs_kafka_storage())
     options.push_back({"ignore-formatted"});
   for (const auto& option : request.options) {
-    const bool narrows_another = option.name == "only" && operation.name != request.operation.name;
-    if (has(option.taken_by, command) && !narrows_another) options.push_back(option);
+    const bool is_for_this_one = has(name_list("only", "to", "release-version"), option.name) &&
+                                 operation.name != request.operation.name;
+    if (has(option.taken_by, command) && !is_for_this_one) options.push_back(option);
   }
   return options;
 }

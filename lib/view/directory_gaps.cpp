@@ -30,6 +30,10 @@ constexpr auto dir_needs = std::to_array<DirNeed>({
     {Need::indexes, Probe::indexes, {"the indexes"}, has_partitions},
     {Need::all_segments, Probe::all_segments, {"the rest of the logs"}, has_partitions},
     {Need::positions, Probe::positions, {"the ends of the logs"}, has_partitions},
+    {Need::coordinator_records,
+     Probe::coordinator_records,
+     {"the coordinators' records"},
+     has_partitions},
 });
 
 Gap barred(const Topic& topic) {
@@ -56,6 +60,11 @@ std::optional<Gap> obstacle(const DirNeed& need, const DirFacts& dir) {
   if (dir.mount.io_error) return unreadable();
   if (dir.access.hidden.count > 0) return barred(topic);
   if (need.probe == Probe::access) return std::nullopt;
+  if (need.probe == Probe::coordinator_records)
+    return unless(
+        dir.kafka.unread_coordinator_batches == 0,
+        topic.gap(GapKind::not_offered,
+                  "some of the coordinators' records are compressed, or may not be read"));
   if (dir.scan.barred.count > 0) return barred(topic);
   const bool of_partitions = need.probe != Probe::contents && need.need != Need::metadata_log;
   if (of_partitions && dir.scan.unchecked_bytes > 0)
@@ -89,6 +98,9 @@ std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts, const Dir
   if (need.probe == Probe::space && !dir.space && dir.presence == Presence::unreadable &&
       dir.io_faults.count == 0)
     return barred(topic);
+  if (need.probe == Probe::coordinator_records && !has_facts_for(need, dir) &&
+      dir.probed.contains(Probe::contents) && dir.io_faults.count == 0)
+    return topic.needs("the coordinators' logs read", "--deep");
   if (!has_facts_for(need, dir))
     return unprobed(topic, facts, dir.io_faults.count > 0 ? dir.io_faults : facts.io_faults,
                     dir.path);

@@ -22,12 +22,19 @@ struct Topic {
   }
 };
 
+[[nodiscard]] inline std::optional<Gap> unless(bool met, Gap gap) {
+  return met ? std::nullopt : std::optional(std::move(gap));
+}
+
 /// For a probe that did not run on the node, or on the directory at `subject`.
 [[nodiscard]] Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
                            std::string_view subject = {});
 
 /// REQUIRES: it is a probe of the node, not of its directories.
 [[nodiscard]] std::optional<Gap> gap_in_probe(const Facts& facts, Probe probe);
+
+/// For the needs of the rules about releases. REQUIRES: it is one of those.
+[[nodiscard]] std::optional<Gap> gap_about_releases(const Context& c, Need need);
 
 struct DirNeed {
   Need need = Need::presence;

@@ -15,14 +15,23 @@ bool Dir::holds_data() const {
   return !facts.kafka.topics.empty() || facts.kafka.metadata_bytes > 0;
 }
 
-Node::Node(const Facts& node_facts)
+Node::Node(const Facts& node_facts, std::optional<KafkaVersion> target)
     : facts(node_facts),
-      version(version_of(facts.service)),
+      installed(version_of(facts.service)),
+      version(target.value_or(installed)),
+      release_is_stated(target || facts.service.version_source == Source::option ||
+                        facts.service.version_source == Source::files),
+      releases(releases_like(version)),
       kafka(traits_of(version)),
       settings(kafka_settings(facts.config.values, kafka)),
       zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
       id(settings.id),
       running(is_running(facts)) {
+  if (!release_is_stated) {
+    // It may have been upgraded since it last ran.
+    const bool is_assumed = facts.service.version_source == Source::assumed;
+    releases = {is_assumed ? known_releases().begin() : releases.begin(), known_releases().end()};
+  }
   if (facts.zookeeper && facts.zookeeper->myid.value)
     id = static_cast<std::int32_t>(*facts.zookeeper->myid.value);
   const bool opens_metadata_dir = !settings.zookeeper_mode || settings.migration_enabled;

@@ -10,8 +10,6 @@ namespace {
 
 using MaybeGap = std::optional<Gap>;
 
-MaybeGap unless(bool met, Gap gap) { return met ? std::nullopt : MaybeGap(std::move(gap)); }
-
 MaybeGap gap_in_probe(const Facts& facts, Probe probe, const Topic& topic) {
   if (facts.probed.contains(probe)) return std::nullopt;
   const auto failing = std::ranges::find_if(
@@ -143,9 +141,6 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return gap_in_probe(facts, Probe::config);
     case Need::service:
       return gap_in_probe(facts, Probe::service);
-    case Need::release:
-      return unless(facts.service.version_source != Source::assumed,
-                    Topic{"the Kafka release"}.needs("the Kafka version", "--kafka-version"));
     case Need::host:
       return gap_in_probe(facts, Probe::host);
     case Need::open_files_limit:
@@ -219,7 +214,7 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
         return gap_in_probe(before->facts, Probe::config);
       return Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline");
     default:
-      throw std::logic_error("a directory's need was asked of a node");
+      return gap_about_releases(c, need);
   }
 }
 

@@ -1,6 +1,8 @@
 #include "preflight/view/procedure.hpp"
 
+#include "preflight/view/feature_change.hpp"
 #include "preflight/view/migration.hpp"
+#include "preflight/view/upgrade.hpp"
 
 namespace preflight {
 namespace {
@@ -131,9 +133,10 @@ class Planner {
 }  // namespace
 
 std::optional<Procedure> procedure_of(const Context& c) {
-  if (!c.node.is_kafka() || !c.operation().is_migration_step() ||
-      !c.node.facts.probed.contains(Probe::config))
-    return std::nullopt;
+  if (!c.node.is_kafka() || !c.node.facts.probed.contains(Probe::config)) return std::nullopt;
+  if (c.operation().changes_release) return upgrade_procedure(c);
+  if (c.operation().changes_features) return feature_procedure(c);
+  if (!c.operation().is_migration_step()) return std::nullopt;
   const Planner planner(c);
   Procedure procedure{planner.position()};
   if (c.phase.phase == Phase::kraft || !c.node.kafka.has_migration) return procedure;

@@ -132,8 +132,14 @@ def test_facts_of_1_0_have_what_1_0_probed():
         rule for rule, gap in answer.gaps().items() if gap["kind"] == "other-release"
     }
     assert of_that_release == {
+        "config.invalid-value",
         "log.bad-transaction-index",
         "log.oversized-index",
+        "release.bootstrap-level",
+        "release.ignored-dynamic-setting",
+        "release.invalid-topic-setting",
+        "release.missing-class",
+        "release.replayed-level",
         "replica.older-copy-leads",
         "replica.copy-truncated",
     }

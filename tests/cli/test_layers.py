@@ -50,3 +50,13 @@ def test_checks_hold_rules_and_nothing_else():
     for name, text in sources("checks"):
         assert "constexpr Rule " in text, name
         assert "operation().name" not in text and "it.name" not in text, "ask a property"
+
+
+def test_each_trait_names_its_source_and_has_a_test_of_its_boundary():
+    table = (REPOSITORY / "lib/releases/kafka_version.cpp").read_text().split("traits_of")[1]
+    tests = (REPOSITORY / "tests/unit/releases_test.cpp").read_text()
+    rows = re.findall(r"^ +\.(\w+) =\s[^;]*?,( *// \w+.*)?$", table, re.MULTILINE)
+    assert len(rows) > 30
+    for trait, source in rows:
+        assert re.search(rf"\b{trait}\b", tests), trait
+        assert source or trait == "supported" or trait.endswith("_level"), trait

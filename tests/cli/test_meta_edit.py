@@ -146,7 +146,9 @@ def test_format_in_all_its_spellings(node, tool, flags):
     wrong = [flag.replace(CLUSTER_ID, "-" + OTHER_CLUSTER_ID[1:]) for flag in flags]
     result = behind(["format"], tool / "kafka-storage.sh", *wrong)
     assert (result.returncode, result.stdout) == (125, "")
-    assert json.loads(result.stderr)["findings"][0]["rule"] == "meta.cluster-id-mismatch"
+    # As a word of its own, Kafka takes such an id for a flag.
+    rule = "meta.format-flags" if CLUSTER_ID in flags else "meta.cluster-id-mismatch"
+    assert json.loads(result.stderr)["findings"][0]["rule"] == rule
 
 
 def test_the_servers_overrides_are_judged(node, tool):

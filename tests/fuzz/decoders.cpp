@@ -5,10 +5,12 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
+#include "preflight/config/kafka_answer.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/config/policy.hpp"
 #include "preflight/config/zookeeper_settings.hpp"
+#include "preflight/formats/coordinator_records.hpp"
 #include "preflight/formats/crc32c.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/formats/metadata_replay.hpp"
@@ -18,6 +20,7 @@
 #include "preflight/gate/diagnose.hpp"
 #include "preflight/gate/gate.hpp"
 #include "preflight/model/json.hpp"
+#include "preflight/releases/settings.hpp"
 #include "preflight/report/render.hpp"
 #include "preflight/view/identity.hpp"
 
@@ -65,6 +68,10 @@ void config(std::string_view bytes) {
   for (const KafkaVersion version : {KafkaVersion{2, 8}, {3, 9}, {4, 4}})
     use(kafka_directories(kafka_settings(values, traits_of(version)), "/"));
   use(zookeeper_directories(zookeeper_settings(values), "/"));
+  for (const auto& [key, value] : values) {
+    for (const auto& each : definitions_of(Scope::broker, key))
+      use(unmet_demand(each, known_releases().back(), value));
+  }
 }
 
 void policy(std::string_view bytes) { validate(parse_policy(bytes, "input").policy); }
@@ -151,6 +158,22 @@ void metadata(std::string_view bytes) {
   require(summary.problem.empty() || summary.topics.empty());
 }
 
+void coordinator_records(std::string_view bytes) {
+  const auto mended = with_right_checksums(bytes);
+  MemorySource file(mended, window_size);
+  std::set<RecordKind> kinds;
+  use(scan_segment(file, {.visit = [&](std::string_view batch) {
+                     use(add_record_kinds(InternalLog::offsets, Batch(batch), kinds));
+                   }}));
+  require(kinds.size() <= most_record_kinds + 1);
+  for (const auto kind : kinds) use(gets_past({4, 0}, kind), describe_record(kind));
+}
+
+void kafka_answer(std::string_view bytes) {
+  const auto answer = parse_kafka_answer(bytes, {{"ssl.key.password", "swordfish"}});
+  require(!has(words(answer.rejection + " " + answer.problem), "swordfish"));
+}
+
 void zookeeper_log(std::string_view bytes) {
   KafkaTree tree;
   MemorySource file(bytes, window_size);
@@ -184,11 +207,16 @@ void facts(std::string_view bytes) {
   peer.host += "-twin";
   const Evidence evidence{.peers = {node, peer}, .baselines = {node}};
   // One gate for each input keeps the runs short.
-  const Request request{.operation = operations::all.at(crc32c(bytes) % operations::all.size()),
-                        .now_ms = 1'800'000'000'000};
+  const Request request{
+      .operation = operations::all.at(crc32c(bytes) % operations::all.size()),
+      .target = crc32c(bytes) % 3 == 0 ? std::optional(KafkaVersion{4, 0}) : std::nullopt,
+      .feature_change = {.release_version = "4.1"},
+      .now_ms = 1'800'000'000'000};
   if (node.kind == NodeKind::directories && !request.operation.starts)
     return;  // No rule would run.
-  if (node.kind != NodeKind::kafka && request.operation.edits) return;
+  if (node.kind != NodeKind::kafka &&
+      (request.operation.edits || request.operation.changes_features))
+    return;
   const auto report = judge_cluster(request, evidence);
   use(render_text(judge_node(request, node, {}), {.width = 80}), render_html(report),
       render_junit(report), render_markdown(report), render_prometheus(report),
@@ -211,6 +239,8 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"segment", segment},
     {"index-files", index_files},
     {"metadata", metadata},
+    {"coordinator-records", coordinator_records},
+    {"kafka-answer", kafka_answer},
     {"zookeeper-log", zookeeper_log},
     {"zookeeper-snapshot", zookeeper_snapshot},
     {"facts", or_rejected<facts>},

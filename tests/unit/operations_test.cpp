@@ -91,7 +91,8 @@ TEST(Operations, EveryShippedRowRunsRulesOfItsOwn) {
     return !rule_named(id).when(Operation{});
   };
   for (const auto& operation : operations::all) {
-    EXPECT_TRUE(std::ranges::any_of(judged(Case(kraft_broker()), operation).passed, is_particular))
+    EXPECT_TRUE(
+        std::ranges::any_of(judged(Case(running(kraft_broker())), operation).passed, is_particular))
         << operation.name;
   }
 }

@@ -38,9 +38,9 @@ TEST(Rules, EachIdIsAFamilyAndACondition) {
     EXPECT_THAT(std::string(rule.id), testing::MatchesRegex("[a-z]+\\.[a-z]+(-[a-z]+)*"));
     families.insert(rule.family());
   }
-  EXPECT_EQ(families, (RuleIds{"access", "cluster", "config", "disk", "layout", "limits", "log",
-                               "meta", "migration", "mount", "policy", "preflight", "quorum",
-                               "replica", "space", "zookeeper"}));
+  EXPECT_EQ(families, (RuleIds{"access", "cluster", "config", "disk", "feature", "layout", "limits",
+                               "log", "meta", "migration", "mount", "policy", "preflight", "quorum",
+                               "release", "replica", "space", "zookeeper"}));
 }
 
 TEST(Rules, OnlyThoseAboutTheCallOrTheFactsThemselvesNeedNothing) {

@@ -49,10 +49,10 @@ std::string run_by(const Rule& rule) {
   auto page = page_of(rule);
   Strings others;
   for (const auto& operation : operations::all) {
-    if (operation.is_gate() && !rule.when(operation)) others.emplace_back(operation.name);
+    if (operation.is_gate() && !rule.when(operation)) others.emplace_back(operation.title());
   }
-  if (others.size() < 2)
-    page.gates = {others.empty() ? "all gates" : "all gates but " + others.front()};
+  if (others.size() < 3)
+    page.gates = {others.empty() ? "all gates" : "all gates but " + join(others, " and ")};
   return join(commands_of(page));
 }
 

@@ -23,6 +23,8 @@ struct ConfigInput {
 struct NodeConfig {
   NodeKind kind = NodeKind::kafka;
   ConfigFacts facts;
+  /// Every setting as written, secrets too. It is only for Kafka's own code to see.
+  Settings effective;
 };
 
 /// Resolves the config as the server would, and keeps the allow-listed keys.

@@ -5,13 +5,13 @@
 #include <string>
 
 #include "preflight/base/text.hpp"
-#include "preflight/model/facts.hpp"
+#include "preflight/model/request.hpp"
 
 // How a server or a tool is started: a command line, a systemd unit, a container image.
 namespace preflight {
 
 struct Launch {
-  enum class Program : std::uint8_t { other, kafka, zookeeper, storage_format };
+  enum class Program : std::uint8_t { other, kafka, zookeeper, storage_format, features };
 
   Program program = Program::other;
   bool through_shell = false;
@@ -25,6 +25,10 @@ struct Launch {
   std::optional<std::string> cluster_id;
   /// The flags of kafka-storage format, by long name.
   Settings format_flags;
+  /// Of kafka-features, where it changes any.
+  FeatureChange feature_change;
+  /// The JVM, where the command names it by its path.
+  std::string java;
 };
 
 /// Knows Kafka's and ZooKeeper's scripts and main classes, also behind sudo, runuser, env and `sh

@@ -5,12 +5,11 @@
 #include <string_view>
 
 #include "preflight/formats/properties.hpp"
+#include "preflight/releases/settings.hpp"
 
 namespace preflight {
 
 using KeyFilter = bool (*)(std::string_view key);
-
-inline constexpr std::string_view hidden_mark = "[hidden]";
 
 /// The value of an allow-listed key, up to where some other setting has run into it: through a
 /// stray backslash, a lost line break or a comment. The rest becomes `hidden_mark`.

@@ -24,6 +24,8 @@ class MetadataReplay {
   ~MetadataReplay();
 
   void apply(const Batch& batch);
+  /// For a batch that the snapshot covers: only its feature levels are noted.
+  void skim(const Batch& batch);
   /// Leaves out a transaction that is still open.
   [[nodiscard]] MetadataFacts summary(bool with_other_topics = false) const;
 

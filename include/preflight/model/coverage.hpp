@@ -33,11 +33,13 @@ enum class Probe : std::uint8_t {
   all_segments,
   /// Where each replica's log ends.
   positions,
+  /// The kinds of records in __consumer_offsets and __transaction_state.
+  coordinator_records,
 };
 constexpr auto names_of(Probe /*tag*/) {
   return name_list("config", "service", "host", "metadata", "database", "presence", "identity",
                    "contents", "access", "mount", "space", "fsync", "logs", "indexes",
-                   "all-segments", "positions");
+                   "all-segments", "positions", "coordinator-records");
 }
 using Probes = Set<Probe>;
 

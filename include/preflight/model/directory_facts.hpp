@@ -9,6 +9,7 @@
 #include "preflight/base/names.hpp"
 #include "preflight/model/coverage.hpp"
 #include "preflight/model/damage.hpp"
+#include "preflight/model/release_facts.hpp"
 #include "preflight/model/stated.hpp"
 #include "preflight/model/storage_facts.hpp"
 
@@ -90,6 +91,9 @@ struct LogDirContent {
   std::vector<Neighbour> neighbours;
   /// The broker epoch in the clean-shutdown marker, from Kafka 3.7.
   std::optional<std::int64_t> shutdown_epoch;
+  std::vector<CoordinatorRecords> coordinator_records;
+  /// They are compressed, or their file is barred.
+  std::int64_t unread_coordinator_batches = 0;
 };
 
 /// Why the node has a directory. One directory can serve several ends.

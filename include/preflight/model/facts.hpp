@@ -49,6 +49,12 @@ struct ConfigFacts {
   bool from_environment = false;
   /// The allow-list of the release that wrote this. An entry that ends in a dot is a prefix.
   std::vector<std::string> carried;
+  /// The other keys that some Kafka release knows, each with a harmless stand-in for its value.
+  std::optional<Settings> other_values;
+  /// Those of them whose value comes from a provider that only the server can ask.
+  std::vector<std::string> other_unresolved;
+  /// With --ask-kafka.
+  std::optional<KafkaAnswer> kafka_answer;
 
   /// Whether a key that is not among the values is really not set.
   [[nodiscard]] bool knows(std::string_view key) const;
@@ -62,9 +68,9 @@ struct Account {
 };
 
 /// Where a fact about the service came from.
-enum class Source : std::uint8_t { assumed, option, process, unit, files, caller };
+enum class Source : std::uint8_t { assumed, option, process, unit, files, caller, metadata, peers };
 constexpr auto names_of(Source /*tag*/) {
-  return name_list("assumed", "option", "process", "unit", "files", "caller");
+  return name_list("assumed", "option", "process", "unit", "files", "caller", "metadata", "peers");
 }
 
 struct ServiceLimits {
@@ -89,6 +95,7 @@ struct ServiceFacts {
   /// Of the running server.
   Stated pid;
   ServiceLimits limits;
+  std::optional<JavaFacts> java;
 };
 
 struct HostFacts {
@@ -130,6 +137,14 @@ struct Facts {
 [[nodiscard]] bool is_running(const Facts& facts);
 
 [[nodiscard]] KafkaVersion version_of(const ServiceFacts& service);
+
+/// For a node with no jars in sight: takes the release that it last registered with, else the one
+/// that most peers have, and at least one that runs the cluster's metadata.version.
+void infer_release(ServiceFacts& service, std::optional<std::int32_t> node,
+                   const std::optional<MetadataFacts>& metadata,
+                   std::optional<KafkaVersion> of_peers);
+/// The release that most of these nodes are known to have.
+[[nodiscard]] std::optional<KafkaVersion> commonest_release(const std::vector<Facts>& nodes);
 
 /// The value, and where it came from.
 [[nodiscard]] std::string describe_user(const ServiceFacts& service);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "preflight/base/names.hpp"
+#include "preflight/model/release_facts.hpp"
 #include "preflight/model/stated.hpp"
 #include "preflight/model/tally.hpp"
 
@@ -99,7 +99,7 @@ struct MetadataFacts {
   std::int64_t last_record_at_ms = 0;
   /// Nothing where no record says: before the first start, or in a 4.x snapshot.
   std::optional<MigrationState> migration;
-  std::map<std::string, std::int32_t> features;
+  Levels features;
   /// The metadata.version that format chose for a quorum that has yet to run.
   Stated bootstrap_level;
   /// Of a dynamic quorum.
@@ -128,9 +128,10 @@ struct MetadataFacts {
   std::optional<std::int64_t> epoch_start_offset;
   /// When the last segment was written, by this node's clock.
   std::optional<std::int64_t> written_at_ms;
+  std::optional<ReleaseDemands> demands;
 
   [[nodiscard]] Stated metadata_level() const {
-    const auto found = features.find("metadata.version");
+    const auto found = features.find(metadata_version);
     return found == features.end() ? Stated() : Stated::if_positive(found->second);
   }
 };
@@ -156,6 +157,7 @@ struct KafkaZnodes {
   std::vector<Exposure> exposures;
   std::optional<std::vector<AssignedTopic>> topics;
   std::vector<DynamicSettings> settings;
+  std::optional<std::vector<StoredSetting>> stored_settings;
 };
 
 /// Topics and their partitions are in order. Each gives null for one that is not there.

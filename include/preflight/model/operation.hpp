@@ -22,6 +22,10 @@ struct Operation {
   bool migrates = false;
   bool rolls_back = false;
   bool finalizes = false;
+  /// The next start is with the binaries of another release, newer or older.
+  bool changes_release = false;
+  /// It raises or lowers the cluster's feature levels.
+  bool changes_features = false;
   /// This program writes meta.properties itself.
   bool edits = false;
   /// Nothing is done to the node: every log is read, and any damage counts.
@@ -32,6 +36,11 @@ struct Operation {
   std::string_view description;
   std::string_view example;
 
+  /// Of two rows with one name, the call's options choose.
+  [[nodiscard]] constexpr bool is_chosen_by_name() const { return !changes_features; }
+  [[nodiscard]] constexpr std::string_view title() const {
+    return is_chosen_by_name() ? name : "finalize --release-version";
+  }
   /// A command of its own name asks it of one node, and `cluster` of all.
   [[nodiscard]] constexpr bool is_gate() const { return !edits && !audits; }
   /// A service manager may ask it, with --boot.
@@ -113,11 +122,25 @@ inline constexpr Operation finalize{
     .name = "finalize",
     .starts = true,
     .finalizes = true,
-    .summary = "Does anything still need ZooKeeper?",
+    .summary = "Can the migration, or an upgrade, be made final?",
     .description =
         "Ask before leaving dual-write for good. "
-        "On a go it prints the waiver that consents to the restart without the migration flag.",
+        "On a go it prints the waiver that consents to the restart without the migration flag. "
+        "With --release-version, or with kafka-features after --, it is about feature levels instead: "
+        "it says go when the change will succeed, and warns of what cannot be undone.",
     .example = "kafka-preflight finalize -c /etc/controller/server.properties"};
+
+inline constexpr Operation finalize_features{.name = "finalize", .changes_features = true};
+
+inline constexpr Operation upgrade{
+    .name = "upgrade",
+    .starts = true,
+    .changes_release = true,
+    .summary = "Will another Kafka release start on this node?",
+    .description =
+        "Ask before changing the binaries, up or down. "
+        "It says go when the release after --to will start with all the node's data and settings, and says whether the way back stays open.",
+    .example = "kafka-preflight upgrade --to 4.1"};
 
 inline constexpr Operation verify{.name = "verify", .audits = true};
 
@@ -127,8 +150,9 @@ inline constexpr Operation meta_init{
 /// It comes between two configs, so neither config's start is judged.
 inline constexpr Operation meta_convert{.name = "meta convert", .edits = true};
 
-inline constexpr std::array all{format,   start,    stop,   restart,   migrate,
-                                rollback, finalize, verify, meta_init, meta_convert};
+inline constexpr std::array all{format,  start,    stop,      restart,
+                                migrate, rollback, finalize,  finalize_features,
+                                upgrade, verify,   meta_init, meta_convert};
 
 }  // namespace operations
 

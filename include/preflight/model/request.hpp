@@ -26,6 +26,23 @@ struct GivenOption {
   std::vector<std::string_view> taken_by;
 };
 
+/// Among a command's flags: why its tool's parser rejects it.
+inline constexpr const char* flags_fault = "fault";
+
+/// A call of kafka-features.
+struct FeatureChange {
+  bool lowers = false;
+  /// Every feature goes to its default for this metadata.version.
+  std::optional<std::string> release_version;
+  std::optional<std::string> metadata;
+  /// As written: NAME=LEVEL.
+  std::vector<std::string> features;
+  /// The command itself was given, so it must be one that the installed tool takes.
+  bool is_wrapped = false;
+  /// Why the tool's parser rejects that command.
+  std::string fault;
+};
+
 /// What the operator is about to do, and what they say they know.
 struct Request {
   Operation operation = operations::start;
@@ -40,6 +57,9 @@ struct Request {
   /// Of the Kafka command after `--`: its flags by long name, and who would run it.
   std::optional<Settings> format_flags;
   std::optional<Account> command_user;
+  /// The release that the binaries change to.
+  std::optional<KafkaVersion> target;
+  FeatureChange feature_change;
   std::int64_t now_ms = 0;
   Policy policy;
   std::vector<GivenOption> options;

@@ -7,6 +7,7 @@
 #include "preflight/base/text.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/model/facts.hpp"
+#include "preflight/probes/installation.hpp"
 #include "preflight/probes/scan.hpp"
 #include "preflight/releases/kafka_version.hpp"
 
@@ -28,6 +29,12 @@ struct NodeQuery {
   /// The server will start from this very process, or under the same unit.
   bool shares_callers_limits = false;
   std::optional<KafkaVersion> version;
+  /// For where nothing on the node shows its release.
+  std::optional<KafkaVersion> peers_version;
+  /// The release that the binaries change to, and its jars where those were named.
+  std::optional<KafkaVersion> target;
+  Installation target_jars;
+  bool ask_kafka = false;
   std::string sysroot;
   bool time_fsync = false;
   ScanOptions scan;

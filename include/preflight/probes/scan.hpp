@@ -19,6 +19,8 @@ struct ScanOptions {
   bool for_peers = false;
   /// How much of the segments that the next start reads whole is read, in each directory.
   std::int64_t recovery_limit_bytes = 0;
+  /// The logs of a directory's coordinators are read only if they are no larger than this.
+  std::int64_t coordinator_limit_bytes = 0;
   /// No segment is read after it.
   std::optional<std::chrono::steady_clock::time_point> deadline;
   /// For each worker; 0 chooses by the processor.

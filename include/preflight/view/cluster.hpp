@@ -33,8 +33,8 @@ struct Replica {
 class Cluster {
  public:
   /// `own` is the node that a gate is asked about, or null when all are judged. Its earlier facts
-  /// among the peers are left out.
-  Cluster(const Facts* own, const Evidence& evidence);
+  /// among the peers are left out. The nodes that are judged change to the `target` release.
+  Cluster(const Facts* own, const Evidence& evidence, std::optional<KafkaVersion> target = {});
 
   /// The gate's own node comes first.
   [[nodiscard]] const std::deque<Node>& nodes() const { return nodes_; }

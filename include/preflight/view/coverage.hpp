@@ -11,8 +11,22 @@ enum class Need : std::uint8_t {
   config,
   /// The service's user, and where that and its release came from.
   service,
-  /// The Kafka release is known, and not assumed.
+  /// The release that will run is stated, and neither inferred nor assumed.
   release,
+  /// The one that is installed now is at least inferred.
+  installed_release,
+  controllers_releases,
+  java,
+  /// The settings of the file beyond the allow-list.
+  all_settings,
+  brokers_files,
+  kafkas_answer,
+  /// By the newest evidence: the feature levels, and the topics' and dynamic settings.
+  cluster_levels,
+  cluster_settings,
+  /// Of this node's own metadata directory.
+  replayed_levels,
+  bootstrap_levels,
   host,
   open_files_limit,
   map_count,
@@ -66,6 +80,7 @@ enum class Need : std::uint8_t {
   indexes,
   all_segments,
   positions,
+  coordinator_records,
 };
 
 /// The `rule` of a gap is left for the caller to fill in.

@@ -29,10 +29,17 @@ struct Copy {
 
 /// One node's facts, interpreted. It refers to the facts, which must outlive it.
 struct Node {
-  explicit Node(const Facts& node_facts);
+  /// With a target, the node is judged as that release would run it.
+  explicit Node(const Facts& node_facts, std::optional<KafkaVersion> target = {});
 
   const Facts& facts;
+  KafkaVersion installed;
+  /// Of the release that will run.
   KafkaVersion version;
+  /// An option or the jars name it; it is neither inferred nor assumed.
+  bool release_is_stated = false;
+  /// The tables that may be its own: one, unless the release is in doubt or has none.
+  KnownReleases releases;
   KafkaTraits kafka;
   KafkaSettings settings;
   ZooKeeperSettings zookeeper;

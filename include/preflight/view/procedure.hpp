@@ -5,8 +5,8 @@
 
 namespace preflight {
 
-/// Where the node is in a migration, and the steps ahead with the config changes that each needs.
-/// Nothing for the gates that are not about a migration.
+/// Where the node is in a migration or an upgrade, and the steps ahead with the config changes that
+/// each needs. Nothing for the other gates.
 [[nodiscard]] std::optional<Procedure> procedure_of(const Context& c);
 
 }  // namespace preflight

@@ -1,5 +1,5 @@
 variable "gate" {
-  description = "The gate to ask: format, start, stop, restart, migrate, rollback or finalize."
+  description = "The gate to ask: format, start, stop, restart, migrate, rollback, finalize or upgrade."
   type        = string
 }
 

@@ -79,12 +79,14 @@ Case& Case::with_baseline() {
 }
 
 Case& Case::set(const std::string& key, const std::string& value) {
-  facts.config.values[key] = value;
+  const bool is_listed = facts.kind != NodeKind::kafka || is_public_kafka_key(key);
+  (is_listed ? facts.config.values : facts.config.other_values.value())[key] = value;
   return *this;
 }
 
 Case& Case::unset(const std::string& key) {
   facts.config.values.erase(key);
+  if (facts.config.other_values) facts.config.other_values->erase(key);
   return *this;
 }
 
@@ -92,6 +94,11 @@ Case& Case::release(const std::string& version) {
   facts.service.version = version;
   facts.service.jar_versions = {version};
   return *this;
+}
+
+Case& Case::upgrade_to(const std::string& version) {
+  request.target = KafkaVersion::parse(version);
+  return before(operations::upgrade);
 }
 
 Case& Case::run() {

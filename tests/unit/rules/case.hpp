@@ -31,6 +31,7 @@ struct Case {
   Case& set(const std::string& key, const std::string& value);
   Case& unset(const std::string& key);
   Case& release(const std::string& version);
+  Case& upgrade_to(const std::string& version);
   Case& run();
   /// Sets a key of every meta.properties.
   Case& stamp(const std::string& key, const std::string& value);

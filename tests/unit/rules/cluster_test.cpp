@@ -66,7 +66,7 @@ RuleTests cluster_tests() {
        {Probe::config, of_peers(Probe::config)},
        {warns("the ensemble is 1,2 here", [](Case& c) { c.unset("server.3"); })}},
       {"cluster.versions-differ",
-       two_brokers().release("3.9.0"),
+       two_brokers().release("3.9.0").before(operations::migrate),
        {Probe::service, of_peers(Probe::service)},
        {warns("Kafka is 3.8 here", [](Case& c) { c.release("3.8.1"); })}},
       {"cluster.flags-differ",

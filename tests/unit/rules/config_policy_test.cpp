@@ -60,7 +60,8 @@ RuleTests config_tests() {
        {doubts("several releases",
                [](Case& c) { c.facts.service.jar_versions.emplace_back("3.9.2"); }),
         doubts("Kafka 2.7.2 is outside", [](Case& c) { c.release("2.7.2"); }),
-        doubts("Kafka 5.0.0 is outside", [](Case& c) { c.release("5.0.0"); })}},
+        doubts("Kafka 5.0.0 is outside", [](Case& c) { c.release("5.0.0"); }),
+        warns("Kafka 4.99 is newer", [](Case& c) { c.upgrade_to("4.99"); })}},
       {"config.changed",
        Case(kraft_broker()).with_baseline(),
        {Probe::config, baseline(), of_baseline(Probe::config)},
@@ -72,8 +73,27 @@ RuleTests config_tests() {
        Case(kraft_broker()),
        {Probe::config},
        {refuses("must be a whole number", [](Case& c) { c.set("node.id", "one"); }),
+        refuses("num.io.threads is \"0\"", [](Case& c) { c.set("num.io.threads", "0"); }),
+        refuses("for Kafka 4.0 it must be at least 1048576",
+                [](Case& c) { c.set("log.segment.bytes", "65536").upgrade_to("4.0"); }),
+        refuses("promises no downgrade",
+                [](Case& c) {
+                  c = Case(zookeeper_mode_broker())
+                          .set("inter.broker.protocol.version", "3.9")
+                          .upgrade_to("3.7");
+                }),
         refuses("dataDir is not set",
                 [](Case& c) { c = Case(zookeeper_server()).unset("dataDir"); })}},
+      {"config.rejected-by-kafka",
+       Case(kraft_broker()).but([](Case& c) {
+         c.facts.config.kafka_answer = {.release = "3.9.2"};
+       }),
+       {Probe::config, {"the answer of this release", [](Case& c) { c.upgrade_to("4.0"); }}},
+       {refuses(
+            "and says: no such listener",
+            [](Case& c) { c.facts.config.kafka_answer.value().rejection = "no such listener"; }),
+        doubts("no Java",
+               [](Case& c) { c.facts.config.kafka_answer.value().problem = "no Java"; })}},
       {"config.id-conflict",
        Case(kraft_broker()).set("broker.id", "1"),
        {Probe::config},

@@ -41,7 +41,7 @@ DirFacts directory(const std::string& disk, const std::string& name, DirUse use)
           .fsync = FsyncProbe{.slowest_us = 2000},
           .probed = {Probe::presence, Probe::identity, Probe::contents, Probe::access, Probe::mount,
                      Probe::space, Probe::fsync, Probe::logs, Probe::indexes, Probe::all_segments,
-                     Probe::positions}};
+                     Probe::positions, Probe::coordinator_records}};
 }
 
 Facts node_on(const std::string& host, NodeKind kind) {
@@ -76,7 +76,9 @@ Facts kafka_node(std::int32_t id, const std::string& roles) {
                              {"log.dirs", broker ? "/data/a/kafka,/data/b/kafka" : "/data/a/kafka"},
                              {"listeners", broker ? "PLAINTEXT://:9092" : "CONTROLLER://:9093"},
                              {"min.insync.replicas", "2"}},
-                  .carried = public_kafka_keys()};
+                  .carried = public_kafka_keys(),
+                  .other_values = Settings()};
+  facts.service.java = {"/usr/bin/java", 17, true};
   facts.service.version = "3.9.2";
   facts.service.version_source = Source::files;
   facts.service.jar_dir = "/opt/kafka/libs";
@@ -123,7 +125,8 @@ Facts kraft_node(std::int32_t id, const std::string& roles, const Ids& voters) {
       .features = {{"metadata.version", level_of_3_9}},
       .quorum_state = QuorumState{.leader = voters.front(), .epoch = 3, .voters = voters},
       .brokers = {1, 2, 3},
-      .partition_count = 2};
+      .partition_count = 2,
+      .demands = ReleaseDemands()};
   if (roles == "controller") {
     facts.metadata->other_topics = {orders()};
     return facts;
@@ -145,6 +148,7 @@ void forget(DirFacts& dir, Probe probe) {
       break;
     case Probe::contents:
       dir.kafka = LogDirContent{.meta = dir.kafka.meta};
+      dir.probed.erase({Probe::coordinator_records});
       dir.file_count = 0;
       break;
     case Probe::access:
@@ -166,6 +170,9 @@ void forget(DirFacts& dir, Probe probe) {
       break;
     case Probe::positions:
       for (auto& topic : dir.kafka.topics) topic.positions.clear();
+      break;
+    case Probe::coordinator_records:
+      dir.kafka.coordinator_records.clear();
       break;
     case Probe::indexes:
       dir.scan.index_needs.clear();
@@ -244,7 +251,8 @@ Facts zookeeper_server(std::int32_t id) {
                                    .live_brokers = {1, 2, 3},
                                    .assigned_brokers = {1, 2, 3},
                                    .exposures = {{1, 3, 3, {}, 2, "orders-0"}},
-                                   .topics = std::vector{orders()}}}};
+                                   .topics = std::vector{orders()},
+                                   .stored_settings = std::vector<StoredSetting>()}}};
   facts.probed.insert(Probe::database);
   return facts;
 }

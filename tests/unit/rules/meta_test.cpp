@@ -164,9 +164,26 @@ RuleTests meta_tests() {
         refuses("no static voters needs", [](Case& c) { c.given_format_flags({}); }),
         refuses("is set: kafka-storage format exits",
                 [](Case& c) { c.facts = blank(controller()); }),
+        refuses("has no metadata.version 4.0-IV3",
+                [](Case& c) { c.request.format_flags->emplace("release-version", "4.0"); }),
+        refuses("has no group.version 0",
+                [](Case& c) { c.request.format_flags->emplace("feature", "group.version=0"); }),
+        refuses("needs kraft.version 1",
+                [](Case& c) { c.request.format_flags->emplace("feature", "kraft.version=0"); }),
+        refuses("id@host:port:directory-id",
+                [](Case& c) {
+                  c.request.format_flags = Settings{{"initial-controllers", "100@a:9093"}};
+                }),
+        refuses("it has no flag",
+                [](Case& c) { c.request.format_flags->emplace(flags_fault, "it has no flag"); }),
+        refuses("will elect itself alone",
+                [](Case& c) {
+                  c.facts = blank(controller());
+                  c.release("4.0.0");
+                }),
         warns("that list will be ignored",
               [](Case& c) {
-                c.facts = blank(controller());
+                c.facts = blank(combined_node());
                 c.release("3.9.1");
               })}},
       {"meta.edit-on-controller",

@@ -185,10 +185,26 @@ RuleTests quorum_tests() {
         warns("it cannot vote or lead",
               [](Case& c) { c.metadata().voters = {{100, foreign_id}, {101}, {102}}; }),
         refuses("directory.id is not set", [](Case& c) { c.meta().erase("directory.id"); })}},
+      {"quorum.ignored-voters",
+       Case(controller()),
+       {Probe::metadata},
+       {warns("its voters are 100, 101",
+              [](Case& c) { c.metadata().voters = {{100, "a"}, {101, "b"}}; }),
+        refuses("will elect itself alone",
+                [](Case& c) { c.facts.metadata = {.voters = {{100, "a"}}}; })}},
       {"quorum.unsupported-version",
        Case(controller()),
        {Probe::metadata},
        {refuses("3.9-IV0, which Kafka 3.8.1 cannot", [](Case& c) { c.release("3.8.1"); }),
+        refuses("kafka-features downgrade",
+                [](Case& c) { c.metadata().features["transaction.version"] = 2; }),
+        refuses("can never be lowered that far",
+                [](Case& c) { c.metadata().features[metadata_version] = 25; }),
+        refuses("4.0-IV3, which Kafka 3.9.2 cannot",
+                [](Case& c) {
+                  c.metadata().features[metadata_version] = 25;
+                  c = Case(blank(kraft_broker()), operations::format).with(c.facts);
+                }),
         refuses("3.3-IV2, which Kafka 4.0.0 cannot",
                 [](Case& c) { c.release("4.0.0").metadata().features["metadata.version"] = 6; })}},
   };

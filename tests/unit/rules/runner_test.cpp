@@ -17,7 +17,7 @@ const RuleTests& rule_tests() {
 Examination examine_case(const Rule& rule, const Case& c) {
   auto evidence = c.evidence;
   if (c.whole_cluster) evidence.peers.insert(evidence.peers.begin(), c.facts);
-  const Cluster cluster(c.whole_cluster ? nullptr : &c.facts, evidence);
+  const Cluster cluster(c.whole_cluster ? nullptr : &c.facts, evidence, c.request.target);
   Context context(c.request, cluster.nodes().front(), cluster);
   context.unused_waivers = c.unused_waivers;
   return examine(rule, context);

@@ -21,7 +21,16 @@ EVIDENCE_OPTIONS: dict[str, dict[str, Any]] = {
     "peers": {"type": "list", "elements": "dict", "default": []},
     "waive": {"type": "list", "elements": "str", "default": []},
 }
-PASSED_ON = ("config", "user", "kafka_version", "policy", "cluster_id", "phase")
+PASSED_ON = (
+    "config",
+    "user",
+    "kafka_version",
+    "policy",
+    "cluster_id",
+    "phase",
+    "to",
+    "release_version",
+)
 SWITCHES = ("new_cluster", "ignore_formatted", "strict")
 
 

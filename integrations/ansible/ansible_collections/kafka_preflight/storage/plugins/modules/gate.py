@@ -12,7 +12,13 @@ options:
     description: The operation that is about to be done.
     type: str
     required: true
-    choices: [format, start, stop, restart, migrate, rollback, finalize]
+    choices: [format, start, stop, restart, migrate, rollback, finalize, upgrade]
+  to:
+    description: For C(upgrade), the release, or the directory of its installation. Quote a number.
+    type: str
+  release_version:
+    description: For C(finalize), ask about this release's feature levels, and not about the migration.
+    type: str
   phase:
     description: Where the cluster is now.
     type: str
@@ -77,7 +83,7 @@ from ansible_collections.kafka_preflight.storage.plugins.module_utils import pre
 
 
 def main() -> None:
-    gates = ["format", "start", "stop", "restart", "migrate", "rollback", "finalize"]
+    gates = ["format", "start", "stop", "restart", "migrate", "rollback", "finalize", "upgrade"]
     module = AnsibleModule(
         argument_spec={
             **preflight.NODE_OPTIONS,
@@ -88,6 +94,8 @@ def main() -> None:
                 "type": "str",
                 "choices": ["zookeeper", "pre-migration", "dual-write", "kraft"],
             },
+            "to": {"type": "str"},
+            "release_version": {"type": "str"},
             "must_go": {"type": "bool", "default": True},
         },
         supports_check_mode=True,

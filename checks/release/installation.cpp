@@ -1,0 +1,105 @@
+// What the release needs of the host, and what its jars no longer have.
+#include "preflight/rules/rule.hpp"
+#include "preflight/view/migration.hpp"
+#include "preflight/view/release.hpp"
+
+namespace preflight {
+namespace {
+
+/// Any other class is loaded only where its feature is on.
+bool is_always_loaded(const Context& c, const std::string& key) {
+  if (setting_behind(key) != key) {
+    const auto listener = split(key, '.').at(2);
+    return has(listener_names(c.setting("listeners")), listener);
+  }
+  return definitions_of(Scope::broker, key).back().is(Setting::loads_class) ||
+         has(name_list("authorizer.class.name", "metric.reporters", "kafka.metrics.reporters"),
+             key);
+}
+
+void judge_class(const Context& c, const std::string& key, const std::string& name, Outcome& out) {
+  const auto& releases = c.node.releases;
+  const auto having = std::ranges::count_if(
+      releases, [&](const auto& release) { return has_class(release, name); });
+  if (having > 0) {
+    if (having < std::ssize(releases)) out.also_needs = Need::release;
+  } else if (is_kafkas_class(name)) {
+    const bool is_fatal = is_always_loaded(c, key);
+    auto& finding =
+        out.add(refuse_if(is_fatal), c.node.config_subject(),
+                fmt::format("{} names {}, a class that Kafka {} does not have: the server exits{}",
+                            key, name, c.node.version.text(), is_fatal ? "" : " if it needs it"));
+    if (key == "authorizer.class.name" && !c.node.settings.zookeeper_mode)
+      finding.remedy =
+          "set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer";
+  } else if (!out.also_needs) {
+    out.also_needs = Need::kafkas_answer;
+  }
+}
+
+Outcome missing_class(const Context& c) {
+  Outcome out;
+  for (const auto& [key, value] : judged_values(c.node)) {
+    const auto name = setting_behind(key);
+    if (lacks_setting(c.node, Scope::broker, name)) continue;
+    const auto& setting = definitions_of(Scope::broker, name).back();
+    if (!setting.is(Setting::names_class)) continue;
+    for (const auto& item : list_items(value)) {
+      if (!has(split(setting.default_value, ','), item) || is_kafkas_class(item))
+        judge_class(c, key, item, out);
+    }
+  }
+  return out;
+}
+
+constexpr Rule missing_class_rule{
+    .id = "release.missing-class",
+    .needs = {Need::all_settings},
+    .check = missing_class,
+    .summary = "a setting names one of Kafka's classes that this release does not have",
+    .why =
+        "Kafka 4.0 removed AclAuthorizer, and the OAuth handlers in the package oauthbearer.secured. "
+        "The tables know Kafka's own classes, and not your plug-ins.",
+    .remedy =
+        "name the class that replaces it. The OAuth handlers keep their names, in the package org.apache.kafka.common.security.oauthbearer",
+    .cause = Cause::invalid_config,
+    .log_lines = {"ClassNotFoundException: kafka.", "ClassNotFoundException: org.apache.kafka."},
+    .supersedes = {"migration.wrong-authorizer"},
+};
+
+Outcome old_java(const Context& c) {
+  const auto& java = *c.node.facts.service.java;
+  const auto needed = c.node.releases.front().oldest_java;
+  Outcome out;
+  if (java.version < needed) {
+    out.add(
+        refuse_if(java.is_the_services), java.path,
+        fmt::format("this is Java {}, and Kafka {} needs at least Java {}: {}", *java.version,
+                    c.node.version.text(), needed,
+                    java.is_the_services
+                        ? "the JVM cannot load the server"
+                        : "it is the caller's Java, since no process or unit shows the service's"));
+  }
+  return out;
+}
+
+constexpr Rule old_java_rule{
+    .id = "release.old-java",
+    .applies =
+        [](const Context& c) {
+          return c.node.releases.front().oldest_java > known_releases().front().oldest_java;
+        },
+    .needs = {Need::java},
+    .check = old_java,
+    .summary = "the service's Java is too old for the release",
+    .why =
+        "From Kafka 4.0 the server needs Java 17. The start script takes it from JAVA_HOME, or else from PATH.",
+    .remedy = "install a newer Java, and set JAVA_HOME to it in the service's unit",
+    .log_lines = {"UnsupportedClassVersionError"},
+};
+
+}  // namespace
+
+Rules release_installation_rules() { return {missing_class_rule, old_java_rule}; }
+
+}  // namespace preflight

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "preflight/base/error.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/probes/account.hpp"
 
@@ -42,7 +43,22 @@ void adopt_kafka_command(const Launch& launch, NodeQuery& query, Request& reques
   request.format_flags = launch.format_flags;
 }
 
-void adopt_feature_change(const FeatureChange& change, Request& request) {
+/// The tool may be of another release than the node.
+bool lacks_release_version(const Launch& launch, const Patience& patience) {
+  const Job job{.work = [&](Heartbeat& /*heartbeat*/) {
+    Strings hints;
+    for (const auto& hint : launch.jar_hints)
+      hints.push_back(absolute_path(hint, current_directory()));
+    return join(find_installation(hints).versions);
+  }};
+  const auto version = KafkaVersion::parse(run_job("kafka-features", job, patience));
+  return version && !traits_of(*version).finalizes_by_release;
+}
+
+void adopt_feature_change(const Launch& launch, const NodeQuery& query, Request& request) {
+  auto change = launch.feature_change;
+  if (change.release_version && lacks_release_version(launch, query.patience))
+    change.fault = "it has no --release-version before Kafka 4.0; use --metadata";
   const auto& asked = request.feature_change.release_version;
   const auto& given = change.release_version ? change.release_version : change.metadata;
   if (asked && asked != given) {
@@ -59,7 +75,7 @@ void adopt_command(const Arguments& arguments, NodeQuery& query, Request& reques
   const auto launch = parse_launch(arguments.wrapped);
   if (launch.program == Launch::Program::features && !launch.through_shell &&
       request.operation.name == operations::finalize.name)
-    return adopt_feature_change(launch.feature_change, request);
+    return adopt_feature_change(launch, query, request);
   // A shell may expand the words into anything.
   if (launch.program == Launch::Program::other || launch.program == Launch::Program::features ||
       launch.through_shell) {

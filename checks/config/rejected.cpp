@@ -73,8 +73,7 @@ Outcome rejected_by_kafka(const Context& c) {
         "set JAVA_HOME to the service's Java, and KAFKA_HOME to the installation; for an upgrade, give --to the new installation's directory";
   } else if (!answer.rejection.empty()) {
     out.refuse(c.node.config_subject(),
-               fmt::format("Kafka {} exits as it reads the config, and says: {}", answer.release,
-                           answer.rejection));
+               fmt::format("Kafka {} exits on this config: {}", answer.release, answer.rejection));
   }
   return out;
 }
@@ -214,10 +213,11 @@ Outcome voter_id_conflict(const Context& c) {
   const bool votes = has(settings.static_voters, *settings.id);
   Outcome out;
   if (settings.controller ? !votes : votes && c.node.kafka.broker_id_may_not_vote) {
-    out.refuse(c.node.config_subject(),
-               fmt::format("node {} is {}a controller, but is {}among the voters ({}): Kafka exits",
-                           *settings.id, votes ? "not " : "", votes ? "" : "not ",
-                           join(settings.static_voters)));
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format("node {} is {}a controller, but is {}among the voters ({}): {}", *settings.id,
+                    votes ? "not " : "", votes ? "" : "not ", join(settings.static_voters),
+                    c.node.kafka.broker_id_may_not_vote ? "Kafka exits" : "it can never lead"));
   }
   return out;
 }

@@ -49,7 +49,6 @@ Outcome invalid_change(const Context& c) {
     return out;
   }
   if (metadata == nullptr) return resting_on(Need::cluster_levels);
-  if (c.request.feature_change.is_wrapped) out.also_needs = Need::release;
   if (auto fault = plan_features(c, *metadata).fault; !fault.empty()) {
     const bool is_beyond_tables = is_newer_than_known(c.node.version);
     out.add(is_beyond_tables ? Level::unknown : Level::refuse,
@@ -91,14 +90,21 @@ const FeatureStep* step_beyond(const Registrations& group, const FeaturePlan& pl
 void add_registrations(const Context& c, const Registrations& group, const FeatureStep& step,
                        Outcome& out) {
   const auto range = group.features.find(metadata_version);
-  const auto release = range == group.features.end()
-                           ? "a release"
-                           : "Kafka " + first_release_with_level(range->second.newest).text() + ",";
+  const auto release =
+      first_release_with_level(range == group.features.end() ? 0 : range->second.newest);
+  const auto level = describe_level(step.feature, step.to);
+  // A broker leaves out the features that an older controller could not take from it.
+  const bool is_left_out = runs_level(release, step.feature, step.to);
   const auto message = fmt::format(
-      "it last registered with {} which cannot run {}: the controller rejects the change", release,
-      describe_level(step.feature, step.to));
+      "it last registered with Kafka {}, {}: the controller rejects the change", release.text(),
+      is_left_out ? "but without naming " + level : "which cannot run " + level);
   for (const auto id : group.brokers) {
     auto& finding = out.refuse(fmt::format("broker {}", id), message);
+    if (is_left_out) {
+      finding.remedy =
+          "it registered while the active controller ran an older release. Once every controller runs the new one, restart this broker again";
+      continue;
+    }
     if (!has(freshest_metadata(c)->fenced_brokers, id) && !is_down(c, id)) continue;
     finding.remedy =
         "start it with a release that can. Only if it is gone for good, and has no replicas left, unregister it; set BROKER to the host:port of a running broker";
@@ -166,7 +172,7 @@ constexpr Rule blocked_by_registration_rule{
         "The controller asks every registration, also those of nodes that are stopped or long gone. "
         "A node registers again when it starts.",
     .remedy = "restart it with a release that can run that level, and ask again",
-    .log_lines = {"does not support this feature", "only supports versions"},
+    .log_lines = {"does not support this feature"},
     .across_nodes = true,
 };
 

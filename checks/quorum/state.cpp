@@ -205,9 +205,18 @@ constexpr Rule ignored_voters_rule{
     .remedy = "replace controller.quorum.voters with controller.quorum.bootstrap.servers",
 };
 
+int highest_level(const Node& node, const std::string& feature) {
+  if (feature == metadata_version) return node.releases.front().newest_level;
+  int level = 0;
+  while (!is_newer_than_known(node.version) && runs_level(node.version, feature, level + 1))
+    ++level;
+  return level;
+}
+
 Outcome unsupported_version(const Context& c) {
   const auto& features = freshest_metadata(c)->features;
   Strings found;
+  std::string lowerings;
   bool can_be_lowered = true;
   for (const auto& [feature, level] : features) {
     // A vendor's build has features of its own.
@@ -215,6 +224,7 @@ Outcome unsupported_version(const Context& c) {
         !has_feature(known_releases().back().version, feature))
       continue;
     found.push_back(describe_level(feature, level));
+    lowerings += fmt::format(" --feature {}={}", feature, highest_level(c.node, feature));
     can_be_lowered = can_be_lowered && feature != kraft_version &&
                      (feature != metadata_version ||
                       lowest_level_from(level) <= c.node.releases.front().newest_level);
@@ -228,8 +238,10 @@ Outcome unsupported_version(const Context& c) {
   if (features.at(metadata_version) < c.node.releases.front().oldest_level) return out;
   finding.remedy =
       can_be_lowered
-          ? "install a release that supports it. Or, while every node runs such a release, lower each of these with kafka-features downgrade --feature, and ask again on each node"
+          ? "install a release that supports it. Or, while every node runs such a release, lower the levels with this kafka-features downgrade command, and ask again on each node; set BROKER to the host:port of a running broker"
           : "install a release that supports it; the cluster can never be lowered that far";
+  if (can_be_lowered)
+    finding.command = R"(kafka-features.sh --bootstrap-server "$BROKER" downgrade)" + lowerings;
   return out;
 }
 

@@ -1,21 +1,10 @@
 // What the release needs of the host, and what its jars no longer have.
+#include "preflight/config/plug_ins.hpp"
 #include "preflight/rules/rule.hpp"
-#include "preflight/view/migration.hpp"
 #include "preflight/view/release.hpp"
 
 namespace preflight {
 namespace {
-
-/// Any other class is loaded only where its feature is on.
-bool is_always_loaded(const Context& c, const std::string& key) {
-  if (setting_behind(key) != key) {
-    const auto listener = split(key, '.').at(2);
-    return has(listener_names(c.setting("listeners")), listener);
-  }
-  return definitions_of(Scope::broker, key).back().is(Setting::loads_class) ||
-         has(name_list("authorizer.class.name", "metric.reporters", "kafka.metrics.reporters"),
-             key);
-}
 
 void judge_class(const Context& c, const std::string& key, const std::string& name, Outcome& out) {
   const auto& releases = c.node.releases;
@@ -24,7 +13,7 @@ void judge_class(const Context& c, const std::string& key, const std::string& na
   if (having > 0) {
     if (having < std::ssize(releases)) out.also_needs = Need::release;
   } else if (is_kafkas_class(name)) {
-    const bool is_fatal = is_always_loaded(c, key);
+    const bool is_fatal = names_needed_classes(key, c.node.facts.config.values);
     auto& finding =
         out.add(refuse_if(is_fatal), c.node.config_subject(),
                 fmt::format("{} names {}, a class that Kafka {} does not have: the server exits{}",
@@ -63,7 +52,7 @@ constexpr Rule missing_class_rule{
     .remedy =
         "name the class that replaces it. The OAuth handlers keep their names, in the package org.apache.kafka.common.security.oauthbearer",
     .cause = Cause::invalid_config,
-    .log_lines = {"ClassNotFoundException: kafka.", "ClassNotFoundException: org.apache.kafka."},
+    .log_lines = {"ClassNotFoundException"},
     .supersedes = {"migration.wrong-authorizer"},
 };
 

@@ -59,8 +59,8 @@ constexpr Rule unloadable_records_rule{
         "One such record fails its whole partition, and deleting the group leaves it there until compaction.",
     .remedy =
         "choose a release that can load them; upgrade --to says which. Do not delete the partition or its segments: they hold the committed offsets",
-    .log_lines = {"Failed to load metadata from __consumer_offsets",
-                  "Unknown offset message version"},
+    .log_lines = {"Unknown offset message version"},
+    .hints = {{"Failed to load metadata from __consumer_offsets"}},
 };
 
 Outcome way_back_closes(const Context& c) {

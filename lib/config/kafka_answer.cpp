@@ -22,7 +22,7 @@ template <class Visit>
 void each_piece(std::string_view text, Visit visit) {
   while (!text.empty()) {
     const bool is_word = is_a_word_letter(text.front());
-    const auto end = std::ranges::find(text, !is_word, is_a_word_letter);
+    const auto* end = std::ranges::find(text, !is_word, is_a_word_letter);
     const auto piece = text.substr(0, end - text.begin());
     visit(piece, is_word);
     text.remove_prefix(piece.size());

@@ -47,8 +47,12 @@ class Reader {
   Strings& invalid_;
 };
 
-void read_roles(const Settings& values, Reader& reader, KafkaSettings& settings) {
-  const auto roles = list_items(setting(values, "process.roles"));
+void read_roles(const Settings& values, const KafkaTraits& kafka, Reader& reader,
+                KafkaSettings& settings) {
+  auto roles = list_items(setting(values, "process.roles"));
+  std::ranges::sort(roles);
+  if (kafka.drops_repeated_list_items)
+    roles.erase(std::unique(roles.begin(), roles.end()), roles.end());
   if (roles.empty()) return;
   settings.zookeeper_mode = false;
   settings.broker = has(roles, "broker");
@@ -116,7 +120,7 @@ std::string setting(const Settings& values, const std::string& key) {
 KafkaSettings kafka_settings(const Settings& values, const KafkaTraits& kafka) {
   KafkaSettings settings;
   Reader reader(values, settings.invalid);
-  read_roles(values, reader, settings);
+  read_roles(values, kafka, reader, settings);
   read_id(values, kafka, reader, settings);
   read_dirs(values, kafka, reader, settings);
   read_quorum(values, kafka, reader, settings);

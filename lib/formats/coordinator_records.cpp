@@ -7,8 +7,10 @@ namespace preflight {
 
 std::optional<InternalLog> coordinator_log_in(std::string_view directory) {
   const auto [topic, index] = cut(directory, '-');
-  const auto log = named<InternalLog>(topic);
-  return parse_integer(index) && log != InternalLog::metadata ? log : std::nullopt;
+  for (const auto log : {InternalLog::offsets, InternalLog::transactions}) {
+    if (topic == name_of(log) && parse_integer(index)) return log;
+  }
+  return std::nullopt;
 }
 
 bool add_record_kinds(InternalLog log, const Batch& batch, std::set<RecordKind>& kinds) {

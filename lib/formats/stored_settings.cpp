@@ -5,7 +5,9 @@
 namespace preflight {
 namespace {
 
-enum Fate : char { taken = '+', rejected = '-', lacking = ' ' };
+constexpr char taken = '+';
+constexpr char rejected = '-';
+constexpr char lacking = ' ';
 
 std::string fates_of(Scope scope, std::string_view key, std::string_view value) {
   std::string fates;

@@ -11,7 +11,9 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/kafka_answer.hpp"
 #include "preflight/config/kafka_settings.hpp"
+#include "preflight/config/plug_ins.hpp"
 #include "preflight/probes/file.hpp"
+#include "preflight/releases/settings.hpp"
 
 namespace preflight {
 namespace {
@@ -39,15 +41,13 @@ std::string class_path(const std::string& jar_dir, const Settings& environment,
   return join(entries, ":");
 }
 
-Call call_for(const std::string& jar_dir, const Settings& environment, const Settings& effective,
-              const Facts& facts) {
+/// Up to the main class.
+Call call_for(const std::string& jar_dir, const Settings& environment, const Facts& facts) {
   Call call{
       .words = {facts.service.java->path, "-XX:-UsePerfData", "-XX:+DisableAttachMechanism",
                 "-XX:+SuppressFatalErrorMessage", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
-                "-Xmx256m", "-cp", class_path(jar_dir, environment, facts),
-                "kafka.tools.StorageTool", "info", "--config", "/dev/stdin"},
-      .working_dir = facts.config.working_dir,
-      .input = properties_text(effective)};
+                "-Xmx256m", "-cp", class_path(jar_dir, environment, facts)},
+      .working_dir = facts.config.working_dir};
   for (const auto& [name, value] : environment) {
     // These can load an agent, which may open a port or a file.
     if (!has(name_list("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"), name))
@@ -64,7 +64,8 @@ std::vector<char*> pointers_to(Strings& words) {
 }
 
 /// Runs in a worker. The config and the output are files in memory, so no secret meets a disk.
-std::string output_of(Call call) {
+std::string output_of(Call call, const Strings& arguments) {
+  call.words.insert(call.words.end(), arguments.begin(), arguments.end());
   const Descriptor input(::memfd_create("config", MFD_CLOEXEC));
   const Descriptor output(::memfd_create("output", MFD_CLOEXEC));
   const pid_t child = output && write_all(input.get(), call.input) == 0 ? ::fork() : -1;
@@ -83,6 +84,22 @@ std::string output_of(Call call) {
   std::string text(small_file_limit, '\0');
   text.resize(std::max<ssize_t>(::pread(output.get(), text.data(), text.size(), 0), 0));
   return text;
+}
+
+/// The config class loads only some plug-ins. --dry-run loads a class, and runs none of its code.
+template <class Run>
+std::string missing_plug_in(const Settings& effective, Run run) {
+  for (const auto& [key, value] : effective) {
+    if (!names_needed_classes(key, effective) || contains(value, "${")) continue;
+    for (const auto& name : list_items(value)) {
+      const bool is_an_option = name.starts_with('-') || name.starts_with('@');
+      if (is_an_option ||
+          contains(run({"--dry-run", name}, ""), "Could not find or load main class"))
+        return fmt::format("a class in {} is not among its jars, or in the service's CLASSPATH",
+                           key);
+    }
+  }
+  return {};
 }
 
 std::string obstacle(const Installation& jars, KafkaVersion judged, const Service& service,
@@ -113,13 +130,21 @@ KafkaAnswer ask_kafka(const NodeQuery& query, const Service& service, const Sett
   if (!answer.problem.empty()) return answer;
   auto environment = service.environment;
   environment.insert(query.environment.begin(), query.environment.end());
-  const Job job{facts.service.user, [&](Heartbeat& /*heartbeat*/) {
-                  return output_of(call_for(jars.jar_dir, environment, effective, facts));
-                }};
-  const Patience patience{query.patience.timeout * patience_factor, query.scan.deadline};
-  const auto result = run_jobs({&job, 1}, patience, [&](auto... /*bytes*/) { heartbeat.beat(); });
+  const auto run = [&](const Strings& arguments, std::string input) {
+    auto call = call_for(jars.jar_dir, environment, facts);
+    call.input = std::move(input);
+    const Job job{facts.service.user,
+                  [&](Heartbeat& /*heartbeat*/) { return output_of(call, arguments); }};
+    const Patience patience{query.patience.timeout * patience_factor, query.scan.deadline};
+    return std::string(
+        run_jobs({&job, 1}, patience, [&](auto... /*bytes*/) { heartbeat.beat(); }).front().text());
+  };
   try {
-    answer = parse_kafka_answer(result.front().text(), effective);
+    answer = parse_kafka_answer(run({"kafka.tools.StorageTool", "info", "--config", "/dev/stdin"},
+                                    properties_text(effective)),
+                                effective);
+    if (answer.problem.empty() && answer.rejection.empty())
+      answer.rejection = missing_plug_in(effective, run);
   } catch (const NoResult& error) {
     answer.problem = error.what();
   }

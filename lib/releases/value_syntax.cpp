@@ -112,11 +112,11 @@ bool maps_to_a_count(const std::string& host, const std::string& count) {
   return host.find_first_not_of(host_letters) == npos && parse_java_int(count);
 }
 
-/// Utils.getHost and Utils.getPort, which before Kafka 4.0 skip whatever precedes the host.
+/// Utils.getHost and Utils.getPort, which in Kafka 3.9 skip whatever precedes the host.
 bool is_a_server(std::string_view item, bool is_strict) {
   const auto slashes = item.find("://");
-  const auto start =
-      is_strict ? (slashes == npos ? 0 : slashes + 3) : std::min(item.rfind(':'), item.size());
+  const auto after_scheme = slashes == npos ? 0 : slashes + 3;
+  const auto start = is_strict ? after_scheme : std::min(item.rfind(':'), item.size());
   const auto address = parse_address(item.substr(start));
   constexpr int highest_port = 65535;
   return address && address->port >= 0 && address->port <= highest_port;
@@ -155,7 +155,7 @@ std::string demand_on_syntax(const Setting& setting, KafkaVersion version, std::
   const bool lists_voters = name == "controller.quorum.voters";
   const auto is_valid = [&](std::string_view item) {
     return is_a_server(lists_voters ? cut(item, '@').second : item,
-                       !lists_voters && version.major >= 4);
+                       !lists_voters && version.line() != KafkaVersion{3, 9});
   };
   if ((lists_voters || name == "controller.quorum.bootstrap.servers") &&
       !std::ranges::all_of(trimmed_items(value), is_valid))

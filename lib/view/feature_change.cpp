@@ -17,12 +17,9 @@ std::string fault_of_call(const Context& c) {
   if (!change.fault.empty()) return "kafka-features exits, since " + change.fault;
   if (!change.release_version && !change.metadata && change.features.empty())
     return "the command names no feature";
-  if (!change.release_version || !change.is_wrapped) return {};
-  if (change.metadata || !change.features.empty())
+  if (change.release_version && (change.metadata || !change.features.empty()))
     return "kafka-features takes --release-version only without --metadata and --feature";
-  if (c.node.kafka.finalizes_by_release || !c.node.release_is_stated) return {};
-  return fmt::format("the kafka-features of Kafka {} has no --release-version; use --metadata",
-                     c.node.version.text());
+  return {};
 }
 
 std::string fault_of_step(const FeatureStep& step, bool lowers) {
@@ -46,10 +43,16 @@ bool is_heard_of(const std::string& feature, const MetadataFacts& metadata) {
          });
 }
 
+/// In the middle of a roll, this node may still be older than the release that makes the change.
+KafkaVersion acting_release(const Context& c) {
+  const auto level = metadata_level_of(c.request.feature_change.release_version.value_or(""));
+  return std::max(c.node.version, first_release_with_level(level.value_or(0)));
+}
+
 /// With --release-version the tool adds the other features; an upgrade leaves out those at 0.
 void add_defaults(const Context& c, Levels& levels) {
   const auto level = levels.at(metadata_version);
-  const auto tool = std::max(c.node.version, first_release_with_level(level));
+  const auto tool = acting_release(c);
   if (!traits_of(tool).finalizes_by_release) return;
   for (const auto& [feature, wanted] : default_levels(tool, level)) {
     if (wanted > 0 || c.request.feature_change.lowers) levels[feature] = wanted;
@@ -104,7 +107,7 @@ FeaturePlan plan_features(const Context& c, const MetadataFacts& metadata) {
   if (!fault.empty()) return {.fault = std::move(fault)};
   if (change.release_version) add_defaults(c, levels);
   // Earlier controllers answer that they have changed it, and do nothing.
-  if (!c.node.kafka.raises_kraft_version) levels.erase(kraft_version);
+  if (!traits_of(acting_release(c)).raises_kraft_version) levels.erase(kraft_version);
   FeaturePlan plan;
   for (const auto& [feature, level] : levels) {
     plan.steps.push_back({feature, level_in(metadata.features, feature), level});
@@ -138,9 +141,10 @@ std::optional<Procedure> feature_procedure(const Context& c) {
   const auto command =
       change.is_wrapped
           ? std::string("the command")
-          : fmt::format("on a go, kafka-features.sh --bootstrap-server HOST:PORT upgrade --{} {}",
-                        c.node.kafka.finalizes_by_release ? "release-version" : "metadata",
-                        change.release_version.value_or(""));
+          : fmt::format(
+                "on a go, kafka-features.sh --bootstrap-server HOST:PORT upgrade --{} {}",
+                traits_of(acting_release(c)).finalizes_by_release ? "release-version" : "metadata",
+                change.release_version.value_or(""));
   procedure.ahead.push_back({fmt::format("{} gives it {}", command, join(changed))});
   return procedure;
 }

@@ -45,7 +45,7 @@ const KafkaAnswer* kafkas_answer(const Node& node) {
 bool runs_previews(const Node& node) {
   const auto& values = node.facts.config.other_values;
   return values && std::ranges::any_of(*values, [](const auto& entry) {
-           return entry.first.starts_with("unstable.") && parse_flag(entry.second) == true;
+           return entry.first.starts_with("unstable.") && parse_flag(entry.second).value_or(false);
          });
 }
 

@@ -137,6 +137,7 @@ def test_facts_of_1_0_have_what_1_0_probed():
         "log.oversized-index",
         "release.bootstrap-level",
         "release.ignored-dynamic-setting",
+        "release.invalid-internal-topic",
         "release.invalid-topic-setting",
         "release.missing-class",
         "release.replayed-level",

@@ -113,6 +113,13 @@ def test_the_cluster_form_gives_the_order(stage, tmp_path):
     assert steps("4.4") == {"controller": "step 1", "KRaft broker": "step 2"}
     assert steps("3.8") == {"controller": "step 2", "KRaft broker": "step 1"}
 
+    append(world.controllers[0], SMALL_SEGMENTS)
+    facts_of(world.controllers[0], tmp_path)
+    findings = ask("cluster", "upgrade", "--to", "4.4", *facts).report["findings"]
+    assert [
+        each["level"] for each in findings if each["rule"] == "release.invalid-topic-setting"
+    ] == ["refuse"]
+
     world.controllers[0].release = K44
     facts_of(world.controllers[0], tmp_path)
     text = run("cluster", "upgrade", "--to", "4.4", *facts).stdout
@@ -262,7 +269,8 @@ def test_the_installed_jars_do_not_answer_for_the_target(node, host):
 
 def test_a_wrapped_kafka_features_runs_only_on_a_go(node, host):
     host.process(41, "kafka.Kafka", str(node.config))
-    tool = host.write("kafka-features.sh", "#!/bin/sh\necho ran\n")
+    host.write("kafka/libs/kafka_2.13-3.9.2.jar", "")
+    tool = host.write("kafka/bin/kafka-features.sh", "#!/bin/sh\necho ran\n")
     tool.chmod(0o755)
 
     def wrapped(*words):
@@ -281,6 +289,7 @@ def test_a_wrapped_kafka_features_runs_only_on_a_go(node, host):
 
     assert wrapped("downgrade", "--metadata", "3.7").stdout == "ran\n"
     for words, rule in ((("downgrade", "--metadata", "3.6", "--unsafe"), "feature.invalid-change"),
+                        (("upgrade", "--release-version", "3.9"), "feature.invalid-change"),
                         (("upgrade", "--metadata", "4.0"), "feature.blocked-by-registration")):  # fmt: skip
         result = wrapped(*words)
         assert (result.returncode, result.stdout) == (125, "")
@@ -299,3 +308,19 @@ def test_a_newer_release_warns_and_its_newer_records_are_unknown(node):
     append(node, encode.metadata(3, b"", version=9))
     answer = ask("stop", "-c", node.config, "--kafka-version", "4.9")
     assert (answer.status, answer.rules("warn").count("config.unknown-version")) == (3, 1)
+
+
+def test_diagnose_sees_that_the_topics_setting_is_still_there(node, tmp_path):
+    log = tmp_path / "server.log"
+    log.write_text(
+        "ConfigException: Invalid value 65536 for configuration segment.bytes: too small\n"
+    )
+    node.release = K44
+
+    def symptom():
+        (found,) = ask("diagnose", log, *about(node)).report["symptoms"]
+        return found["rule"], found["still_there"]
+
+    assert symptom() == ("release.invalid-topic-setting", False)
+    append(node, SMALL_SEGMENTS)
+    assert symptom() == ("release.invalid-topic-setting", True)

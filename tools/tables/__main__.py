@@ -49,7 +49,7 @@ def settings_of(oracle: Oracle, vocabulary: Vocabulary) -> list[Row]:
         allowed, marks = allowed_and_marks(oracle, key, vocabulary[key.name])
         kind = "protocol" if is_a_release(key) else TYPES[key.type]
         name, words = json.dumps(key.name), json.dumps(" ".join(allowed))
-        rows.append((name, key.scope, kind, json.dumps(key.default), words, " | ".join(marks) or 0))
+        rows.append((name, key.scope, kind, " | ".join(marks) or 0, json.dumps(key.default), words))
     return rows
 
 
@@ -93,7 +93,7 @@ def with_spans(releases: list[Release], table: str) -> list[Row]:
     sets = [(release.line, set(release.tables[table])) for release in releases]
     rows: list[Row] = []
     for row in sorted(set().union(*(each for _, each in sets)), key=lambda each: each[:3]):
-        for is_there, run in groupby(sets, key=lambda entry: row in entry[1]):  # noqa: B023
+        for is_there, run in groupby(sets, key=lambda entry: row in entry[1]):
             lines = [line for line, _ in run]
             span = f"{lines[0]}" if lines[-1] == releases[-1].line else f"{lines[0]}, {lines[-1]}"
             rows += [(*row, f"{{{span}}}")] if is_there else []

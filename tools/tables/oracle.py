@@ -72,7 +72,7 @@ class Oracle:
         assert self._jvm.stdin
         assert self._jvm.stdout
         print(*words, sep="\t", file=self._jvm.stdin, flush=True)
-        rows = []
+        rows: list[list[str]] = []
         for line in self._jvm.stdout:
             if line == "\n":
                 return rows

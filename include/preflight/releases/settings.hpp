@@ -45,10 +45,10 @@ struct Setting {
   std::string_view name;
   Scope scope = Scope::broker;
   ValueType type = ValueType::text;
+  std::uint8_t marks = 0;
   std::string_view default_value;
   /// Words, or ranges such as "1:9" and "0:", between spaces. Empty for any value.
   std::string_view allowed;
-  unsigned marks = 0;
   Lines lines;
 
   [[nodiscard]] bool is(Mark mark) const { return (marks & mark) != 0; }

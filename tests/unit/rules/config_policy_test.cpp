@@ -90,7 +90,7 @@ RuleTests config_tests() {
        }),
        {Probe::config, {"the answer of this release", [](Case& c) { c.upgrade_to("4.0"); }}},
        {refuses(
-            "and says: no such listener",
+            "this config: no such listener",
             [](Case& c) { c.facts.config.kafka_answer.value().rejection = "no such listener"; }),
         doubts("no Java",
                [](Case& c) { c.facts.config.kafka_answer.value().problem = "no Java"; })}},

@@ -64,6 +64,12 @@ RuleTests release_tests() {
         warns("all brokers", [](Case& c) { demands(c).settings[0].broker.reset(); }),
         warns("has no such setting",
               [](Case& c) { store_for_topic(c, "message.format.version", "2.8"); })}},
+      {"release.invalid-internal-topic",
+       Case(kraft_broker()).set("offsets.topic.segment.bytes", "100000"),
+       {Probe::config},
+       {refuses("cannot create __consumer_offsets", [](Case& c) { c.upgrade_to("4.1"); }),
+        warns("if that does not exist yet",
+              [](Case& c) { ++c.upgrade_to("4.1").metadata().partition_count; })}},
       {"release.ignored-key",
        Case(kraft_broker()).upgrade_to("4.0").set("num.io.threads", "4"),
        {Probe::config},
@@ -77,7 +83,12 @@ RuleTests release_tests() {
            .set("num.recovery.threads.per.data.dir", "1")
            .set("log.message.timestamp.after.max.ms", "1"),
        {Probe::config, Probe::service},
-       {warns("log.message.timestamp.after.max.ms from no limit to 3600000",
+       {warns("add to the file: log.message.timestamp.after.max.ms=5000",
+              [](Case& c) {
+                c.unset("log.message.timestamp.after.max.ms")
+                    .set("log.message.timestamp.difference.max.ms", "5000");
+              }),
+        warns("log.message.timestamp.after.max.ms from no limit to 3600000",
               [](Case& c) { c.unset("log.message.timestamp.after.max.ms"); }),
         warns("log.message.timestamp.after.max.ms from no limit to 3600000",
               [](Case& c) { c.release("3.4.1").unset("log.message.timestamp.after.max.ms"); })}},
@@ -187,8 +198,6 @@ RuleTests feature_tests() {
                 [](Case& c) { wrap(c, {.features = {"eligible.leader.replicas.version=1"}}); }),
         refuses("no feature is called group.verison",
                 [](Case& c) { wrap(c, {.features = {"group.verison=1"}}); }),
-        refuses("has no --release-version",
-                [](Case& c) { wrap(c.release("3.9.2"), {.release_version = "3.9"}); }),
         refuses("until the migration",
                 [](Case& c) {
                   c.facts = running(migration_controller(MigrationState::dual_write));
@@ -207,6 +216,8 @@ RuleTests feature_tests() {
                   register_with_3_9(c, {4}, {});
                   c.metadata().fenced_brokers = {4};
                 }),
+        refuses("restart this broker again",
+                [](Case& c) { demands(c).registrations[0].features.erase(elr_version); }),
         refuses("no voter any more", [](Case& c) { register_with_3_9(c, {}, {103}); }),
         refuses("has never registered", [](Case& c) { c.metadata().controllers = {100, 101}; }),
         refuses("it has Kafka 3.9.2",

@@ -1,4 +1,4 @@
-// Settings, in the file or in the cluster, that mean something else to the release that will run.
+// Topics' and dynamic settings that mean something else to the release that will run.
 #include "preflight/base/unicode.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/release.hpp"
@@ -32,8 +32,18 @@ bool joins_a_cluster(const Context& c) {
   return !c.request.new_cluster && (c.node.settings.broker || c.operation().changes_release);
 }
 
+/// When all nodes change their release, what holds for each is said of the first broker alone.
+bool speaks_for_the_cluster(const Context& c) {
+  if (!c.cluster.is_judged_whole() || !c.operation().changes_release) return true;
+  const auto first = std::ranges::find_if(c.cluster.nodes(), [&](const Node& node) {
+    return node.is_broker() && node.settings.zookeeper_mode == c.node.settings.zookeeper_mode;
+  });
+  return first == c.cluster.nodes().end() || &*first == &c.node;
+}
+
 Outcome invalid_topic_setting(const Context& c) {
   Outcome out;
+  if (!speaks_for_the_cluster(c)) return out;
   const auto [source, settings] = cluster_settings(c);
   for (const auto& stored : settings) {
     if (stored.topics.count == 0) continue;
@@ -63,7 +73,7 @@ constexpr Rule invalid_topic_setting_rule{
         "while the cluster runs its present release, change the setting of each such topic; set BROKER to the host:port of a running broker. "
         "If that was done after this node stopped, pass a running node's facts with --peer",
     .cause = Cause::invalid_config,
-    .log_lines = {"Error starting LogManager"},
+    .log_lines = {"for configuration segment.bytes"},
 };
 
 void add_broker_setting(const Context& c, const StoredSetting& stored, Outcome& out) {
@@ -88,8 +98,10 @@ Outcome ignored_dynamic_setting(const Context& c) {
   Outcome out;
   for (const auto& stored : cluster_settings(c).settings) {
     if (stored.topics.count == 0) {
-      if (!stored.broker || stored.broker == c.node.id) add_broker_setting(c, stored, out);
-    } else if (c.operation().changes_release && lacks_setting(c.node, Scope::topic, stored.key)) {
+      if (stored.broker ? stored.broker == c.node.id : speaks_for_the_cluster(c))
+        add_broker_setting(c, stored, out);
+    } else if (c.operation().changes_release && speaks_for_the_cluster(c) &&
+               lacks_setting(c.node, Scope::topic, stored.key)) {
       add_topics(
           out, Level::warn, stored,
           fmt::format(
@@ -115,97 +127,10 @@ constexpr Rule ignored_dynamic_setting_rule{
         "while the cluster runs its present release, delete the setting, or give it a value that both releases take; set BROKER to the host:port of a running broker",
 };
 
-Outcome ignored_key(const Context& c) {
-  Strings keys;
-  for (const auto& [key, value] : judged_values(c.node)) {
-    const auto name = setting_behind(key);
-    if (!definitions_of(Scope::broker, name).empty() && lacks_setting(c.node, Scope::broker, name))
-      keys.push_back(key);
-  }
-  Outcome out;
-  if (!keys.empty()) {
-    out.warn(c.node.config_subject(),
-             fmt::format("Kafka {} does not know {}, and will ignore {} without a word",
-                         c.node.version.text(), join(keys), keys.size() == 1 ? "it" : "them"));
-  }
-  return out;
-}
-
-constexpr Rule ignored_key_rule{
-    .id = "release.ignored-key",
-    .when = before_a_change_of_release,
-    .needs = {Need::all_settings},
-    .check = ignored_key,
-    .summary = "the file has a setting that the other release does not have",
-    .why =
-        "Kafka accepts any key that it does not know, so a setting that was removed just stops working.",
-    .remedy =
-        "check that you do not rely on it; remove the line once you no longer need the way back",
-};
-
-bool touches_storage(const Setting& setting) {
-  constexpr auto families =
-      name_list("log.", "metadata.log.", "metadata.max.retention.", "num.recovery.",
-                "offsets.retention.", "min.insync.", "unclean.");
-  return setting.scope == Scope::broker && setting.type != ValueType::protocol &&
-         std::ranges::any_of(families,
-                             [&](auto family) { return setting.name.starts_with(family); });
-}
-
-/// A setting that is new has at first a default that changes nothing.
-const Setting* nearest_definition(const KnownRelease& from, std::string_view name) {
-  for (const auto& release : known_releases()) {
-    const auto* setting = find_setting(release, Scope::broker, name);
-    if (setting != nullptr && release.version >= from.version) return setting;
-  }
-  return nullptr;
-}
-
-std::string describe_default(const Setting& setting) {
-  if (setting.default_value.empty()) return "none";
-  return parse_integer(setting.default_value) == INT64_MAX ? "no limit"
-                                                           : std::string(setting.default_value);
-}
-
-Outcome changed_default(const Context& c) {
-  const auto values = judged_values(c.node);
-  Strings changes;
-  for (const auto& setting : all_settings()) {
-    if (!touches_storage(setting) || values.contains(std::string(setting.name))) continue;
-    if (!setting.lines.contains(c.node.releases.back())) continue;
-    if (!c.node.settings.broker && !setting.name.starts_with("metadata.")) continue;
-    if (c.node.settings.zookeeper_mode && setting.name.starts_with("metadata.")) continue;
-    const auto* before = nearest_definition(releases_like(c.node.installed).front(), setting.name);
-    if (before == nullptr || before->default_value == setting.default_value) continue;
-    changes.push_back(fmt::format("{} from {} to {}", setting.name, describe_default(*before),
-                                  describe_default(setting)));
-  }
-  Outcome out;
-  if (!changes.empty()) {
-    out.warn(c.node.config_subject(),
-             fmt::format("the file leaves these to their defaults, which Kafka {} changes: {}",
-                         c.node.version.text(), join(changes, "; ")));
-  }
-  return out;
-}
-
-constexpr Rule changed_default_rule{
-    .id = "release.changed-default",
-    .when = before_a_change_of_release,
-    .needs = {Need::all_settings, Need::installed_release},
-    .check = changed_default,
-    .summary = "a default that touches storage changes with the release",
-    .why =
-        "A setting that the file leaves out follows the release. "
-        "From Kafka 4.0, log.message.timestamp.after.max.ms makes a broker reject records that are dated over an hour ahead.",
-    .remedy = "to keep the present behaviour, write the present value into the file",
-};
-
 }  // namespace
 
-Rules release_settings_rules() {
-  return {invalid_topic_setting_rule, ignored_dynamic_setting_rule, ignored_key_rule,
-          changed_default_rule};
+Rules release_stored_settings_rules() {
+  return {invalid_topic_setting_rule, ignored_dynamic_setting_rule};
 }
 
 }  // namespace preflight

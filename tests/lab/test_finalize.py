@@ -32,17 +32,18 @@ def test_a_release_version_turns_a_static_quorum_dynamic(release, raised, tmp_pa
         site.move(release)
 
 
-@pytest.mark.parametrize(
-    ("release", "across", "beyond"), [(K39, "3.6", "4.0"), (K44, "4.3", "9.9")], ids=str
-)
-def test_changes_that_are_rejected(release, across, beyond, tmp_path):
+@pytest.mark.parametrize(("release", "across"), [(K39, "3.6"), (K44, "4.3")], ids=str)
+def test_changes_that_are_rejected(release, across, tmp_path):
     with judged(Site(tmp_path, release)) as site:
         site.found()
         lowering = ("downgrade", "--metadata", across)
         assert "might delete metadata" in site.features(*lowering, refuses=INVALID).harm
         site.features(*lowering, "--unsafe", refuses=INVALID)
         site.features("upgrade", "--metadata", across, refuses=INVALID)
-        site.features("upgrade", "--metadata", beyond, refuses=INVALID)
+        site.features("upgrade", "--metadata", "9.9", refuses=INVALID)
+        if release is K39:
+            # A later release has this level, so what stands in the way is the node's own release.
+            site.features("upgrade", "--metadata", "4.0", refuses=BLOCKED)
         site.features("upgrade", "--feature", "unheard.of=1", refuses=INVALID)
         site.features("disable", "--feature", "metadata.version", refuses=INVALID)
 

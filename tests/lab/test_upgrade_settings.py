@@ -15,7 +15,7 @@ def test_small_segments_in_the_file(tmp_path):
     with judged(Site(tmp_path, K39)) as site:
         site.node.set({"log.segment.bytes": SMALL})
         site.found()
-        assert "log.segment.bytes" in site.move(K44, refuses="config.invalid-value").log
+        assert "log.segment.bytes" in site.move(K44, refuses="config.invalid-value").harm
         site.node.set({"log.segment.bytes": MIB})
         site.move(K44)
 

@@ -87,6 +87,15 @@ const FeatureStep* step_beyond(const Registrations& group, const FeaturePlan& pl
   return other == plan.steps.end() ? nullptr : &*other;
 }
 
+bool is_known_to_have_replicas(const MetadataFacts& metadata, std::int32_t broker) {
+  const auto is_there = [&](const AssignedTopic& topic) {
+    return std::ranges::any_of(topic.partitions,
+                               [&](const auto& each) { return has(each.replicas, broker); });
+  };
+  return std::ranges::any_of(metadata.topics, is_there) ||
+         (metadata.other_topics && std::ranges::any_of(*metadata.other_topics, is_there));
+}
+
 void add_registrations(const Context& c, const Registrations& group, const FeatureStep& step,
                        Outcome& out) {
   const auto range = group.features.find(metadata_version);
@@ -108,6 +117,11 @@ void add_registrations(const Context& c, const Registrations& group, const Featu
     if (!has(freshest_metadata(c)->fenced_brokers, id) && !is_down(c, id)) continue;
     finding.remedy =
         "start it with a release that can. Only if it is gone for good, and has no replicas left, unregister it; set BROKER to the host:port of a running broker";
+    if (is_known_to_have_replicas(*freshest_metadata(c), id)) {
+      finding.remedy =
+          "start it with a release that can. If it is gone for good, first reassign its replicas to other brokers, and ask again";
+      continue;
+    }
     finding.command =
         fmt::format(R"(kafka-cluster.sh unregister --bootstrap-server "$BROKER" --id {})", id);
   }

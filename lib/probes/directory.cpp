@@ -32,13 +32,6 @@ Lock query_lock(const std::string& directory) {
 
 namespace {
 
-MetadataQuery metadata_query(const Listing& home, const DirProbeOptions& options, bool is_locked) {
-  const auto found = std::ranges::find_if(home.names, is_metadata_log);
-  return {path_join(home.path, found == home.names.end() ? metadata_log_name : *found),
-          options.process_runs || is_locked, options.settings.id.value_or(-1),
-          options.scan.for_peers && options.settings.controller};
-}
-
 class DirectoryProbe {
  public:
   DirectoryProbe(DirFacts dir, const DirProbeOptions& options, Heartbeat& heartbeat)
@@ -159,18 +152,31 @@ class DirectoryProbe {
     });
   }
 
+  [[nodiscard]] MetadataQuery metadata_query(const Listing& home) const {
+    const auto found = std::ranges::find_if(home.names, is_metadata_log);
+    return {path_join(home.path, found == home.names.end() ? metadata_log_name : *found),
+            options_.process_runs || dir_.kafka.lock == LockState::held,
+            options_.settings.id.value_or(-1),
+            options_.scan.for_peers && options_.settings.controller};
+  }
+
   void replay_metadata() {
-    found_.metadata =
-        read_metadata_log(metadata_query(listing_, options_, dir_.kafka.lock == LockState::held),
-                          reading_, dir_.scan);
+    found_.metadata = read_metadata_log(metadata_query(listing_), reading_, dir_.scan);
     found_.probed.insert(Probe::metadata);
   }
 
   /// In a worker of its own, since that disk may hang. It only sets the order of reading, and that
   /// directory's own worker reports whatever is wrong there.
   std::optional<MetadataFacts> metadata_of_another_dir() {
-    const Job job{
-        .work = [&](Heartbeat& heartbeat) { return metadata_as_json(options_, heartbeat); }};
+    const Job job{.work = [&](Heartbeat& heartbeat) {
+      Reading reading(options_.scan, heartbeat);
+      ScanFacts unused;
+      return to_json(
+          Facts{.metadata = read_metadata_log(metadata_query(list_directory(options_.metadata_dir)),
+                                              reading, unused),
+                .probed = {Probe::metadata}},
+          JsonStyle::one_line);
+    }};
     const auto result = run_jobs({&job, 1}, options_.patience, [&](auto... /*bytes*/) {
                           heartbeat_.beat();
                         }).front();
@@ -206,16 +212,6 @@ class DirectoryProbe {
 };
 
 }  // namespace
-
-std::string metadata_as_json(const DirProbeOptions& options, Heartbeat& heartbeat) {
-  Reading reading(options.scan, heartbeat);
-  ScanFacts unused;
-  auto query = metadata_query(list_directory(options.metadata_dir), options, false);
-  query.with_other_topics = false;
-  return to_json(
-      Facts{.metadata = read_metadata_log(query, reading, unused), .probed = {Probe::metadata}},
-      JsonStyle::one_line);
-}
 
 Facts probe_directory(DirFacts dir, const DirProbeOptions& options, Heartbeat& heartbeat) {
   return DirectoryProbe(std::move(dir), options, heartbeat).run();

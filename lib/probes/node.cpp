@@ -52,29 +52,8 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   return options;
 }
 
-/// The probes read logs as the release would, so it must be settled before they run.
-void settle_release(const NodeQuery& query, Facts& facts) {
-  if (facts.kind != NodeKind::kafka || facts.service.version_source != Source::assumed) return;
-  const auto options = probe_options(query, facts);
-  const auto home = std::ranges::find(facts.directories, options.metadata_dir, &DirFacts::path);
-  std::optional<MetadataFacts> metadata;
-  if (!options.settings.zookeeper_mode && home != facts.directories.end() &&
-      home->presence != Presence::unresponsive) {
-    const Job job{facts.service.user,
-                  [&](Heartbeat& heartbeat) { return metadata_as_json(options, heartbeat); }};
-    // The directory's own worker will meet the same errors, and report them.
-    IoFaults ignored;
-    const bool answered = take_result(
-        run_jobs({&job, 1}, query.patience).front(), home->path, ignored, facts,
-        [&](std::string_view text) { metadata = from_json<Facts>(text, home->path).metadata; });
-    if (!answered && ignored.count == 0) mark_unexamined(*home, facts);
-  }
-  infer_release(facts.service, options.settings.id, metadata, query.peers_version);
-}
-
-void probe_directories(const NodeQuery& query, Facts& facts,
+void probe_directories(const NodeQuery& query, const DirProbeOptions& options, Facts& facts,
                        const std::function<void()>& meanwhile) {
-  const auto options = probe_options(query, facts);
   std::vector<Job> jobs;
   std::vector<std::reference_wrapper<DirFacts>> asked;
   for (auto& dir : facts.directories) {
@@ -102,6 +81,34 @@ void probe_directories(const NodeQuery& query, Facts& facts,
       return need.bytes <= index_limit(options.settings, facts.metadata, need.topic);
     });
   }
+}
+
+bool has_bad_transaction_index(const DirFacts& dir) {
+  return std::ranges::find(dir.scan.damage, Fault::transaction_index, &Damage::fault) !=
+         dir.scan.damage.end();
+}
+
+/// Logs are read as the release would read them, but with no jars only those logs show the release.
+/// So they are read as strictly as any release does, and again only where that made a difference.
+void probe_and_infer_release(const NodeQuery& query, Facts& facts,
+                             const std::function<void()>& meanwhile) {
+  auto options = probe_options(query, facts);
+  if (facts.kind != NodeKind::kafka || facts.service.version_source != Source::assumed)
+    return probe_directories(query, options, facts, meanwhile);
+  const auto unprobed = facts.directories;
+  options.kafka.checks_whole_transaction_version = true;
+  probe_directories(query, options, facts, meanwhile);
+  const std::optional<MetadataFacts> none;
+  infer_release(facts.service, options.settings.id,
+                options.settings.zookeeper_mode ? none : facts.metadata, query.peers_version);
+  const auto exact = probe_options(query, facts);
+  const bool was_too_strict = !exact.kafka.checks_whole_transaction_version &&
+                              std::ranges::any_of(facts.directories, has_bad_transaction_index);
+  const bool differs =
+      was_too_strict || exact.kafka.trusts_swap_files != options.kafka.trusts_swap_files;
+  if (!differs || !facts.failures.empty()) return;
+  facts.directories = unprobed;
+  probe_directories(query, exact, facts, {});
 }
 
 /// Runs in a worker.
@@ -179,8 +186,7 @@ Facts collect_facts(const NodeQuery& query) {
   };
   probe_service(query, facts);
   if (facts.probed.contains(Probe::service)) {
-    settle_release(query, facts);
-    probe_directories(query, facts, probe_host);
+    probe_and_infer_release(query, facts, probe_host);
     if (facts.kind == NodeKind::zookeeper) probe_zookeeper_database(query, facts);
   } else {
     probe_host();

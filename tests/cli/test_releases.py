@@ -7,7 +7,7 @@ import pytest
 from kafkalab import encode
 from kafkalab.gate import about, ask, ask_node, run
 from kafkalab.images import FIXTURES
-from kafkalab.releases import K36, K44
+from kafkalab.releases import K36, K39, K44
 from metadata_log import append
 
 SMALL_SEGMENTS = encode.topic_config("orders", "segment.bytes", "65536")
@@ -207,6 +207,17 @@ def test_with_no_jars_the_release_comes_from_the_metadata_or_the_peers(
         == f"{release} (no jars found; as on the peers)"
     )
     assert version() == "3.9 (assumed: no jars found)"
+
+
+@pytest.mark.parametrize(
+    ("release", "rules"), [(K39, []), (K44, ["log.bad-transaction-index"])], ids=str
+)
+def test_logs_are_read_as_the_inferred_release_reads_them(stage, host, release, rules):
+    node = stage("combined", release=release).brokers[0]
+    (node.partition() / f"{100:020}.txnindex").write_bytes(
+        encode.aborted_transaction(150, version=1)
+    )
+    assert ask("start", "-c", node.config, *host.option, "--only", "log").rules() == rules
 
 
 def test_a_value_that_only_some_releases_reject_needs_the_release(stage, host):

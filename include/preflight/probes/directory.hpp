@@ -33,9 +33,6 @@ struct DirProbeOptions {
 [[nodiscard]] Facts probe_directory(DirFacts dir, const DirProbeOptions& options,
                                     Heartbeat& heartbeat);
 
-/// Facts that hold only the replayed metadata. Runs in a worker.
-[[nodiscard]] std::string metadata_as_json(const DirProbeOptions& options, Heartbeat& heartbeat);
-
 [[nodiscard]] MetaFile read_meta_file(const std::string& directory);
 
 }  // namespace preflight

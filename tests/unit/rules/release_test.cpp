@@ -216,6 +216,11 @@ RuleTests feature_tests() {
                   register_with_3_9(c, {4}, {});
                   c.metadata().fenced_brokers = {4};
                 }),
+        refuses("first reassign its replicas",
+                [](Case& c) {
+                  register_with_3_9(c, {3}, {});
+                  c.metadata().fenced_brokers = {3};
+                }),
         refuses("restart this broker again",
                 [](Case& c) { demands(c).registrations[0].features.erase(elr_version); }),
         refuses("no voter any more", [](Case& c) { register_with_3_9(c, {}, {103}); }),

@@ -48,6 +48,20 @@ def test_changes_that_are_rejected(release, across, tmp_path):
         site.features("disable", "--feature", "metadata.version", refuses=INVALID)
 
 
+def test_a_kraft_version_that_3_9_only_pretends_to_raise(tmp_path):
+    """3.9 writes a feature record, which leaves the quorum static."""
+    with judged(Site(tmp_path, K39)) as site:
+        site.found()
+        words = ("--bootstrap-server", site.node.address, "upgrade", "--feature", "kraft.version=1")
+        assert run_tool(site.node, "kafka-features", *words).returncode == 0
+        site.move(K44)
+        state = site.node.metadata_log / "quorum-state"
+        assert "currentVoters" in state.read_text()
+        site.finalize(warns=(DYNAMIC,))
+        site.move(K44)
+        assert "currentVoters" not in state.read_text()
+
+
 def test_a_feature_ahead_of_the_level_that_it_needs(tmp_path):
     with judged(Site(tmp_path, K44)) as site:
         site.found("--release-version", "3.9")

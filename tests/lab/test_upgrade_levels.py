@@ -64,6 +64,17 @@ def test_a_release_that_replays_past_its_snapshots(old, new, version, tmp_path):
         site.move(old)
 
 
+def test_the_printed_way_down(tmp_path):
+    with judged(Site(tmp_path, K39)) as site:
+        site.found()
+        site.move(K44)
+        site.features("upgrade", "--metadata", "4.0-IV0")
+        site.features("upgrade", "--feature", "group.version=1")
+        site.run_the_remedys_command(site.move(K39, refuses="quorum.unsupported-version"))
+        site.run_with_the_remedys_settings(site.move(K39, refuses="release.replayed-level"), K39)
+        site.move(K39)
+
+
 def formatted_then_lowered(site, version, old):
     site.found("--release-version", version)
     if old.line < (4, 0) <= site.release.line:

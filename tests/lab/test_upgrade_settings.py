@@ -4,7 +4,7 @@ import pytest
 from kafkalab.client import ClientError
 from kafkalab.releases import K37, K39, K40, K41, K42, K43, K44
 from kafkalab.upgrades.site import Site, judged
-from kafkalab.upgrades.workload import EVENTS
+from kafkalab.upgrades.workload import EVENTS, PAYMENTS
 
 SMALL, MIB, GIB = 65536, 1 << 20, 1 << 30
 HOUR_MS = 3_600_000
@@ -92,6 +92,19 @@ def test_a_topic_with_small_segments(tmp_path):
         site.workload.configure("topic", EVENTS, "segment.bytes", MIB)
         site.move(K41)
         site.move(K44)
+
+
+def test_small_segments_for_a_transaction_log_that_is_yet_to_be_made(tmp_path):
+    key = "transaction.state.log.segment.bytes"
+    with judged(Site(tmp_path, K39)) as site:
+        site.format(site.node.set({key: 100_000}))
+        site.resume()
+        for topic in (EVENTS, PAYMENTS):
+            site.workload.create(topic)
+        step = site.move(K42, refuses="release.invalid-internal-topic", start_only_warns=True)
+        assert "transact" in step.harm
+        site.node.set({key: None})
+        site.move(K42)
 
 
 def test_small_segments_as_a_dynamic_default(tmp_path):

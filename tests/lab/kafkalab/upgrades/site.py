@@ -1,7 +1,9 @@
 """A cluster that changes its release or its features. The gate is asked; Kafka tries regardless."""
 
 import contextlib
+import copy
 import re
+import shlex
 import shutil
 import subprocess
 import time
@@ -73,12 +75,14 @@ class Site(World):
         answers["start"] = ask_node(node, "start", "--deep")
         before = self.root / f"before-step-{len(self.steps) + 1}"
         subprocess.run(["cp", "--archive", node.home, before], check=True)
+        written = copy.deepcopy((self.workload.values, self.workload.offsets))
         harm, log = self._try_start(node)
         if harm:
             self.kill(node)
             shutil.rmtree(node.home)
             subprocess.run(["cp", "--archive", before, node.home], check=True)
             node.release = installed
+            self.workload.values, self.workload.offsets = written
         name = f"{node.name} from {installed} to {release}"
         return self.record(name, answers, harm, log, **expected)
 
@@ -118,6 +122,12 @@ class Site(World):
         # Before 4.0 the tool has no such option, and no other feature to raise.
         words = option if self.node.release.line >= (4, 0) else ("--metadata", version)
         return self.features("upgrade", *words, answers=answers, **expected)
+
+    def run_the_remedys_command(self, refused):
+        command = refused.answers["start"].finding(refused.refuses)["command"]
+        tool, option, server, *words = shlex.split(command)
+        assert (tool, option, server) == ("kafka-features.sh", "--bootstrap-server", "$BROKER")
+        self.features(*words)
 
     def can_lower_to(self, version):
         words = ("downgrade", "--metadata", version, "--dry-run")

@@ -13,9 +13,13 @@ class Step:
     warns: tuple = ()
     spares: tuple = ()  # warnings that would be false
     mentions: tuple = ()  # words that the warnings must hold
+    start_only_warns: bool = False  # for harm that leaves the broker serving
 
     def objections(self, question, answer):
-        if (answer.status, set(answer.rules())) != (
+        if self.start_only_warns and question == "start":
+            if answer.status != 0 or self.refuses not in answer.rules("warn"):
+                yield f"{self.refuses} should only warn"
+        elif (answer.status, set(answer.rules())) != (
             (1, {self.refuses}) if self.harm else (0, set())
         ):
             yield f"{self.refuses} alone should refuse" if self.harm else "it should say go"

@@ -226,12 +226,11 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
 }
 
 void MetadataImage::set_level(const std::string& feature, std::int32_t level) {
+  if (level != 0) replayed_levels_[feature].insert(level);
+  // KAFKA-18979: only a control record changes it, though Kafka 3.9 writes this one too.
+  if (feature == kraft_version) return;
   facts_.features[feature] = level;
-  if (level == 0) {
-    facts_.features.erase(feature);
-  } else {
-    replayed_levels_[feature].insert(level);
-  }
+  if (level == 0) facts_.features.erase(feature);
 }
 
 void MetadataImage::apply_control(const Record& record) {

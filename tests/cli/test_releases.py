@@ -307,6 +307,12 @@ def test_a_wrapped_kafka_features_runs_only_on_a_go(node, host):
         assert json.loads(result.stderr)["findings"][0]["rule"] == rule
 
 
+def test_only_a_control_record_makes_a_quorum_dynamic(node):
+    append(node, encode.feature("kraft.version", 1))
+    answer = ask_node(node, "finalize", "--release-version", "4.1")
+    assert "feature.quorum-turns-dynamic" in answer.rules("warn")
+
+
 @pytest.mark.parametrize("record", [encode.metadata(99, b""), encode.feature("vendor.version", 3)])
 def test_what_no_release_knows_matters_only_on_the_way_down(node, record):
     append(node, record)

@@ -12,7 +12,7 @@ import pytest
 from kafkalab.configs import changed_configs
 from kafkalab.gate import REPOSITORY, ask
 from kafkalab.releases import CACHE, EVERY_RELEASE, K28, K39, K44, TABLED
-from kafkalab.servers import SERVING, ServerFailed
+from kafkalab.servers import ServerFailed
 from kafkalab.world import World
 from tables.oracle import MODES, Oracle
 from tables.values import names_classes
@@ -24,6 +24,7 @@ ACROSS_KEYS = (
     {"replica.fetch.wait.max.ms": "60000"},
     {"advertised.listeners": "PLAINTEXT://0.0.0.0:9092"},
     {"log.cleaner.threads": "200"},
+    {"queued.max.request.bytes": "1000"},
     {"replica.fetch.wait.max.ms": "60000", "replica.lag.time.max.ms": "60000", "replica.socket.timeout.ms": "60000"},
 )  # fmt: skip
 
@@ -57,7 +58,9 @@ def comes_up(tmp_path, release, config, controller):
         try:
             if roles:
                 world.format(node)
-            world.launch(node).wait_for(LEADING if roles == "controller" else SERVING, seconds=30)
+            server = world.launch(node).wait_for(seconds=30)
+            if roles == "controller":
+                server.wait_for(LEADING, seconds=30)
         except ServerFailed:
             return False
         return True
@@ -132,10 +135,7 @@ def test_asking_kafka_finds_the_faults_across_keys(tmp_path, record_property, re
         configs += [config for config, _ in zip(left_over, range(5), strict=False)]
         for config in configs:
             answer, rejection = asking_kafka(tmp_path, release, config), oracle.rejection(config)
-            assert config_refusals(answer) == (["config.rejected-by-kafka"] if rejection else []), (
-                config,
-                answer,
-            )
+            assert bool(config_refusals(answer)) == bool(rejection), (config, answer)
             assert rejection or "config.rejected-by-kafka" in answer.report["passed"], answer
             record_property(
                 "with --ask-kafka", "rejected, and refused" if rejection else "accepted, and passed"

@@ -51,8 +51,7 @@ void read_roles(const Settings& values, const KafkaTraits& kafka, Reader& reader
                 KafkaSettings& settings) {
   auto roles = list_items(setting(values, "process.roles"));
   std::ranges::sort(roles);
-  if (kafka.drops_repeated_list_items)
-    roles.erase(std::unique(roles.begin(), roles.end()), roles.end());
+  if (kafka.drops_repeated_list_items) roles.erase(std::ranges::unique(roles).begin(), roles.end());
   if (roles.empty()) return;
   settings.zookeeper_mode = false;
   settings.broker = has(roles, "broker");

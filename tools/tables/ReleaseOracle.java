@@ -49,8 +49,9 @@ public final class ReleaseOracle {
   }
 
   public static void main(String[] arguments) throws Exception {
-    var oracle = new ReleaseOracle(new PrintStream(System.out, false, StandardCharsets.UTF_8));
-    System.setOut(System.err); // Kafka logs there.
+    var out = new PrintStream(System.out, false, StandardCharsets.UTF_8);
+    System.setOut(System.err); // Kafka logs there, from the first class that is loaded.
+    var oracle = new ReleaseOracle(out);
     var in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
       oracle.answer(line.split("\t", -1));

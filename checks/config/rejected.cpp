@@ -187,7 +187,7 @@ Outcome forbidden_setting(const Context& c) {
       settings.zookeeper_mode ? "controller.listener.names" : "control.plane.listener.name";
   const bool migrating = settings.zookeeper_mode && settings.migration_enabled;
   Outcome out;
-  if (!migrating && !c.setting(key).empty()) {
+  if (!migrating && !list_items(c.setting(key)).empty()) {
     out.refuse(c.node.config_subject(),
                fmt::format("a {} does not start while {} is set", c.node.role(), key));
   }

@@ -220,6 +220,11 @@ def test_logs_are_read_as_the_inferred_release_reads_them(stage, host, release, 
     assert ask("start", "-c", node.config, *host.option, "--only", "log").rules() == rules
 
 
+def test_a_list_with_no_item_is_not_set(stage):
+    node = stage("zk").brokers[0].set({"controller.listener.names": ","})
+    assert ask_node(node, "start").status == 0
+
+
 def test_a_value_that_only_some_releases_reject_needs_the_release(stage, host):
     node = stage("zk").brokers[0]
 

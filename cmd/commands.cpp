@@ -75,12 +75,23 @@ const std::vector<Option>& all_options() {
        "Ask about kafka-features upgrade to this release's levels, and not about the migration."},
       {"apply", "", "", "Make the changes. Without it, they are only shown."},
       {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
+      {"host", "", "NAME[:CONFIG]",
+       "Take that host's facts now, in place of a facts file. CONFIG is an absolute path. @FILE reads one such entry a line.",
+       true},
+      {"via", "", "TEMPLATE",
+       "How to run this program on a host, whose name replaces {}. No shell reads it. Default: ssh -o BatchMode=yes {} sudo -n kafka-preflight."},
+      {"wait", "", "SECONDS",
+       "Ask again, with fresh facts, while only findings that may pass by waiting stand in the way."},
+      {"nodes", "", "ID,...",
+       "For stop and restart: these nodes stop together. A ZooKeeper server is zk1, zk2 and so on.",
+       true},
+      {"rack", "", "NAME", "For stop and restart: the nodes with this broker.rack stop together."},
       {"baseline", "", "FACTS", "Earlier facts, a file or a folder, to catch what changed since.",
        true},
       {"absent", "", "ID", "A node that is known to be gone.", true},
       {"output-file", "", "FILE", "Write the result there, replacing the file atomically."},
       {"timeout", "", "SECONDS",
-       "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10."},
+       "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10. A host of --host has three times as long."},
       {"output", "o", "FORMAT",
        "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform."},
   };
@@ -102,7 +113,9 @@ const std::vector<Command>& all_commands() {
     const Names known{"cluster-id",       "phase",    "new-cluster",
                       "ignore-formatted", "baseline", "absent"};
     const Names output{"output", "output-file"};
-    const Names gate = node + looking + known + Names{"peer"} + judging + output;
+    const Names hosts{"host", "via"};
+    const Names gate =
+        node + looking + known + Names{"peer"} + hosts + Names{"wait"} + judging + output;
     std::vector<Command> all;
     for (const auto& each : operations::all) {
       if (!each.is_gate() || !each.is_chosen_by_name()) continue;
@@ -112,8 +125,9 @@ const std::vector<Command>& all_commands() {
     const std::vector<Command> others{
         {"inspect", "Show the node's facts, with no verdict",
          "Shows each directory with what it holds. "
-         "With -o json it writes the facts file, which holds no secret.",
-         "", node + looking + output, "kafka-preflight inspect -o json > broker-4.json",
+         "With -o json it writes the facts file, which holds no secret. "
+         "With --host it shows those hosts' facts instead, and --output-file names a folder that gets a facts file for each.",
+         "", node + looking + hosts + output, "kafka-preflight inspect -o json > broker-4.json",
          run_inspect},
         {operations::verify.name, "Check every checksum",
          "Reads every batch, index, snapshot and transaction log under the paths (a file, a partition, a log dir), or in the config's directories. "
@@ -122,21 +136,24 @@ const std::vector<Command>& all_commands() {
          "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
         {"cluster", "Judge all nodes together from their facts",
          "Runs a gate's rules on every node's facts file, and the rules across nodes. "
-         "Each file comes from `inspect -o json` on one node.",
-         "GATE FACTS...",
-         known + Names{"to", "release-version", "policy", "timeout"} + judging + output,
+         "Each file comes from `inspect -o json` on one node; --host takes the facts itself. "
+         "Without --nodes or --rack, stop and restart judge one node at a time, and list the batches that can stop together.",
+         "GATE [FACTS...]",
+         known + hosts +
+             Names{"wait", "nodes", "rack", "to", "release-version", "policy", "timeout"} +
+             judging + output,
          "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
         {operations::meta_init.name, "Write rollback-safe meta.properties",
          "Writes version 0 meta.properties into each blank directory of a broker, in place of kafka-storage format. "
          "The broker then runs in KRaft mode and can still roll back. "
          "The format gate's other rules must pass.",
-         "", node + Names{"cluster-id", "peer", "waive", "apply", "output"},
+         "", node + Names{"cluster-id", "peer", "host", "via", "waive", "apply", "output"},
          "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
          run_meta},
         {operations::meta_convert.name, "Change the version of meta.properties",
          "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node and directory ids. "
          "Each old file is kept beside the new one.",
-         "", node + Names{"to", "cluster-id", "peer", "waive", "apply", "output"},
+         "", node + Names{"to", "cluster-id", "peer", "host", "via", "waive", "apply", "output"},
          "kafka-preflight meta convert --to 0 -c server.properties --apply", run_meta},
         {"diagnose", "Find storage errors in a server's log",
          "Reads logs or a journal, gzip too, and names the storage causes in them. "

@@ -1,8 +1,10 @@
 #include "preflight/gate/gate.hpp"
 
+#include "evidence.hpp"
 #include "options.hpp"
 #include "output.hpp"
 #include "release_options.hpp"
+#include "waiting.hpp"
 #include "wrapped_command.hpp"
 
 namespace preflight {
@@ -14,9 +16,15 @@ int run_gate(const Arguments& arguments) {
   query.target_jars = read_release_options(arguments, request);
   query.target = request.target;
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
-  const auto evidence = read_evidence(arguments);
-  query.peers_version = commonest_release(evidence.peers);
-  const auto report = judge_node(request, collect_facts(query), evidence);
+  Witnesses witnesses(arguments, arguments.values("peer"), query.patience);
+  const auto report = judge_patiently(arguments, request, [&] {
+    const auto& evidence = witnesses.gather();
+    query.peers_version = commonest_release(evidence.peers);
+    const auto facts = collect_facts(query);
+    witnesses.excuse_host_of(facts);
+    request.now_ms = now_ms();
+    return judge_node(request, facts, evidence);
+  });
   const int status = [&] {
     try {
       return output.deliver(report);

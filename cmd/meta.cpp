@@ -1,3 +1,4 @@
+#include "evidence.hpp"
 #include "options.hpp"
 #include "output.hpp"
 #include "preflight/edit/meta_writer.hpp"
@@ -21,12 +22,16 @@ Request request_to_edit(const Arguments& arguments) {
 
 int run_meta(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
-  const auto request = request_to_edit(arguments);
+  auto request = request_to_edit(arguments);
   const auto query = node_query(arguments);
+  Witnesses witnesses(arguments, arguments.values("peer"), query.patience);
+  const auto& evidence = witnesses.gather();
   const auto facts = collect_facts(query);
+  witnesses.excuse_host_of(facts);
+  request.now_ms = now_ms();
   if (facts.kind != NodeKind::kafka)
     throw UsageError(facts.config.path + ": not a Kafka broker's config");
-  auto plan = plan_edit(request, facts, read_evidence(arguments));
+  auto plan = plan_edit(request, facts, evidence);
   if (arguments.flag("apply") && !plan.changes.empty()) {
     apply_changes(plan.changes, facts, query.patience);
     plan.changed = true;

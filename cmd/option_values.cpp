@@ -36,6 +36,14 @@ Patience patience_of(const Arguments& arguments) {
                  : Patience{};
 }
 
+std::chrono::milliseconds wait_of(const Arguments& arguments) {
+  if (arguments.value("wait") == "0") return {};
+  const auto seconds = validated<double>(
+      arguments, "wait", []() -> CLI::Validator { return CLI::Range(0.0, 604800.0); },
+      "from 0 to 604800 seconds");
+  return std::chrono::milliseconds(static_cast<std::int64_t>(seconds.value_or(0) * 1000));
+}
+
 std::int64_t rate_limit_of(const Arguments& arguments) {
   const auto size = [] {
     return CLI::AsSizeValue(false) & CLI::Range(std::int64_t{64} << 10, INT64_MAX);

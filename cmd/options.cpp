@@ -13,9 +13,10 @@ namespace {
 
 /// The others name the node, or say what to do with the answer.
 std::vector<GivenOption> options_shaping_the_question(const Arguments& arguments) {
-  constexpr auto shaping = name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive",
-                                     "only", "strict", "probe", "deep", "boot", "peer", "baseline",
-                                     "absent", "timeout", "ask-kafka", "to", "release-version");
+  constexpr auto shaping =
+      name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict",
+                "probe", "deep", "boot", "peer", "host", "via", "nodes", "rack", "baseline",
+                "absent", "timeout", "ask-kafka", "to", "release-version");
   std::vector<GivenOption> options;
   for (const auto& name : arguments.given) {
     if (!has(shaping, name)) continue;
@@ -50,7 +51,7 @@ void apply_default(const OptionDefault& given, const Command& command, Arguments
   const auto reject = [&](std::string_view cause) {
     throw UsageError(fmt::format("{}: {} {}", given.origin, given.name, cause));
   };
-  if (has(name_list("policy", "apply", "waive", "release-version"), given.name))
+  if (has(name_list("policy", "apply", "waive", "release-version", "nodes", "rack"), given.name))
     reject("cannot be set under [options]");
   if (given.values.size() != 1 && !option.repeatable) reject("takes one value");
   if (option.value.empty() && given.values.front() != "true" && given.values.front() != "false")
@@ -85,11 +86,6 @@ void load_policy(const Command& command, Arguments& arguments) {
   for (const auto& given : file.options) apply_default(given, command, arguments);
   arguments.policy = std::move(file.policy);
   validate(arguments.policy);
-}
-
-Evidence read_evidence(const Arguments& arguments) {
-  return {read_facts(arguments.values("peer")), read_facts(arguments.values("baseline")),
-          list_items(join(arguments.values("absent"), ","))};
 }
 
 NodeQuery node_query(const Arguments& arguments) {

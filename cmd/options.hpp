@@ -3,9 +3,7 @@
 #include "commands.hpp"
 #include "preflight/base/error.hpp"
 #include "preflight/model/request.hpp"
-#include "preflight/probes/facts_file.hpp"
 #include "preflight/probes/node.hpp"
-#include "preflight/view/cluster.hpp"
 
 // From the text of options to the values that the libraries take. All throw UsageError.
 namespace preflight {
@@ -19,7 +17,6 @@ template <class Enum>
 
 /// Reads --policy, and fills in the options that the command line left out.
 void load_policy(const Command& command, Arguments& arguments);
-[[nodiscard]] Evidence read_evidence(const Arguments& arguments);
 [[nodiscard]] NodeQuery node_query(const Arguments& arguments);
 [[nodiscard]] const Operation& gate_named(const std::string& name);
 [[nodiscard]] Request request_for(const Arguments& arguments, const Operation& operation);

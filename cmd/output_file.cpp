@@ -51,6 +51,17 @@ int write_file(const std::string& path, std::string_view text) {
 
 }  // namespace
 
+void make_output_folder(const std::string& path, const Patience& patience) {
+  const Job job{.work = [&](Heartbeat& /*heartbeat*/) {
+    constexpr mode_t left_to_umask = 0777;
+    const int error = ::mkdir(path.c_str(), left_to_umask) == 0 ? 0 : errno;
+    if (!status_of(path).is_directory())
+      throw UsageError(fmt::format("cannot make the folder {}: {}", path, error_text(error)));
+    return std::string();
+  }};
+  std::ignore = run_job(path, job, patience);
+}
+
 void write_output_file(const std::string& path, std::string_view text, const Patience& patience) {
   const Job job{
       .work = [&](Heartbeat& /*heartbeat*/) { return std::to_string(write_file(path, text)); }};

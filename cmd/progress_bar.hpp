@@ -2,24 +2,21 @@
 
 #include <cstdint>
 
+#include "status_line.hpp"
+
 namespace preflight {
 
-/// One line on stderr, where that is a terminal. It appears after a moment, and wipes itself.
+/// It appears after a moment.
 class ProgressBar {
  public:
   ProgressBar();
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar(ProgressBar&&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ProgressBar& operator=(ProgressBar&&) = delete;
-  ~ProgressBar();
 
   void show(std::int64_t done, std::int64_t total);
 
  private:
   std::int64_t began_ms_;
   std::int64_t drawn_at_ms_;
-  bool on_terminal_;
+  StatusLine line_;
 };
 
 }  // namespace preflight

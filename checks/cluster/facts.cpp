@@ -8,7 +8,8 @@ namespace preflight {
 namespace {
 
 Outcome stale_facts(const Context& c) {
-  const bool about_now = c.operation().stops || (c.operation().formats && c.node.is_voter());
+  const bool about_now =
+      c.operation().is_about_now() || (c.operation().formats && c.node.is_voter());
   const auto limit =
       about_now ? c.thresholds().live_facts_max_age_seconds : c.thresholds().facts_max_age_seconds;
   Outcome out;
@@ -33,7 +34,8 @@ constexpr Rule stale_facts_rule{
     .summary = "a node's facts are too old",
     .why =
         "Facts are a picture of one moment. The gates that stop a node need one of minutes ago at most.",
-    .remedy = "take them again with `kafka-preflight inspect -o json`, and check the clocks",
+    .remedy =
+        "take them again, with --host or `kafka-preflight inspect -o json`, and check the clocks",
     .always = true,
     .across_nodes = true,
 };

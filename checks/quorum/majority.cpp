@@ -3,6 +3,7 @@
 
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/batches.hpp"
 #include "preflight/view/replicas.hpp"
 
 namespace preflight {
@@ -60,14 +61,9 @@ bool goes_down(const Context& c) {
   return c.operation().stops && (c.node.running || c.operation().leaves_stopped());
 }
 
-/// Among one or two voters no stop is ever survived, and so none is refused.
-bool survives_no_stop(const Quorum& quorum) {
-  return quorum.voters.size() == 1 || quorum.voters.size() == 2;
-}
-
 bool stops_a_voter(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);
-  return goes_down(c) && is_a_voter(c, quorum) && !survives_no_stop(quorum);
+  return goes_down(c) && is_a_voter(c, quorum) && !quorum.survives_no_stop();
 }
 
 Outcome no_majority(const Context& c) {
@@ -90,6 +86,9 @@ Outcome no_majority(const Context& c) {
       fmt::format("without this node, the {} have no caught-up majority: {}",
                   counted(static_cast<std::int64_t>(majority.voters), "voter"), majority.account));
   finding.retryable = majority.comes_by_waiting;
+  if (std::ranges::any_of(quorum.ids(),
+                          [&](auto id) { return c.stops_with(quorum.name_of_voter(id)); }))
+    finding.remedy = smaller_batch;
   if (!quorum.can_do_without(c.node.id))
     finding.remedy =
         "with these groups and weights, the ensemble can never do without this server. Change them first, or waive this rule and expect an outage";
@@ -140,7 +139,8 @@ constexpr Rule not_new_rule{
 Outcome unknown_state(const Context& c) {
   if (!stops_a_voter(c)) return not_applicable();
   if (majority_without(c).state != Majority::State::unknown) return {};
-  if (!c.operation().leaves_stopped()) return resting_on(Need::other_voters);
+  if (!c.operation().leaves_stopped() && c.request.together.size() < 2)
+    return resting_on(Need::other_voters);
   Outcome out;
   out.unknown(c.node.config_subject(), "nothing shows whether the other voters form a majority");
   return out;
@@ -155,23 +155,27 @@ constexpr Rule unknown_state_rule{
     .summary = "nothing shows the other voters",
     .why =
         "A voter can be spared only while the others form a majority, and its own disk does not say.",
-    .remedy = "pass the other voters' facts with --peer",
+    .remedy = "pass the other voters' facts with --host or --peer",
 };
 
 Outcome down(const Context& c) {
   const auto majority = majority_without(c);
-  if (!majority.is_down) return c.node.is_sole_voter() ? Outcome() : resting_on(Need::other_voters);
+  if (!majority.goes_down)
+    return c.node.is_sole_voter() ? Outcome() : resting_on(Need::other_voters);
   Tally stuck;
   for (const auto& replica : c.assigned->replicas) {
-    if (replica.state->isr.size() > 1 && serves_as_it_stands(c, replica)) stuck.add(replica.name());
+    const bool serves =
+        majority.is_down ? serves_as_it_stands(c, replica) : has(replica.state->isr, c.node.id);
+    if (replica.state->isr.size() > 1 && serves) stuck.add(replica.name());
   }
   Outcome out;
   if (stuck.count > 0) {
-    out.add(
+    auto& finding = out.add(
         Level::refuse, stuck,
         fmt::format(
-            "the quorum has no majority ({}), so nothing can elect another leader or take this broker out of the ISR",
-            majority.account));
+            "the quorum {} no majority ({}), so nothing can elect another leader or take this broker out of the ISR",
+            majority.is_down ? "has" : "would have", majority.account));
+    if (!majority.is_down) finding.remedy = smaller_batch;
   }
   return out;
 }
@@ -193,7 +197,7 @@ Outcome sole_voter(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);
   if (!is_a_voter(c, quorum) || !goes_down(c)) return not_applicable();
   Outcome out;
-  if (survives_no_stop(quorum)) {
+  if (quorum.survives_no_stop()) {
     out.warn(
         c.node.config_subject(),
         fmt::format("with {}, any stop leaves the cluster without a quorum until this node is back",

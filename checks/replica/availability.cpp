@@ -1,6 +1,7 @@
 // Whether the partitions can spare this broker now.
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/batches.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
 
@@ -12,12 +13,15 @@ bool stops_a_broker(const Context& c) {
   return c.node.settings.broker && (c.node.running || c.operation().leaves_stopped());
 }
 
-enum class Fate : std::uint8_t { fine, never_survives, offline, below_minimum };
+enum class Fate : std::uint8_t { fine, sole_replica, never_survives, offline, below_minimum };
+
+bool is_avoidable(Fate fate) { return fate == Fate::offline || fate == Fate::below_minimum; }
 
 Fate fate_of(std::int64_t replicas, std::int64_t left_in_sync, std::int64_t least) {
-  if (replicas > 1 && left_in_sync == 0) return Fate::offline;
-  if (replicas <= std::max<std::int64_t>(least, 1)) return Fate::never_survives;
-  return left_in_sync < least ? Fate::below_minimum : Fate::fine;
+  if (left_in_sync < must_stay_in_sync(replicas, least))
+    return left_in_sync == 0 ? Fate::offline : Fate::below_minimum;
+  if (replicas == 1) return Fate::sole_replica;
+  return replicas <= least ? Fate::never_survives : Fate::fine;
 }
 
 bool has_failed(const Dir& dir) {
@@ -41,6 +45,8 @@ bool may_catch_up(const Context& c, const Replica& replica, std::int32_t id) {
 struct Affected {
   Tally partitions;
   bool mends_itself = true;
+  /// Another of its in-sync replicas stops at the same time.
+  bool for_the_company = false;
 };
 
 Affected affected_by_a_stop(const Context& c, Fate fate) {
@@ -56,8 +62,9 @@ Affected affected_by_a_stop(const Context& c, Fate fate) {
     hit.partitions.add(replica.name());
     const auto hoped = std::ranges::count_if(
         state.replicas, [&](std::int32_t id) { return may_catch_up(c, replica, id); });
-    if (!has(std::array{Fate::fine, Fate::never_survives}, fate_of(replicas, hoped, least)))
-      hit.mends_itself = false;
+    if (is_avoidable(fate_of(replicas, hoped, least))) hit.mends_itself = false;
+    if (std::ranges::any_of(state.isr, [&](auto id) { return c.stops_with(std::to_string(id)); }))
+      hit.for_the_company = true;
   }
   return hit;
 }
@@ -78,11 +85,19 @@ Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
   const auto hit = listed ? affected_by_a_stop(c, fate) : counted_in_zookeeper(c, fate);
   Outcome out;
   if (hit.partitions.count == 0) return out;
-  const bool avoidable = fate != Fate::never_survives;
+  const bool avoidable = is_avoidable(fate);
   const auto* source = listed ? c.assigned->source : c.cluster.zookeeper();
-  out.add(refuse_if(avoidable), hit.partitions,
-          fmt::format("{}{}", consequence, according_to(c, *source)))
-      .retryable = avoidable && hit.mends_itself;
+  const bool for_the_company = avoidable && hit.for_the_company;
+  if (for_the_company) {
+    consequence =
+        fate == Fate::offline
+            ? "all its in-sync replicas are on the nodes that stop together, so it goes offline"
+            : "several of its in-sync replicas stop together, so it falls below min.insync.replicas, and acks=all writes fail";
+  }
+  auto& finding = out.add(refuse_if(avoidable), hit.partitions,
+                          fmt::format("{}{}", consequence, according_to(c, *source)));
+  finding.retryable = avoidable && hit.mends_itself;
+  if (for_the_company) finding.remedy = smaller_batch;
   return out;
 }
 
@@ -95,9 +110,15 @@ Outcome below_min_isr(const Context& c) {
                     "a stop takes it below min.insync.replicas, and acks=all writes fail");
 }
 Outcome not_redundant(const Context& c) {
-  return judge_stop(
-      c, Fate::never_survives,
-      "it has too few replicas, so it takes no acks=all writes while this broker is stopped");
+  auto out = judge_stop(c, Fate::sole_replica,
+                        "it has one replica, so it will be offline while this broker is stopped");
+  std::ranges::move(
+      judge_stop(
+          c, Fate::never_survives,
+          "it has too few replicas for its min.insync.replicas, so it takes no acks=all writes while this broker is stopped")
+          .findings,
+      std::back_inserter(out.findings));
+  return out;
 }
 
 constexpr Rule goes_offline_rule{
@@ -109,7 +130,8 @@ constexpr Rule goes_offline_rule{
     .check = goes_offline,
     .summary = "a stop would take a partition offline",
     .why = "Its other replicas are down or behind, so none can take over.",
-    .remedy = "bring the other replicas back, and wait until they are in sync",
+    .remedy =
+        "bring the other replicas back, and wait until they are in the ISR. With --wait 600, this gate does the waiting",
 };
 
 constexpr Rule below_min_isr_rule{
@@ -121,7 +143,8 @@ constexpr Rule below_min_isr_rule{
     .check = below_min_isr,
     .summary = "a stop would take a partition below min.insync.replicas",
     .why = "Producers that ask for acks=all are turned away until a replica returns.",
-    .remedy = "bring the other replicas back, and wait until they are in sync",
+    .remedy =
+        "bring the other replicas back, and wait until they are in the ISR. With --wait 600, this gate does the waiting",
 };
 
 constexpr Rule not_redundant_rule{
@@ -137,8 +160,11 @@ constexpr Rule not_redundant_rule{
 };
 
 Outcome unknown_state(const Context& c) {
-  const auto gap = gap_in(c, Need::in_sync_replicas);
-  if (!gap || !c.operation().leaves_stopped()) return resting_on(Need::in_sync_replicas);
+  // Mere counts of the partitions do not show which brokers share one.
+  const bool has_company = c.request.together.size() > 1;
+  const auto gap = gap_in(c, has_company ? Need::whole_assignment : Need::in_sync_replicas);
+  if (!gap || (!c.operation().leaves_stopped() && !has_company))
+    return resting_on(Need::in_sync_replicas);
   Outcome out;
   auto& finding =
       out.unknown(c.node.config_subject(), "nothing shows the in-sync replicas: " + gap->reason);
@@ -158,7 +184,7 @@ constexpr Rule unknown_state_rule{
     .why =
         "A KRaft broker has them in its own copy of the metadata log. In ZooKeeper mode only ZooKeeper does.",
     .remedy =
-        "pass a ZooKeeper server's facts with --peer, or check the replicas yourself and waive this rule",
+        "pass a ZooKeeper server's facts with --host or --peer, or check the replicas yourself and waive this rule",
 };
 
 /// A leader writes its epoch to its disk after the controller has written it to ZooKeeper.
@@ -263,7 +289,7 @@ constexpr Rule out_of_sync_rule{
     .summary = "this broker is still catching up",
     .why = "Stopping it does no harm, but a rolling restart should not move on yet.",
     .remedy =
-        "wait until its replicas are back in the ISR; that needs a leader for each, and working directories",
+        "wait until its replicas are back in the ISR, with `kafka-preflight ready --wait 600`. That needs a leader for each, and working directories",
 };
 
 Outcome not_running(const Context& c) {
@@ -283,8 +309,7 @@ constexpr Rule not_running_rule{
     .summary = "a broker that is to be restarted is not running",
     .why =
         "In a rolling restart, a broker that died as it started must not be taken for one that is back.",
-    .remedy =
-        "if it should be running, read its log with `kafka-preflight diagnose` before you stop another broker",
+    .remedy = "after each start, ask `kafka-preflight ready` before you stop another broker",
 };
 
 }  // namespace

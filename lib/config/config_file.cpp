@@ -116,6 +116,24 @@ void carry_other_values(const ConfigInput& input, const Settings& all, ConfigFac
   }
 }
 
+/// It is not on the allow-list, since a rack that cannot be resolved must not stand in a gate's
+/// way.
+std::optional<std::string> rack_in(const ConfigInput& input, const Settings& all) {
+  constexpr std::size_t longest = 256;
+  Property rack{"broker.rack", setting(all, "broker.rack")};
+  try {
+    if (rack.value.size() <= longest)
+      rack.value = trim(apply_providers(rack.value, all, input).value_or(rack.value));
+  } catch (const UsageError&) {
+    return std::nullopt;
+  }
+  // Otherwise a variable is left in it, or another setting has run into it.
+  const bool is_plain = rack.value.size() <= longest &&
+                        rack.value.find_first_of("={") == std::string::npos &&
+                        value_without_secrets(rack, is_public_kafka_key) == rack.value;
+  return is_plain ? std::optional(rack.value) : std::nullopt;
+}
+
 std::optional<NodeKind> kind_of(const Settings& all) {
   constexpr auto kafka_keys =
       name_list("process.roles", "node.id", "broker.id", "log.dirs", "log.dir", "metadata.log.dir",
@@ -198,7 +216,10 @@ NodeConfig resolve_config(const ConfigInput& input) {
   }
   facts.carried = kind == NodeKind::zookeeper ? public_zookeeper_keys() : public_kafka_keys();
   config.effective = all;
-  if (kind == NodeKind::kafka) carry_other_values(input, all, facts);
+  if (kind == NodeKind::kafka) {
+    carry_other_values(input, all, facts);
+    facts.rack = rack_in(input, all);
+  }
   hide_secrets(file, is_public, facts.overridden, all);
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);
 

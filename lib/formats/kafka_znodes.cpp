@@ -35,9 +35,7 @@ class ClusterReader {
     found_.controller_epoch = LooseJson(json_at("/controller_epoch")).small_number();
     found_.has_migration = find("/migration") != nullptr;
     found_.migration_offset = LooseJson(json_at("/migration"))["kraft_metadata_offset"].number();
-    for (const auto& name : children("/brokers/ids")) {
-      if (const auto id = parse_java_int(name)) found_.live_brokers.push_back(*id);
-    }
+    for (const auto& name : children("/brokers/ids")) read_broker(name);
     for (const auto& name : children("/config/brokers")) {
       auto& settings = found_.settings.emplace_back(settings_at("/config/brokers/" + name));
       settings.node = parse_java_int(name);
@@ -87,6 +85,16 @@ class ClusterReader {
     LooseJson(document)["config"].each([&](const std::string& key, LooseJson value) {
       stored_.set(scope, name, key, value.text());
     });
+  }
+
+  void read_broker(const std::string& name) {
+    const auto id = parse_java_int(name);
+    if (!id) return;
+    found_.live_brokers.push_back(*id);
+    const auto registration = json_at("/brokers/ids/" + name);
+    if (const auto time = parse_integer(LooseJson(registration)["timestamp"].text()))
+      found_.registration_times.push_back(
+          {*id, std::clamp<std::int64_t>(*time, 0, std::int64_t{1} << 53)});
   }
 
   void read_topic(const std::string& name) {

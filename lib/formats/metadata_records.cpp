@@ -259,7 +259,9 @@ void MetadataImage::apply_control(const Record& record) {
 }
 
 void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
-  auto& broker = brokers_[body.read<std::int32_t>()];
+  const auto id = body.read<std::int32_t>();
+  if (id == node_id_) facts_.registered_at_ms = facts_.last_record_at_ms;
+  auto& broker = brokers_[id];
   broker.zookeeper_mode = version >= 2 && body.read<std::uint8_t>() != 0;
   body.take(uuid_size);  // incarnation
   broker.epoch = body.read<std::int64_t>();

@@ -3,6 +3,7 @@
 #include "findings.hpp"
 #include "preflight/base/error.hpp"
 #include "preflight/gate/catalogue.hpp"
+#include "preflight/view/batches.hpp"
 #include "waivers.hpp"
 
 namespace preflight {
@@ -45,24 +46,56 @@ class Judgement {
         report_{.gate = std::string(request.operation.name),
                 .scope = cluster.is_judged_whole() ? "cluster" : "node",
                 .peers = cluster.is_judged_whole() ? 0 : std::ssize(cluster.nodes()) - 1,
-                .judged_at_ms = request.now_ms} {}
+                .judged_at_ms = request.now_ms,
+                .together = request.together} {}
 
   Report run() && {
     for (const auto& node : cluster_.nodes()) {
-      if (cluster_.is_judged_whole() || &node == &speaker_)
-        judge_node(Context(request_, node, cluster_));
+      if (!is_asked_about(node) && &node != &speaker_) continue;
+      const Context context(request_, node, cluster_);
+      judge_node(context);
+      if (lists_batches()) judged_.push_back(context);
     }
-    if (!asked_something_) {
+    // The nodes that were named may be those whose hosts have failed.
+    if (!asked_something_ &&
+        (!report_.nodes.empty() || std::ranges::none_of(report_.findings, [](const Finding& each) {
+          return blocks(each);
+        }))) {
       throw UsageError(fmt::format("{} would run no rule here, so it cannot say go{}",
                                    request_.operation.name,
                                    policy_.families.empty() ? "" : "; check --only"));
     }
     review_waivers();
     conclude();
+    if (lists_batches()) report_.batches = plan_batches(those_that_may_stop());
     return std::move(report_);
   }
 
  private:
+  [[nodiscard]] bool is_asked_about(const Node& node) const {
+    if (!cluster_.is_judged_whole()) return &node == &speaker_;
+    return request_.together.empty() || has(request_.together, node.name());
+  }
+
+  [[nodiscard]] bool lists_batches() const {
+    return cluster_.is_judged_whole() && request_.operation.stops && request_.together.empty();
+  }
+
+  /// Each batch must get a go if it is asked about, and a finding across nodes would block all.
+  [[nodiscard]] std::vector<Context> those_that_may_stop() const {
+    std::set<std::string_view> blocked;
+    for (const auto& finding : report_.findings) {
+      if (!blocks(finding)) continue;
+      if (finding.node.empty() || rule_named(finding.rule).across_nodes) return {};
+      blocked.insert(finding.node);
+    }
+    std::vector<Context> free;
+    std::ranges::copy_if(judged_, std::back_inserter(free), [&](const Context& each) {
+      return each.node.facts.kind != NodeKind::directories && !blocked.contains(each.node.name());
+    });
+    return free;
+  }
+
   [[nodiscard]] bool selects(const Rule& rule, const Node& node) const {
     if (!rule.when(request_.operation) || !rule.nodes.contains(node.facts.kind)) return false;
     // Alone, a node has nothing to disagree with; but it should hear which znodes went unseen.
@@ -71,13 +104,14 @@ class Judgement {
     if (rule.across_nodes && (&node != &speaker_ || !has_company)) return false;
     // Of a whole cluster, only the stopped nodes are started.
     const bool is_left_alone =
-        cluster_.is_judged_whole() && request_.operation.happens_at_boot() && node.running;
+        !is_asked_about(node) ||
+        (cluster_.is_judged_whole() && request_.operation.happens_at_boot() && node.running);
     if (is_left_alone && !rule.across_nodes && !rule.reviews_waivers) return false;
     return rule.always || is_chosen(policy_, rule);
   }
 
   void judge_node(const Context& context) {
-    report_.nodes.push_back(summarise(context));
+    if (is_asked_about(context.node)) report_.nodes.push_back(summarise(context));
     const bool idle = context.has_nothing_to_write();
     std::vector<Finding> findings;
     for (const auto& rule : all_rules()) {
@@ -151,6 +185,7 @@ class Judgement {
   Report report_;
   std::set<std::string_view> passed_;
   std::set<std::string_view> not_passed_;
+  std::vector<Context> judged_;
   bool asked_something_ = false;
 };
 

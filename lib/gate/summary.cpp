@@ -1,5 +1,6 @@
 #include "findings.hpp"
 #include "preflight/view/procedure.hpp"
+#include "preflight/view/readiness.hpp"
 #include "preflight/view/replicas.hpp"
 
 namespace preflight {
@@ -16,7 +17,10 @@ NodeSummary summarise(const Context& context) {
                       .user = describe_user(facts.service),
                       .limits_source = facts.service.limits.origin,
                       .procedure = procedure_of(context),
-                      .release = facts.service.version};
+                      .release = facts.service.version,
+                      .rack = facts.config.rack.value_or(""),
+                      .pid = facts.service.pid};
+  if (context.operation().follows_a_start) summary.replicas = count_replicas(context);
   if (const auto& [phase, evidence, recorded] = context.phase; phase) {
     summary.phase =
         fmt::format("{} ({})", name_of(*phase), evidence.empty() ? "given" : "from " + evidence);

@@ -12,11 +12,13 @@ PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason, kind, missing, option, matters)
 PREFLIGHT_JSON_OBJECT(Step, action, changes);
 PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
+PREFLIGHT_JSON_OBJECT(ReplicaCount, assigned, in_sync);
 PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_source, version, user,
-                      limits_source, phase, directories, procedure, release, metadata);
+                      limits_source, phase, directories, procedure, release, metadata, rack, pid,
+                      replicas);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
-                      nodes, findings, passed, not_examined, scanned);
+                      nodes, findings, passed, not_examined, scanned, together, batches, waited_ms);
 PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
 PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings,
                       passed, not_examined);

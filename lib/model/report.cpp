@@ -16,6 +16,12 @@ std::vector<std::string> commands_of(const RulePage& page) {
   return all;
 }
 
+bool is_worth_waiting(const Report& report) {
+  return report.verdict != Verdict::go &&
+         std::ranges::all_of(report.findings,
+                             [](const Finding& each) { return each.retryable || !blocks(each); });
+}
+
 int exit_status(Verdict verdict) {
   if (verdict == Verdict::go) return 0;
   return verdict == Verdict::refuse ? 1 : 3;

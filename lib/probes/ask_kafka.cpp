@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "commands.hpp"
 #include "java.hpp"
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
@@ -54,13 +55,6 @@ Call call_for(const std::string& jar_dir, const Settings& environment, const Fac
       call.environment.push_back(fmt::format("{}={}", name, value));
   }
   return call;
-}
-
-std::vector<char*> pointers_to(Strings& words) {
-  std::vector<char*> pointers;
-  for (auto& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 /// Runs in a worker. The config and the output are files in memory, so no secret meets a disk.

@@ -62,6 +62,9 @@ Service the_only_node(std::vector<Service> nodes, const std::string& sysroot) {
   const auto keep_only = [&](auto wanted) {
     if (std::ranges::any_of(nodes, wanted)) std::erase_if(nodes, std::not_fn(wanted));
   };
+  // A site's start script may stay, and give the server another file than it was given itself.
+  if (std::ranges::any_of(nodes, [](const Service& node) { return node.pid.has_value(); }))
+    std::erase_if(nodes, [](const Service& node) { return node.is_launching; });
   // Packages bring units for every role. One that is neither running nor enabled is not this host's
   // node.
   keep_only([&](const Service& node) {

@@ -9,8 +9,7 @@ namespace preflight {
 namespace {
 
 Facts read_facts_file(const std::string& path) {
-  constexpr std::int64_t largest = std::int64_t{64} << 20;
-  return parse_facts(read_text_input(path, largest), path);
+  return parse_facts(read_text_input(path, largest_facts_file), path);
 }
 
 }  // namespace

@@ -1,8 +1,13 @@
+#include <unistd.h>
+
+#include <ctime>
+
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/file.hpp"
+#include "preflight/probes/node.hpp"
 
 namespace preflight {
 namespace {
@@ -38,6 +43,29 @@ Strings nul_separated(const std::string& path) {
   return {pieces.begin(), pieces.end()};
 }
 
+std::optional<std::int64_t> start_time_of(const std::string& process) {
+  constexpr std::size_t start_time_place = 19;
+  const auto stat = read_file(process + "/stat").text;
+  // The fields are counted from the end of the name, which may itself hold spaces.
+  const auto fields = words(std::string_view(stat).substr(stat.rfind(')') + 1));
+  const auto ticks =
+      fields.size() > start_time_place ? parse_java_long(fields[start_time_place]) : std::nullopt;
+  timespec since_boot{};
+  if (!ticks || *ticks < 0 || ::clock_gettime(CLOCK_BOOTTIME, &since_boot) != 0) return {};
+  const auto per_second = ::sysconf(_SC_CLK_TCK);
+  if (*ticks / per_second > since_boot.tv_sec) return {};
+  const auto booted_at_ms =
+      now_ms() - (since_boot.tv_sec * 1000) - (since_boot.tv_nsec / 1'000'000);
+  return booted_at_ms + (*ticks * 1000 / per_second);
+}
+
+/// The kernel names a script's process after the script, cut at 15 characters, or after its shell.
+bool may_be_a_start_script(std::string_view name) {
+  return has(name_list("bash", "sh", "nohup", "kafka-server-st", "kafka-run-class",
+                       "zookeeper-serve", "zkServer.sh"),
+             name);
+}
+
 /// They are most of a host's processes, and one read lists them all.
 std::vector<std::int64_t> kernel_threads(const std::string& sysroot) {
   if (read_value(sysroot + "/proc/2/comm") != "kthreadd") return {};
@@ -69,22 +97,33 @@ std::vector<Service> running_services(const std::string& sysroot) {
     const auto pid = parse_java_int(name);
     if (!pid || has(skipped, *pid)) continue;
     const auto process = fmt::format("{}/proc/{}", sysroot, name);
-    if (read_value(process + "/comm") != "java" || has_another_root(process)) continue;
+    const auto command = read_value(process + "/comm");
+    const bool is_server = command == "java";
+    if (!is_server && !may_be_a_start_script(command)) continue;
     Service service{.source = Source::process,
                     .origin = "process " + name,
                     .launch = parse_launch(nul_separated(process + "/cmdline")),
-                    .working_dir = link_target(process + "/cwd"),
-                    .pid = *pid};
+                    .is_launching = !is_server};
     const auto program = service.launch.program;
     if (program != Launch::Program::kafka && program != Launch::Program::zookeeper) continue;
+    // A shell's -c stays as it is long after the server has gone.
+    if (service.launch.through_shell || service.launch.config.empty() || has_another_root(process))
+      continue;
+    service.working_dir = link_target(process + "/cwd");
     if (service.working_dir.empty() && !service.launch.config.starts_with('/')) continue;
     service.launch.config = absolute_path(service.launch.config, service.working_dir);
     for (const auto& entry : nul_separated(process + "/environ"))
       service.environment.emplace(cut(entry, '='));
     service.user = user_of(process);
     service.limits = {.open_files = open_files_limit(process), .origin = service.origin};
+    if (is_server) {
+      service.pid = *pid;
+      service.started_at_ms = start_time_of(process);
+    }
     services.push_back(std::move(service));
   }
+  // Of a script and the server that it has started, the server counts.
+  std::ranges::stable_sort(services, {}, &Service::is_launching);
   return services;
 }
 

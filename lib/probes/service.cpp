@@ -91,6 +91,8 @@ Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& he
     service.user_source = query.user ? Source::option : found.source;
   }
   service.pid = found.pid;
+  service.started_at_ms = found.started_at_ms;
+  service.is_launching = found.is_launching;
   service.limits = found.limits;
   if (query.shares_callers_limits)
     service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};

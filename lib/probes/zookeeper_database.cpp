@@ -37,6 +37,9 @@ NumberFile read_number(const std::string& path) {
   return {true, parse_java_long(cut(cut(file.text, '\n').first, '\r').first)};
 }
 
+/// 0 for a file that is not there.
+std::int64_t written_at_ms(const std::string& path) { return status_of(path).modified_at_ms(); }
+
 class DatabaseReader {
  public:
   DatabaseReader(const ZooKeeperQuery& query, Reading& reading, ScanFacts& facts)
@@ -49,10 +52,13 @@ class DatabaseReader {
         logs_(files_of_kind(log_dir_, "log")) {}
 
   ZooKeeperFacts read() {
-    found_ = {.myid = read_number(path_join(query_.data_dir, "myid")),
-              .current_epoch = read_number(snapshot_dir_ + "/currentEpoch"),
-              .current_epoch_tmp = read_number(snapshot_dir_ + "/currentEpoch.tmp"),
-              .accepted_epoch = read_number(snapshot_dir_ + "/acceptedEpoch")};
+    found_ = {
+        .myid = read_number(path_join(query_.data_dir, "myid")),
+        .current_epoch = read_number(snapshot_dir_ + "/currentEpoch"),
+        .current_epoch_tmp = read_number(snapshot_dir_ + "/currentEpoch.tmp"),
+        .accepted_epoch = read_number(snapshot_dir_ + "/acceptedEpoch"),
+        .epoch_written_at_ms = written_at_ms(snapshot_dir_ + "/currentEpoch"),
+        .snapshot_written_at_ms = snapshots_.empty() ? 0 : written_at_ms(snapshots_.back().path)};
     for (const auto& folder : {snapshot_dir_, log_dir_}) {
       if (const int error = list_directory(folder).error; error != 0)
         note_unopened(folder, error, Store::zookeeper_log, facts_);

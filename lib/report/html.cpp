@@ -93,15 +93,19 @@ std::string render_html(const Report& report) {
   std::string gaps;
   for (const auto& gap : report.not_examined)
     gaps += fmt::format("<li>{}: {}</li>", gap.rule, escaped(gap.reason));
+  std::string batches;
+  for (const auto& line : batch_lines(report)) batches += "<li>" + escaped(line) + "</li>";
   const auto section = [](std::string_view title, const std::string& body) {
     return body.empty() ? "" : fmt::format("<h2>{}</h2>\n{}", title, body);
   };
   return fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}</body></html>\n",
+      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}{}</body></html>\n",
       report.gate, style, name_of(report.verdict), escaped(verdict_line(report)),
       timestamp_text(report.judged_at_ms), section("Blockers", blockers),
+      section("Batches",
+              batches.empty() ? "" : fmt::format("<p>{}</p><ol>{}</ol>", batches_title, batches)),
       section("Nodes", report.nodes.empty() ? "" : draw_matrix(report)),
       section("Other findings", others),
       section("Not examined", gaps.empty() ? "" : "<ul>" + gaps + "</ul>"));

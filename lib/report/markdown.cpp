@@ -41,6 +41,10 @@ std::string render_markdown(const Report& report) {
   }
   out += "\n";
   for (const auto& finding : report.findings) out += describe(finding);
+  const auto batches = batch_lines(report);
+  if (!batches.empty()) out += fmt::format("### Batches\n\n{}\n\n", batches_title);
+  for (const auto& line : batches)
+    out += "1. " + prose(line) + (&line == &batches.back() ? "\n\n" : "\n");
   if (!report.not_examined.empty()) out += "### Not examined\n\n";
   for (const auto& gap : report.not_examined)
     out += fmt::format("- `{}`: {}\n", gap.rule, prose(gap.reason));

@@ -1,8 +1,33 @@
 #include "markup.hpp"
 
 #include <chrono>
+#include <map>
+
+#include "preflight/base/wording.hpp"
 
 namespace preflight {
+
+std::string name_nodes(const Strings& names) {
+  constexpr std::size_t most_named = 12;
+  if (names.size() > most_named) return counted(std::ssize(names), "node");
+  return (names.size() == 1 ? "node " : "nodes ") + join(names);
+}
+
+Strings batch_lines(const Report& report) {
+  if (!report.batches) return {};
+  std::map<std::string_view, std::string_view> rack_of;
+  for (const auto& node : report.nodes) rack_of[node.node] = node.rack;
+  Strings lines;
+  for (const auto& batch : *report.batches) {
+    const auto rack = rack_of[batch.front()];
+    const bool is_one_rack = !rack.empty() && std::ranges::all_of(batch, [&](const auto& node) {
+      return rack_of[node] == rack;
+    });
+    lines.push_back(fmt::format("--nodes {}{}", join(batch, ","),
+                                is_one_rack ? fmt::format(" (in rack {})", rack) : ""));
+  }
+  return lines;
+}
 
 std::string timestamp_text(std::int64_t milliseconds) {
   namespace time = std::chrono;

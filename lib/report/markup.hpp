@@ -27,6 +27,14 @@ namespace preflight {
   return subjects;
 }
 
+/// "nodes 1, 2", or just their number where they are many.
+[[nodiscard]] std::string name_nodes(const Strings& names);
+
+inline constexpr std::string_view batches_title =
+    "Safe batches, in order. Ask again before each, and wait until its nodes are ready:";
+/// Each batch as the option that asks about it, with the rack that its nodes share.
+[[nodiscard]] Strings batch_lines(const Report& report);
+
 /// ISO 8601, in UTC.
 [[nodiscard]] std::string timestamp_text(std::int64_t milliseconds);
 

@@ -23,12 +23,6 @@ Tint tint_of(Verdict verdict) {
   return verdict == Verdict::refuse ? Tint::red : Tint::magenta;
 }
 
-std::string name_nodes(const Strings& names) {
-  constexpr std::size_t most_named = 12;
-  if (names.size() > most_named) return counted(std::ssize(names), "node");
-  return (names.size() == 1 ? "node " : "nodes ") + join(names);
-}
-
 std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
   auto out = painted(printable(fmt::format("Node {}: {}, {}", node.node, node.role,
                                            node.running ? "running" : "not running")),
@@ -135,6 +129,14 @@ std::string describe_positions(const Report& report, const Terminal& terminal) {
   return out.empty() ? out : out + "\n";
 }
 
+std::string describe_batches(const Report& report, const Terminal& terminal) {
+  std::string out;
+  std::size_t number = 0;
+  for (const auto& line : batch_lines(report))
+    out += paragraph(fmt::format("{}{}. ", indent, ++number), line, {});
+  return out.empty() ? out : paragraph("", batches_title, terminal) + out + "\n";
+}
+
 std::string last_line(std::string_view text, Verdict verdict, const Terminal& terminal) {
   const auto line = paragraph("", text, terminal);
   const auto [word, rest] = cut(line, ':');
@@ -162,7 +164,7 @@ std::string render_text(const Report& report, const Terminal& terminal) {
   if (report.nodes.size() == 1 && report.nodes.front().procedure)
     out += describe_procedure(*report.nodes.front().procedure, terminal);
   if (report.nodes.size() > 1) out += describe_positions(report, terminal);
-  return out + describe_gaps(report.not_examined, terminal) +
+  return out + describe_batches(report, terminal) + describe_gaps(report.not_examined, terminal) +
          last_line(verdict_line(report), report.verdict, terminal);
 }
 

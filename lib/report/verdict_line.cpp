@@ -1,5 +1,7 @@
+#include "markup.hpp"
 #include "preflight/base/text.hpp"
 #include "preflight/base/wording.hpp"
+#include "preflight/model/operation.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -29,6 +31,25 @@ std::string_view judgement_of(const Report& report) {
              : "is safe";
 }
 
+std::string describe_readiness(const Report& report) {
+  const auto who = report.nodes.size() == 1 ? "node " + report.nodes.front().node : "the cluster";
+  std::string_view state = report.verdict == Verdict::go ? "is ready" : "is not ready";
+  if (report.verdict == Verdict::unknown) state = "cannot be shown to be ready";
+  const auto counts = replica_counts(report);
+  return fmt::format("{} {}{}{}", who, state, counts.empty() ? "" : ", with ", counts);
+}
+
+std::string describe_question(const Report& report) {
+  if (report.gate == operations::ready.name) return describe_readiness(report);
+  auto text = fmt::format("{} {}", report.gate, judgement_of(report));
+  if (report.batches)
+    return text + (report.verdict == Verdict::go ? " for one node at a time"
+                                                 : " for every node, even one at a time");
+  if (report.together.empty()) return text;
+  return fmt::format("{} for {}{}", text, name_nodes(report.together),
+                     report.together.size() > 1 ? " together" : "");
+}
+
 std::string describe_gate(const Report& report) {
   auto scope = report.peers > 0 ? "with " + counted(report.peers, "peer") : "this node only";
   if (report.scope == "cluster") scope = counted(std::ssize(report.nodes), "node");
@@ -42,7 +63,8 @@ std::string describe_gate(const Report& report) {
   if (const auto waived = std::ranges::count_if(report.findings, &Finding::waived); waived > 0)
     counts.push_back(fmt::format("{} waived", waived));
   counts.push_back(fmt::format("{} passed", report.passed.size()));
-  return fmt::format("{} {} ({}; {})", report.gate, judgement_of(report), join(counts), scope);
+  if (report.waited_ms > 0) scope += "; after waiting " + duration_text(report.waited_ms);
+  return fmt::format("{} ({}; {})", describe_question(report), join(counts), scope);
 }
 
 std::string left_out(const Report& report) {
@@ -54,6 +76,19 @@ std::string left_out(const Report& report) {
 }
 
 }  // namespace
+
+std::string replica_counts(const Report& report) {
+  std::optional<ReplicaCount> total;
+  for (const auto& node : report.nodes) {
+    if (!node.replicas) continue;
+    if (!total) total.emplace();
+    total->assigned += node.replicas->assigned;
+    total->in_sync += node.replicas->in_sync;
+  }
+  return total
+             ? fmt::format("{} of {} in sync", total->in_sync, counted(total->assigned, "replica"))
+             : "";
+}
 
 std::string verdict_line(const Report& report) {
   return fmt::format("{}: {}{}", name_of(report.verdict),

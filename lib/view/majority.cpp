@@ -50,13 +50,14 @@ enum class Standing : std::uint8_t {
   unread,
   damaged,
   stopped,
+  stopping,
   absent,
   observer
 };
 constexpr auto names_of(Standing /*tag*/) {
   return name_list(
       "is caught up", "is behind", "has no facts here", "has a log that was not read",
-      "has a damaged log", "is not running", "is gone",
+      "has a damaged log", "is not running", "stops at the same time", "is gone",
       "has another directory.id than the quorum has recorded, and is only an observer");
 }
 
@@ -73,11 +74,10 @@ Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
   if (!voter->running) return Standing::stopped;
   if (quorum.is_dynamic() && lacks(*voter, Probe::identity)) return Standing::unread;
   if (quorum.is_dynamic() && !quorum.counts(*voter)) return Standing::observer;
+  if (c.stops_with(voter->name())) return Standing::stopping;
   if (is_damaged(*voter)) return Standing::damaged;
   if (is_unread(*voter)) return Standing::unread;
-  const bool behind =
-      voter->is_zookeeper() ? server_is_behind(c, *voter) : controller_is_behind(c, *voter);
-  return behind ? Standing::behind : Standing::sound;
+  return is_behind(c, *voter) ? Standing::behind : Standing::sound;
 }
 
 const Damage* cut_in_metadata(const Node& node) {
@@ -98,6 +98,10 @@ bool may_have_had_more(const Node* voter, const Node& newest) {
 }
 
 }  // namespace
+
+bool is_behind(const Context& c, const Node& voter) {
+  return voter.is_zookeeper() ? server_is_behind(c, voter) : controller_is_behind(c, voter);
+}
 
 bool has_whole_log(const Node* voter) {
   return voter != nullptr && !is_unread(*voter) && !is_damaged(*voter) &&
@@ -138,6 +142,7 @@ Majority majority_without(const Context& c) {
     others[voter.id] = standing_of(c, quorum, voter.id);
     accounts.push_back(
         fmt::format("{} {}", quorum.name_of_voter(voter.id), name_of(others[voter.id])));
+    if (others[voter.id] == Standing::sound) majority.sound.push_back(voter.id);
     if (!has_whole_log(quorum.node_of(voter.id, c.cluster))) majority.all_logs_are_whole = false;
   }
   const auto carries = [&](Set<Standing> standings, bool with_this_node = false) {
@@ -154,7 +159,8 @@ Majority majority_without(const Context& c) {
   if (carries({sound})) majority.state = Majority::State::holds;
   if (!carries({sound, unseen, unread})) majority.state = Majority::State::lacking;
   majority.comes_by_waiting = carries({sound, behind, unseen, unread});
-  majority.is_down = !carries({sound, behind, unseen, unread, damaged}, true);
+  majority.is_down = !carries({sound, behind, unseen, unread, damaged, stopping}, true);
+  majority.goes_down = !carries({sound, behind, unseen, unread, damaged}, true);
   return majority;
 }
 

@@ -143,6 +143,12 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return gap_in_probe(facts, Probe::service);
     case Need::host:
       return gap_in_probe(facts, Probe::host);
+    case Need::start_time:
+      return unless(
+          facts.service.started_at_ms.has_value(),
+          Topic{"when the server started"}.gap(
+              GapKind::not_offered,
+              "the server's process is not seen here, so an earlier one may be taken for it"));
     case Need::open_files_limit:
       return unless(
           facts.service.limits.open_files.has_value(),

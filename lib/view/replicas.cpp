@@ -18,7 +18,8 @@ DynamicSettings dynamic_settings(const Context& c, const Node& source,
 
 bool is_down(const Context& c, std::int32_t broker) {
   const auto* node = c.cluster.kafka_node(broker);
-  return c.cluster.is_absent(std::to_string(broker)) ||
+  const auto name = std::to_string(broker);
+  return c.cluster.is_absent(name) || c.stops_with(name) ||
          (node != nullptr && !node->running && node->facts.probed.contains(Probe::config));
 }
 

@@ -5,6 +5,7 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
+#include "preflight/config/host_list.hpp"
 #include "preflight/config/kafka_answer.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
@@ -169,6 +170,16 @@ void coordinator_records(std::string_view bytes) {
   for (const auto kind : kinds) use(gets_past({4, 0}, kind), describe_record(kind));
 }
 
+void host_list(std::string_view bytes) {
+  for (const auto& host : parse_host_list(bytes, "input")) {
+    require(parse_host(host.entry(), "input") == host);
+    for (const auto& word : {host.name, host.config})
+      require(!word.starts_with('-') &&
+              word.find_first_of(" \t\n'\"`$\\;&|<>()*?[]{}~!#") == std::string::npos);
+    require(inspect_command(default_via, host).at(3) == host.name);
+  }
+}
+
 void kafka_answer(std::string_view bytes) {
   const auto answer = parse_kafka_answer(bytes, {{"ssl.key.password", "swordfish"}});
   require(!has(words(answer.rejection + " " + answer.problem), "swordfish"));
@@ -234,6 +245,7 @@ void server_log(std::string_view bytes) {
 constexpr auto decoders = std::to_array<Decoder>({
     {"config", or_rejected<config>},
     {"policy", or_rejected<policy>},
+    {"host-list", or_rejected<host_list>},
     {"host-tables", host_tables},
     {"log-dir-files", log_dir_files},
     {"segment", segment},

@@ -20,9 +20,9 @@ template <class Enum>
 
 template <class Enum>
 [[nodiscard]] constexpr auto values_of() {
-  std::array<Enum, names_of(Enum{}).size()> values{};
-  for (std::size_t index = 0; index < values.size(); ++index)
-    values.at(index) = static_cast<Enum>(index);
+  constexpr auto count = names_of(Enum{}).size();
+  std::array<Enum, count> values{};
+  for (std::size_t index = 0; index < count; ++index) values.at(index) = static_cast<Enum>(index);
   return values;
 }
 

@@ -15,7 +15,8 @@ void validate(const Policy& policy);
 /// verdict. Throws UsageError where no rule would run.
 [[nodiscard]] Report judge_node(const Request& request, const Facts& facts,
                                 const Evidence& evidence);
-/// The same for each of the peers, and the rules across them. REQUIRES: there is one.
+/// The same for each of the peers, and the rules across them. REQUIRES: there is one, or a host
+/// that failed.
 [[nodiscard]] Report judge_cluster(const Request& request, const Evidence& evidence);
 
 /// Judges the request's edit, and on `go` lists the changes that it would make.

@@ -55,6 +55,8 @@ struct ConfigFacts {
   std::vector<std::string> other_unresolved;
   /// With --ask-kafka.
   std::optional<KafkaAnswer> kafka_answer;
+  /// broker.rack: empty where it is not set, and nothing where its value is not known.
+  std::optional<std::string> rack;
 
   /// Whether a key that is not among the values is really not set.
   [[nodiscard]] bool knows(std::string_view key) const;
@@ -96,6 +98,10 @@ struct ServiceFacts {
   Stated pid;
   ServiceLimits limits;
   std::optional<JavaFacts> java;
+  /// When the running server's process began, by this host's clock.
+  std::optional<std::int64_t> started_at_ms;
+  /// Its start script runs, and has not yet become the server.
+  bool is_launching = false;
 };
 
 struct HostFacts {

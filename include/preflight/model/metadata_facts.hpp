@@ -129,11 +129,20 @@ struct MetadataFacts {
   /// When the last segment was written, by this node's clock.
   std::optional<std::int64_t> written_at_ms;
   std::optional<ReleaseDemands> demands;
+  /// When this broker last registered, by the active controller's clock. If a snapshot holds the
+  /// registration, when that was written.
+  std::optional<std::int64_t> registered_at_ms;
 
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find(metadata_version);
     return found == features.end() ? Stated() : Stated::if_positive(found->second);
   }
+};
+
+/// The time in /brokers/ids/N, by that broker's own clock.
+struct RegistrationTime {
+  std::int32_t broker = 0;
+  std::int64_t at_ms = 0;
 };
 
 /// One Kafka cluster's znodes.
@@ -158,6 +167,7 @@ struct KafkaZnodes {
   std::optional<std::vector<AssignedTopic>> topics;
   std::vector<DynamicSettings> settings;
   std::optional<std::vector<StoredSetting>> stored_settings;
+  std::vector<RegistrationTime> registration_times;
 };
 
 /// Topics and their partitions are in order. Each gives null for one that is not there.
@@ -183,6 +193,10 @@ struct ZooKeeperFacts {
   std::int64_t last_zxid = 0;
   std::int64_t last_transaction_at_ms = 0;
   std::vector<KafkaZnodes> clusters;
+  /// A member of an ensemble rewrites currentEpoch whenever it has synchronised with a leader.
+  std::optional<std::int64_t> epoch_written_at_ms;
+  /// Of the newest snapshot. A standalone server writes one as it starts.
+  std::optional<std::int64_t> snapshot_written_at_ms;
 };
 
 }  // namespace preflight

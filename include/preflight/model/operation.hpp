@@ -26,6 +26,8 @@ struct Operation {
   bool changes_release = false;
   /// It raises or lowers the cluster's feature levels.
   bool changes_features = false;
+  /// The server has been started, and is to be back in service.
+  bool follows_a_start = false;
   /// This program writes meta.properties itself.
   bool edits = false;
   /// Nothing is done to the node: every log is read, and any damage counts.
@@ -48,6 +50,8 @@ struct Operation {
     return starts && expects_stopped && !formats;
   }
   [[nodiscard]] constexpr bool leaves_stopped() const { return stops && !starts; }
+  /// Its answer holds for moments only, so it needs fresh facts.
+  [[nodiscard]] constexpr bool is_about_now() const { return stops || follows_a_start; }
   [[nodiscard]] constexpr bool runs_kafka_storage() const { return formats && !edits; }
   /// Brokers go between ZooKeeper mode and KRaft mode, so the way back must be open.
   [[nodiscard]] constexpr bool changes_mode() const { return migrates || rolls_back; }
@@ -96,6 +100,16 @@ inline constexpr Operation restart{
         "Ask before a restart. "
         "It says go when start would, with the node's own lock expected, and nothing known speaks against stop.",
     .example = "kafka-preflight restart && systemctl restart kafka"};
+
+inline constexpr Operation ready{
+    .name = "ready",
+    .follows_a_start = true,
+    .summary = "Is this node back in service?",
+    .description =
+        "Ask after a start, before you stop the next node. "
+        "It says go when the node runs, is admitted to the cluster, and has every directory online and every replica in sync. "
+        "A voter must have caught up.",
+    .example = "systemctl restart kafka && kafka-preflight ready --wait 600"};
 
 inline constexpr Operation migrate{
     .name = "migrate",
@@ -150,9 +164,9 @@ inline constexpr Operation meta_init{
 /// It comes between two configs, so neither config's start is judged.
 inline constexpr Operation meta_convert{.name = "meta convert", .edits = true};
 
-inline constexpr std::array all{format,  start,    stop,      restart,
-                                migrate, rollback, finalize,  finalize_features,
-                                upgrade, verify,   meta_init, meta_convert};
+inline constexpr std::array all{format,  start,     stop,        restart,           ready,
+                                migrate, rollback,  finalize,    finalize_features, upgrade,
+                                verify,  meta_init, meta_convert};
 
 }  // namespace operations
 

@@ -7,6 +7,7 @@
 
 #include "preflight/base/names.hpp"
 #include "preflight/model/damage.hpp"
+#include "preflight/model/stated.hpp"
 
 namespace preflight {
 
@@ -89,6 +90,11 @@ struct DirSummary {
   std::optional<std::int64_t> used_percent;
 };
 
+struct ReplicaCount {
+  std::int64_t assigned = 0;
+  std::int64_t in_sync = 0;
+};
+
 /// Who was judged, and on what assumptions.
 struct NodeSummary {
   std::string node;
@@ -107,7 +113,14 @@ struct NodeSummary {
   std::string release;
   /// Whose copy of the cluster's metadata was the newest, and its age.
   std::string metadata;
+  std::string rack;
+  /// Of the running server.
+  Stated pid;
+  /// Of a running broker, after its start.
+  std::optional<ReplicaCount> replicas;
 };
+
+using NodeNames = std::vector<std::string>;
 
 struct Scanned {
   std::int64_t files = 0;
@@ -131,6 +144,11 @@ struct Report {
   std::vector<NotExamined> not_examined;
   /// What `verify` read.
   std::optional<Scanned> scanned;
+  /// The nodes that were judged as stopping at the same time.
+  NodeNames together;
+  /// Of a whole cluster that was judged one node at a time: safe groups, in the order to stop them.
+  std::optional<std::vector<NodeNames>> batches;
+  std::int64_t waited_ms = 0;
 };
 
 /// What `explain` says of a rule.
@@ -148,6 +166,8 @@ struct RulePage {
 [[nodiscard]] std::vector<std::string> commands_of(const RulePage& page);
 /// How many unwaived findings have this level.
 [[nodiscard]] std::int64_t count_at(const Report& report, Level level);
+/// Something blocks, and all that does may pass by waiting.
+[[nodiscard]] bool is_worth_waiting(const Report& report);
 [[nodiscard]] int exit_status(Verdict verdict);
 
 }  // namespace preflight

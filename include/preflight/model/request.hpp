@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,10 @@ struct Request {
   /// The release that the binaries change to.
   std::optional<KafkaVersion> target;
   FeatureChange feature_change;
+  /// The names of the nodes that stop at the same time; empty for one at a time.
+  std::vector<std::string> together;
+  /// While waiting: the process that each node had when it was last asked about, by its name.
+  std::map<std::string, std::int32_t> earlier_processes;
   std::int64_t now_ms = 0;
   Policy policy;
   std::vector<GivenOption> options;

@@ -21,6 +21,9 @@ struct Service {
   Settings environment;
   std::optional<Account> user;
   Stated pid;
+  std::optional<std::int64_t> started_at_ms;
+  /// Its start script runs. It has no pid until that has become the server.
+  bool is_launching = false;
   /// The name of its unit.
   std::string unit;
   ServiceLimits limits;

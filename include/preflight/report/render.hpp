@@ -26,6 +26,8 @@ enum class Tint : std::uint8_t { bold, dim, red, green, yellow, magenta };
 
 /// "refuse: rollback of node 4 is not safe (1 refusal)", and what matters and was not examined.
 [[nodiscard]] std::string verdict_line(const Report& report);
+/// "23 of 23 replicas in sync", or "" where the report counts none.
+[[nodiscard]] std::string replica_counts(const Report& report);
 
 [[nodiscard]] std::string render_text(const Report& report, const Terminal& terminal);
 [[nodiscard]] std::string render_edit(const EditReport& report, const Terminal& terminal);

@@ -15,6 +15,7 @@ constexpr bool before_a_start_or_stop(const Operation& it) { return it.starts ||
 constexpr bool before_a_start_or_edit(const Operation& it) { return it.starts || it.edits; }
 constexpr bool before_a_start_or_audit(const Operation& it) { return it.starts || it.audits; }
 constexpr bool before_a_stop(const Operation& it) { return it.stops; }
+constexpr bool after_a_start(const Operation& it) { return it.follows_a_start; }
 constexpr bool before_a_format(const Operation& it) { return it.formats; }
 constexpr bool before_kafka_storage(const Operation& it) { return it.runs_kafka_storage(); }
 constexpr bool before_an_edit(const Operation& it) { return it.edits; }

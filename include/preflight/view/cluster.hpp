@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 
+#include "preflight/model/asked_host.hpp"
 #include "preflight/view/node.hpp"
 
 namespace preflight {
@@ -14,6 +15,8 @@ struct Evidence {
   std::vector<Facts> baselines;
   /// The names of nodes that are known to be gone.
   Strings absent;
+  /// Those that were asked for their facts just now. What they gave is among the peers.
+  std::vector<AskedHost> hosts;
 };
 
 /// A partition that is assigned to a broker, as one node's facts show it.
@@ -43,6 +46,7 @@ class Cluster {
   [[nodiscard]] bool is_absent(const std::string& name) const {
     return has(evidence_.absent, name);
   }
+  [[nodiscard]] std::span<const AskedHost> asked_hosts() const { return evidence_.hosts; }
   [[nodiscard]] std::span<const Node* const> nodes_called(const std::string& name) const;
   /// Null where there are no facts of that broker or controller.
   [[nodiscard]] const Node* kafka_node(std::int32_t id) const;

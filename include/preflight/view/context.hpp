@@ -45,6 +45,10 @@ struct Context {
   std::span<const Waiver> unused_waivers;
 
   [[nodiscard]] const Operation& operation() const { return request.operation; }
+  /// Whether the node of that name is another one, and stops at the same time as this.
+  [[nodiscard]] bool stops_with(const std::string& name) const {
+    return has(request.together, name) && name != node.name();
+  }
   /// The value of a config key, or "" where it is not set. Throws SettingNotKnown.
   [[nodiscard]] std::string setting(const std::string& key) const;
   [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }

@@ -28,6 +28,8 @@ enum class Need : std::uint8_t {
   replayed_levels,
   bootstrap_levels,
   host,
+  /// When the running server's process began.
+  start_time,
   open_files_limit,
   map_count,
   kernel_log,

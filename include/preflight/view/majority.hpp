@@ -18,11 +18,18 @@ struct Majority {
   bool comes_by_waiting = false;
   /// So many are known to be down that there is no majority, even with this node.
   bool is_down = false;
+  /// The same, once the nodes that stop together with this one have stopped.
+  bool goes_down = false;
+  /// The voters that run, are caught up and have a whole log.
+  Ids sound;
   /// The log of every other voter was read, and is whole.
   bool all_logs_are_whole = true;
 };
 
 [[nodiscard]] Majority majority_without(const Context& c);
+
+/// Whether a running controller or ZooKeeper server lacks what its leader has committed.
+[[nodiscard]] bool is_behind(const Context& c, const Node& voter);
 
 /// Whether another KRaft voter's log is whole, and has all that can have been committed.
 [[nodiscard]] bool another_voter_has_every_commit(const Context& c);

@@ -22,6 +22,8 @@ struct Quorum {
   /// Whether these voters can elect a leader and commit.
   [[nodiscard]] bool is_carried_by(const Ids& some) const;
   [[nodiscard]] bool can_do_without(std::optional<std::int32_t> voter) const;
+  /// Among one or two voters no stop is ever survived, and so none is refused.
+  [[nodiscard]] bool survives_no_stop() const { return voters.size() == 1 || voters.size() == 2; }
   /// As findings and --absent call it.
   [[nodiscard]] std::string name_of_voter(std::int32_t id) const;
   /// Null where there are no facts of it.

@@ -5,7 +5,8 @@
 
 namespace preflight {
 
-/// It is --absent, or its facts show it stopped: it then holds no replica, whatever an ISR says.
+/// It is --absent, its facts show it stopped, or it stops together with this node. It then holds no
+/// replica, whatever an ISR says.
 [[nodiscard]] bool is_down(const Context& c, std::int32_t broker);
 /// The ISR's other members that are not down, in the order in which Kafka elects them.
 [[nodiscard]] Ids live_in_sync(const Context& c, const Replica& replica);
@@ -14,6 +15,11 @@ namespace preflight {
 /// The value that this broker would apply as the partition's leader.
 [[nodiscard]] std::int64_t min_insync(const Context& c, const Replica& replica,
                                       std::int32_t leader);
+/// How many in-sync replicas a stop must leave to a partition. One that can never keep its
+/// min.insync.replicas through a stop must still keep a leader.
+[[nodiscard]] constexpr std::int64_t must_stay_in_sync(std::int64_t replicas, std::int64_t least) {
+  return std::min(replicas - 1, replicas > least ? std::max<std::int64_t>(least, 1) : 1);
+}
 [[nodiscard]] bool allows_unclean_election(const Context& c, const Replica& replica);
 /// The id of the directory that the controller has recorded for this node's replica, if known.
 [[nodiscard]] std::optional<Uuid> assigned_directory(const Node& broker, const Replica& replica);

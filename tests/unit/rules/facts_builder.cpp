@@ -265,6 +265,7 @@ Facts plain_directories() {
 
 Facts running(Facts facts) {
   facts.service.pid = 4242;
+  facts.service.started_at_ms = now_ms - (60 * minute_ms);
   if (facts.kind != NodeKind::kafka) return facts;
   for (auto& dir : facts.directories) {
     dir.kafka.lock = LockState::held;

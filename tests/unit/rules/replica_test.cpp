@@ -69,7 +69,12 @@ RuleTests replica_tests() {
       {"replica.not-redundant",
        restarting_in_zookeeper_mode(),
        {peers(), of_peers(Probe::database)},
-       {warns("too few replicas", [](Case& c) { c.set("min.insync.replicas", "3"); }),
+       {warns("it has one replica",
+              [](Case& c) {
+                c = restarting().in_sync({1});
+                c.metadata().topics[0].partitions[0].replicas = {1};
+              }),
+        warns("too few replicas", [](Case& c) { c.set("min.insync.replicas", "3"); }),
         warns("too few replicas",
               [](Case& c) {
                 c = restarting();

@@ -14,6 +14,7 @@ BENCHMARKS = {
     "verify": logs.verify,
     "replay": logs.replay,
     "cluster": cluster.checklist,
+    "batches": cluster.batches,
 }
 
 

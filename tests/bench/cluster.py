@@ -1,4 +1,7 @@
 import json
+import random
+import shutil
+import subprocess
 
 from kafkalab import encode
 from kafkalab.cluster import take_facts
@@ -38,6 +41,64 @@ def write_cluster(world, folder, count):
         facts["config"]["values"]["node.id"] = content["meta"]["values"]["broker.id"] = str(node)
         (folder / f"broker{node}.json").write_text(json.dumps(facts, separators=(",", ":")))
     return [PROGRAM, "cluster", "rollback", folder]
+
+
+def place_at_random(folder):
+    """Gives the running brokers partitions of three replicas, which no rack keeps apart."""
+    files = {int(path.stem.removeprefix("broker")): path for path in folder.glob("broker*.json")}
+    ids, shuffle = sorted(files), random.Random(1).shuffle
+    assigned = {node: [[] for _ in range(TOPICS)] for node in ids}
+    for topic in range(TOPICS):
+        index = 0
+        for _ in range(PARTITIONS):
+            shuffle(ids)
+            for replicas in zip(ids[::3], ids[1::3], ids[2::3], strict=False):
+                for node in replicas:
+                    assigned[node][topic].append([index, replicas, replicas, replicas[0], -1, []])
+                index += 1
+    for node, path in files.items():
+        facts = json.loads(path.read_text())
+        on_disk = facts["directories"][0]["kafka"]["topics"]
+        for row, stored, partitions in zip(
+            facts["metadata"]["topics"], on_disk, assigned[node], strict=True
+        ):
+            row[3] = partitions
+            stored[3:5] = [each[0] for each in partitions], stored[4][: len(partitions)]
+        facts["config"]["rack"] = f"rack{node % 3}"
+        write_as_running(facts, path)
+    controller = folder / "controller0.json"
+    write_as_running(json.loads(controller.read_text()), controller)
+
+
+def write_as_running(facts, path):
+    facts["service"]["pid"] = 4242
+    facts["metadata"]["last_record_at_ms"] = facts["metadata"]["written_at_ms"] = facts[
+        "taken_at_ms"
+    ]
+    path.write_text(json.dumps(facts, separators=(",", ":")))
+
+
+def batches(scratch):
+    folder = scratch / "1000"
+    write_cluster(Image("migrated").unpack(scratch, K39), folder, 1000)
+    place_at_random(folder)
+    policy = scratch / "policy.toml"
+    policy.write_text("[thresholds]\nlive_facts_max_age_seconds = 3600\n")
+    planning = [PROGRAM, "cluster", "restart", folder, "--policy", policy, "-o", "json"]
+    # With a node's facts given twice, each node is judged as before, but no batch is planned.
+    judging = [*planning, shutil.copy(folder / "controller0.json", scratch)]
+    plan, none = (
+        json.loads(subprocess.run(each, capture_output=True, check=False).stdout)["batches"]
+        for each in (planning, judging)
+    )
+    assert (sum(map(len, plan)) > 1000, none) == (True, [])
+    with_plan, without = side_by_side(planning, judging, rounds=3, statuses=(0, 3))
+    yield Figure(
+        "cluster restart of 1,000 brokers, with / without the plan",
+        with_plan / without,
+        f"{with_plan:.1f} s against {without:.1f} s",
+        at_most=1.25,
+    )
 
 
 def checklist(scratch):

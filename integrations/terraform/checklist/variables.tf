@@ -1,5 +1,5 @@
 variable "gate" {
-  description = "The gate to ask: format, start, stop, restart, migrate, rollback, finalize or upgrade."
+  description = "The gate to ask: format, start, stop, restart, ready, migrate, rollback, finalize or upgrade."
   type        = string
 }
 
@@ -13,6 +13,24 @@ variable "facts" {
   description = "Saved facts files, or folders of them, to judge in place of a live node."
   type        = list(string)
   default     = []
+}
+
+variable "hosts" {
+  description = "Hosts whose facts are taken now, each as NAME, NAME:CONFIG or @FILE. Without a config, they are judged as a cluster."
+  type        = list(string)
+  default     = []
+}
+
+variable "via" {
+  description = "How the program reaches those hosts, such as \"ssh {} sudo -n kafka-preflight\"."
+  type        = string
+  default     = null
+}
+
+variable "wait" {
+  description = "Ask again for up to this many seconds, while only findings that may pass by waiting stand in the way."
+  type        = number
+  default     = null
 }
 
 variable "arguments" {

@@ -17,6 +17,9 @@ module "command" {
   gate           = var.gate
   config         = var.config
   facts          = var.facts
+  hosts          = var.hosts
+  via            = var.via
+  wait           = var.wait
   arguments      = concat(var.arguments, ["--output", "text"])
   command_prefix = var.command_prefix
 }

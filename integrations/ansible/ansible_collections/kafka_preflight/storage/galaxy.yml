@@ -1,7 +1,7 @@
 ---
 namespace: kafka_preflight
 name: storage
-version: 1.0.0
+version: 1.1.0
 readme: README.md
 authors: [kafka-preflight maintainers]
 description: Ask kafka-preflight before a Kafka or ZooKeeper node is formatted, restarted or migrated

@@ -1,46 +1,64 @@
 ---
-# Asks the restart gate, with fresh facts from the voters, until nothing is left that passes by waiting.
-- name: Take the facts of the controllers and ZooKeeper servers
+# Asks the gate preflight_question, with fresh facts, until it says go or waiting cannot help.
+# preflight_scope is node for each host by itself, batch for these hosts together, or cluster.
+- name: Take the other nodes' facts
   kafka_preflight.storage.node_facts:
     config: "{{ hostvars[item].preflight_config | default(omit) }}"
     arguments: "{{ hostvars[item].preflight_node_arguments | default([]) }}"
     executable: "{{ hostvars[item].preflight_executable | default(omit) }}"
   delegate_to: "{{ item }}"
-  loop: >-
-    {{ preflight_peers | default(groups.kafka_controller | default([]) + groups.zookeeper | default([]))
-       | difference([inventory_hostname]) }}
-  register: voters
+  # A loop goes host by host, so each host of the batch takes a share.
+  loop: "{{ witnesses[ansible_play_batch.index(inventory_hostname) :: ansible_play_batch | length] }}"
+  vars:
+    witnesses: "{{ preflight_voters if preflight_scope == 'node' else preflight_all_nodes }}"
+  register: preflight_share
 
-- name: Ask the restart gate
-  kafka_preflight.storage.gate:
-    gate: restart
-    config: "{{ preflight_config | default(omit) }}"
-    peers: "{{ voters.results | default([]) | map(attribute='ansible_facts.kafka_preflight') | list }}"
-    arguments: "{{ preflight_node_arguments | default([]) + preflight_arguments | default([]) }}"
+- name: Ask about the node
+  when: preflight_scope == 'node'
+  block:
+    - name: Ask the gate {{ preflight_question }}
+      kafka_preflight.storage.gate:
+        gate: "{{ preflight_question }}"
+        to: "{{ preflight_upgrade_to | string if preflight_question == 'upgrade' else omit }}"
+        config: "{{ preflight_config | default(omit) }}"
+        peers: "{{ preflight_taken_facts }}"
+        wait: "{{ [preflight_delay | default(10) | float, 60] | min }}"
+        arguments: "{{ preflight_node_arguments | default([]) + preflight_arguments | default([]) }}"
+        executable: "{{ preflight_executable | default(omit) }}"
+        must_go: false
+      register: preflight_node_answer
+
+    - name: Note the node's id
+      ansible.builtin.set_fact:
+        preflight_node: "{{ preflight_node_answer.report.nodes[0].node }}"
+
+- name: Ask the cluster's gate {{ preflight_question }}
+  kafka_preflight.storage.cluster:
+    gate: "{{ preflight_question }}"
+    facts: "{{ preflight_taken_facts }}"
+    nodes: "{{ ansible_play_batch | map('extract', hostvars, 'preflight_node') | list if preflight_scope == 'batch' else [] }}"
+    wait: "{{ [preflight_delay | default(10) | float, 60] | min }}"
+    arguments: "{{ preflight_arguments | default([]) }}"
     executable: "{{ preflight_executable | default(omit) }}"
     must_go: false
-  register: gate
+  when: preflight_scope != 'node'
+  run_once: true # noqa: run-once[task]
+  register: preflight_cluster_answer
 
 - name: Count the attempt
   ansible.builtin.set_fact:
-    preflight_waiting: "{{ unsettled }}"
-    preflight_attempt: "{{ preflight_attempt | default(0) | int + 1 if unsettled | bool else 0 }}"
+    preflight_answer: "{{ answer }}"
+    preflight_attempt: "{{ 0 if answer.verdict == 'go' else preflight_attempt | default(0) | int + 1 }}"
   vars:
-    unsettled: "{{ gate.retryable or (must_run | bool and not gate.report.nodes[0].running) }}"
+    answer: "{{ preflight_node_answer if preflight_scope == 'node' else preflight_cluster_answer }}"
 
 - name: Stop the roll
   ansible.builtin.fail:
-    msg: "{{ 'The node did not settle in time. ' if preflight_waiting | bool else '' }}{{ gate.msg }}"
-  when: >-
-    preflight_attempt | int > preflight_attempts | default(60) | int
-    or (gate.verdict != 'go' and not preflight_waiting | bool)
+    msg: "{{ 'The time to wait is over. ' if preflight_answer.retryable else '' }}{{ preflight_answer.msg }}"
+  when:
+    - preflight_answer.verdict != 'go'
+    - not preflight_answer.retryable or preflight_attempt | int > preflight_attempts | default(60) | int
 
-- name: Try again
-  when: preflight_waiting | bool
-  block:
-    - name: Wait
-      ansible.builtin.wait_for:
-        timeout: "{{ preflight_delay | default(10) }}"
-
-    - name: Ask again
-      ansible.builtin.include_tasks: settle.yml
+- name: Ask again
+  ansible.builtin.include_tasks: settle.yml
+  when: ansible_play_batch | map('extract', hostvars, ['preflight_answer', 'verdict']) | reject('eq', 'go') | list | length > 0

@@ -16,16 +16,4 @@ options:
   kafka_version:
     description: The Kafka release. By default it is read from the installed jars.
     type: str
-  policy:
-    description: A policy file on the host.
-    type: path
-  arguments:
-    description: More options for the program.
-    type: list
-    elements: str
-    default: []
-  executable:
-    description: Where the program is.
-    type: path
-    default: kafka-preflight
 """

@@ -6,52 +6,21 @@ module: gate
 short_description: Ask whether an operation is safe on a Kafka or ZooKeeper node
 description: Runs one gate. It never changes anything, and runs in check mode too.
 author: kafka-preflight maintainers
-extends_documentation_fragment: [kafka_preflight.storage.node]
+extends_documentation_fragment:
+  - kafka_preflight.storage.program
+  - kafka_preflight.storage.node
+  - kafka_preflight.storage.evidence
+  - kafka_preflight.storage.question
 options:
-  gate:
-    description: The operation that is about to be done.
-    type: str
-    required: true
-    choices: [format, start, stop, restart, migrate, rollback, finalize, upgrade]
-  to:
-    description: For C(upgrade), the release, or the directory of its installation. Quote a number.
-    type: str
-  release_version:
-    description: For C(finalize), ask about this release's feature levels, and not about the migration.
-    type: str
-  phase:
-    description: Where the cluster is now.
-    type: str
-    choices: [zookeeper, pre-migration, dual-write, kraft]
-  new_cluster:
-    description: This blank node founds a cluster, and replaces nothing.
-    type: bool
-    default: false
-  ignore_formatted:
-    description: As C(kafka-storage format) takes it.
-    type: bool
-    default: false
-  strict:
-    description: A warning refuses, and what was not examined is unknown.
-    type: bool
-    default: false
-  must_go:
-    description: Fail the task unless the verdict is go.
-    type: bool
-    default: true
-  cluster_id:
-    description: The cluster that the node must belong to.
-    type: str
   peers:
     description: Other nodes' facts, as M(kafka_preflight.storage.node_facts) returns them.
     type: list
     elements: dict
     default: []
-  waive:
-    description: Findings to accept, each as C(RULE) or C(RULE:PATH).
-    type: list
-    elements: str
-    default: []
+  ask_kafka:
+    description: Also have the release's own jars check the config.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -61,6 +30,11 @@ EXAMPLES = r"""
     config: /etc/kafka/server.properties
     ignore_formatted: true
     phase: dual-write
+
+- name: Wait until the node is back in service
+  kafka_preflight.storage.gate:
+    gate: ready
+    wait: 600
 """
 
 RETURN = r"""
@@ -83,27 +57,18 @@ from ansible_collections.kafka_preflight.storage.plugins.module_utils import pre
 
 
 def main() -> None:
-    gates = ["format", "start", "stop", "restart", "migrate", "rollback", "finalize", "upgrade"]
     module = AnsibleModule(
         argument_spec={
             **preflight.NODE_OPTIONS,
             **preflight.EVIDENCE_OPTIONS,
-            **{name: {"type": "bool", "default": False} for name in preflight.SWITCHES},
-            "gate": {"type": "str", "required": True, "choices": gates},
-            "phase": {
-                "type": "str",
-                "choices": ["zookeeper", "pre-migration", "dual-write", "kraft"],
-            },
-            "to": {"type": "str"},
-            "release_version": {"type": "str"},
-            "must_go": {"type": "bool", "default": True},
+            **preflight.QUESTION_OPTIONS,
+            "peers": preflight.FACTS_OPTION,
+            "ask_kafka": {"type": "bool", "default": False},
         },
         supports_check_mode=True,
     )
     report = preflight.run(module, module.params["gate"])
-    blockers = preflight.findings_at(report, "refuse", "unknown")
-    waits = any(each["retryable"] for each in preflight.findings_at(report, "warn") + blockers)
-    retryable = waits and all(each["retryable"] for each in blockers)
+    retryable = preflight.is_retryable(report)
     preflight.finish(module, report, module.params["must_go"], changed=False, retryable=retryable)
 
 

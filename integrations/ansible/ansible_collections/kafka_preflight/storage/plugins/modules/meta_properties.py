@@ -6,7 +6,10 @@ module: meta_properties
 short_description: Write or convert a broker's meta.properties
 description: Runs C(meta init) or C(meta convert). With nothing to write it passes, even beside a running broker.
 author: kafka-preflight maintainers
-extends_documentation_fragment: [kafka_preflight.storage.node]
+extends_documentation_fragment:
+  - kafka_preflight.storage.program
+  - kafka_preflight.storage.node
+  - kafka_preflight.storage.evidence
 options:
   state:
     description:
@@ -15,18 +18,10 @@ options:
     type: str
     required: true
     choices: [initialized, version_0, version_1]
-  cluster_id:
-    description: The cluster that the node must belong to.
-    type: str
   peers:
     description: Other nodes' facts, as M(kafka_preflight.storage.node_facts) returns them.
     type: list
     elements: dict
-    default: []
-  waive:
-    description: Findings to accept, each as C(RULE) or C(RULE:PATH).
-    type: list
-    elements: str
     default: []
 """
 
@@ -61,6 +56,7 @@ def main() -> None:
         argument_spec={
             **preflight.NODE_OPTIONS,
             **preflight.EVIDENCE_OPTIONS,
+            "peers": preflight.FACTS_OPTION,
             "state": {"type": "str", "required": True, "choices": list(COMMANDS)},
         },
         supports_check_mode=True,

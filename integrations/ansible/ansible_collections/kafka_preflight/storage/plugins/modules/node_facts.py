@@ -6,7 +6,7 @@ module: node_facts
 short_description: Take a Kafka or ZooKeeper node's storage facts
 description: The facts hold no secret. They serve as peers of a gate, and for the cluster's checklist.
 author: kafka-preflight maintainers
-extends_documentation_fragment: [kafka_preflight.storage.node]
+extends_documentation_fragment: [kafka_preflight.storage.program, kafka_preflight.storage.node]
 """
 
 EXAMPLES = r"""

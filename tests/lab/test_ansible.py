@@ -3,53 +3,20 @@
 import json
 import os
 import re
-import socketserver
-import subprocess
-import threading
 
 import pytest
 from kafkalab import faults
-from kafkalab.cluster import GatedCluster
-from kafkalab.gate import PROGRAM, REPOSITORY, ask_node
+from kafkalab.cluster import GatedCluster, take_facts
+from kafkalab.gate import PROGRAM, ask_node
 from kafkalab.images import Image
+from kafkalab.playbooks import ROLLING_RESTART, play
 from kafkalab.releases import K39
-
-pytestmark = pytest.mark.short
-COLLECTIONS = REPOSITORY / "integrations" / "ansible"
-ENVIRONMENT = {
-    **os.environ,
-    "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS),
-    "ANSIBLE_PIPELINING": "true",
-    "LC_ALL": "C.UTF-8",
-}
+from kafkalab.rolls.manager import ServiceManager
+from kafkalab.rolls.racks import RackedCluster
+from kafkalab.sshd import Sshd, entry
 
 
-def play(world, playbook, *options, **variables):
-    def hosts(nodes):
-        return {
-            "hosts": {node.name: {"preflight_config": str(node.write_config())} for node in nodes}
-        }
-
-    groups = {"kafka_controller": hosts(world.controllers), "kafka_broker": hosts(world.brokers)}
-    groups["zookeeper"] = hosts(filter(None, [world.zookeeper]))
-    shared = {"ansible_connection": "local", "ansible_python_interpreter": "/usr/bin/python3"}
-    (world.root / "inventory.json").write_text(
-        json.dumps({"all": {"children": groups, "vars": shared}})
-    )
-    extra = json.dumps({"preflight_executable": str(PROGRAM), **variables})
-    command = [
-        "ansible-playbook",
-        "-i",
-        world.root / "inventory.json",
-        "-e",
-        extra,
-        *options,
-        playbook,
-    ]
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    return subprocess.run(command, env=ENVIRONMENT, text=True, check=False, **pipes)
-
-
+@pytest.mark.short
 def test_the_checklist_ends_in_one_report(tmp_path):
     world = Image("migrated").unpack(tmp_path, K39)
     report = tmp_path / "report.html"
@@ -63,6 +30,7 @@ def test_the_checklist_ends_in_one_report(tmp_path):
     assert (result.returncode, "meta.version-blocks-rollback" in report.read_text()) == (2, True)
 
 
+@pytest.mark.short
 def test_the_role_and_the_modules(tmp_path):
     world = Image("migrated").unpack(tmp_path, K39)
     broker = world.brokers[0]
@@ -102,45 +70,91 @@ def test_the_role_and_the_modules(tmp_path):
     assert os.access(tmp_path / "bin" / PROGRAM.name, os.X_OK)
 
 
-def test_a_rolling_restart_stops_before_a_bad_node(tmp_path):
-    restarted = []
-
-    class Restart(socketserver.StreamRequestHandler):
-        """Stands in for the service manager: it returns as soon as the server is launched."""
-
-        def handle(self):
-            name = self.rfile.readline().decode().strip()
-            node = world.running[name].node
-            restarted.append(name)
-            world.stop(node)
-            world.launch(node)
-
-    with (
-        GatedCluster(tmp_path, K39) as world,
-        socketserver.TCPServer(("127.0.0.1", 0), Restart) as manager,
-    ):
-        threading.Thread(target=manager.serve_forever, daemon=True).start()
+@pytest.mark.short
+def test_a_rolling_restart_stops_before_a_bad_node_and_resumes(tmp_path):
+    with GatedCluster(tmp_path, K39) as world, ServiceManager(world) as manager:
         world.add_controllers()
         first, second = (world.add_broker().as_kraft_broker() for _ in range(2))
         for node in world.nodes:
             world.format(node)
         world.start(*world.nodes)
         world.seed_records("1,2 2,1 1,2")
-        request = f"exec 3<>/dev/tcp/127.0.0.1/{manager.server_address[1]}; echo {{{{ inventory_hostname }}}} >&3; cat <&3"
-        roll = {
-            "preflight_hosts": "kafka_broker",
-            "preflight_restart_command": ["bash", "-c", request],
-            "preflight_delay": 1,
-        }
+        roll = {**manager.playbook_variables, "preflight_hosts": "kafka_broker"}
 
         faults.mkdir("lost+found")(second)
-        result = play(world, "kafka_preflight.storage.rolling_restart", **roll)
-        assert (result.returncode, restarted) == (2, [first.name]), result.stdout
+        result = play(world, ROLLING_RESTART, **roll)
+        assert (result.returncode, manager.take_waves()) == (2, [[first]]), result.stdout
         assert "refuse layout.foreign-directory" in result.stdout
 
         faults.remove("lost+found")(second)
-        result = play(world, "kafka_preflight.storage.rolling_restart", **roll)
-        assert (result.returncode, restarted[1:]) == (0, [first.name, second.name]), result.stdout
+        result = play(world, ROLLING_RESTART, **roll)
+        assert (result.returncode, manager.take_waves()) == (0, [[second]]), result.stdout
+        assert not roll["preflight_progress"].exists()
         assert "replica.out-of-sync" in ask_node(second, "stop").report["passed"]
         assert world.missing_records() == 0
-        manager.shutdown()
+
+
+def run_modules(world, **calls):
+    """Each call is a module and its arguments. Returns the results under the calls' names."""
+    tasks = [
+        {
+            f"kafka_preflight.storage.{module}": {"executable": PROGRAM, **arguments},
+            "register": name,
+            "ignore_errors": True,
+        }
+        for name, (module, arguments) in calls.items()
+    ]
+    results = world.root / "results.json"
+    everything = ", ".join(f"{name}={name}" for name in calls)
+    content = f"{{{{ dict({everything}) | to_json }}}}"
+    tasks.append({"ansible.builtin.copy": {"dest": results, "content": content}})
+    site = world.root / "site.yml"
+    site.write_text(
+        json.dumps([{"hosts": "broker1", "gather_facts": False, "tasks": tasks}], default=str)
+    )
+    result = play(world, site)
+    assert result.returncode == 0, result.stdout
+    return json.loads(results.read_text())
+
+
+def test_the_modules_ask_other_hosts(tmp_path):
+    with RackedCluster(tmp_path, K39) as world, Sshd(tmp_path / "ssh") as sshd:
+        first, _, last = world.found("combined", brokers=3).nodes
+        others = {"hosts": [entry(node) for node in world.nodes], "via": sshd.via}
+        folder = take_facts(world)
+        facts = [json.loads(path.read_text()) for path in folder.iterdir()]
+        results = run_modules(
+            world,
+            from_paths=("cluster", {"gate": "restart", "paths": [folder]}),
+            from_facts=("cluster", {"gate": "restart", "facts": facts}),
+            from_hosts=("cluster", {"gate": "restart", **others}),
+            one_rack=("cluster", {"gate": "stop", "rack": "a", **others}),
+            two_nodes=("cluster", {"gate": "stop", "nodes": [1, 2], **others}),
+        )
+        for name in ("from_paths", "from_facts", "from_hosts"):
+            assert sorted(results[name]["batches"]) == [["1"], ["2"], ["3"]], results[name]
+        assert [name for name, result in results.items() if result["failed"]] == ["two_nodes"]
+        assert "replica.below-min-isr" in results["two_nodes"]["msg"]
+
+        world.stop(last)
+        results = run_modules(
+            world,
+            stopped=("gate", {"gate": "ready", "config": last.config, "wait": 600, **others}),
+            running=("gate", {"gate": "ready", "config": first.config, "wait": 60, **others}),
+        )
+        assert [results[name]["verdict"] for name in ("stopped", "running")] == ["refuse", "go"]
+        assert "ready.not-running" in results["stopped"]["msg"]
+
+        world.launch(last)
+        results = run_modules(world, whole=("cluster", {"gate": "ready", "wait": 90, **others}))
+        assert results["whole"]["verdict"] == "go", results
+        assert world.in_sync()
+
+
+def test_a_rolling_restart_in_check_mode_restarts_nothing(tmp_path):
+    with RackedCluster(tmp_path, K39) as world, ServiceManager(world) as manager:
+        world.found("combined", brokers=3)
+        roll = {**manager.playbook_variables, "preflight_batches": True}
+        result = play(world, ROLLING_RESTART, "--check", **roll)
+        assert (result.returncode, manager.take_waves()) == (0, []), result.stdout
+        assert not roll["preflight_progress"].exists()

@@ -1,8 +1,6 @@
 """Packages, units, Terraform and Prometheus, each tried with the real tool."""
 
 import hashlib
-import json
-import os
 import re
 import shutil
 import subprocess
@@ -12,7 +10,9 @@ from kafkalab import faults
 from kafkalab.cluster import take_facts
 from kafkalab.gate import PROGRAM, REPOSITORY, about, run
 from kafkalab.images import FIXTURES, Image
+from kafkalab.opentofu import tofu
 from kafkalab.releases import CACHE, K39
+from kafkalab.sshd import Sshd, entry
 from kafkalab.volumes import sh
 
 pytestmark = pytest.mark.short
@@ -127,27 +127,6 @@ def test_promtool_accepts_the_metrics(world):
         )
 
 
-def tofu(folder, module, action, **inputs):
-    program = shutil.which("tofu", path=CACHE / "opentofu/bin")
-    if not program:
-        pytest.skip("OpenTofu and its provider come from conda-forge, and there is no micromamba")
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(INTEGRATIONS / "terraform", folder / "modules")
-    call = {"source": f"./modules/{module}", "program": str(PROGRAM), **inputs}
-    (folder / "main.tf.json").write_text(json.dumps({"module": {"judged": call}}, default=str))
-    env = {**os.environ, "TF_CLI_ARGS": "-no-color"}
-    subprocess.run(
-        [program, "init", f"-plugin-dir={CACHE}/opentofu/plugins"],
-        cwd=folder,
-        env=env,
-        capture_output=True,
-        check=True,
-    )
-    return subprocess.run(
-        [program, *action.split()], cwd=folder, env=env, capture_output=True, text=True, check=False
-    )
-
-
 def test_opentofu_goes_on_only_at_go(world, tmp_path):
     broker = world.brokers[0]
     facts = take_facts(world)
@@ -185,3 +164,19 @@ def test_the_checklist_module_fails_the_plan(world, tmp_path):
     faults.meta_version(1)(broker)
     status, error = planned(facts=[take_facts(world)])
     assert (status, "meta.version-blocks-rollback" in error) == (1, True)
+
+
+def test_opentofu_asks_hosts(world, tmp_path):
+    with Sshd(tmp_path / "ssh") as sshd:
+
+        def tried(module, action, **inputs):
+            others = {"hosts": [entry(node) for node in world.nodes], "via": sshd.via}
+            result = tofu(tmp_path / "tofu", module, action, **others, **inputs)
+            return result.returncode, result.stdout + result.stderr
+
+        for node in world.nodes:
+            node.write_config()
+        status, said = tried("checklist", "plan", gate="rollback")
+        assert (status, sshd.logins()) == (0, len(world.nodes)), said
+        status, said = tried("gate", "apply -auto-approve", gate="ready", wait=600)
+        assert (status, "ready.not-running" in said) == (1, True), said

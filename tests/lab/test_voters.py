@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import socket
 import tempfile
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import pytest
 from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
 from kafkalab.cluster import take_facts
+from kafkalab.ensemble import ensemble, serves, start
 from kafkalab.gate import ask_node
 from kafkalab.histories import disks
 from kafkalab.histories.plan import Layout
@@ -17,7 +17,6 @@ from kafkalab.histories.play import Play
 from kafkalab.histories.runs import running
 from kafkalab.histories.stage import Broken
 from kafkalab.histories.verdicts import disagreements_in
-from kafkalab.nodes import ZooKeeperNode
 from kafkalab.releases import K39, K41, K44
 from kafkalab.servers import ServerFailed
 from kafkalab.world import World
@@ -30,31 +29,6 @@ def world(request):
         World(Path(root), getattr(request, "param", K39)) as made,
     ):
         yield made
-
-
-def serves(server):
-    host, port = server.address.split(":")
-    try:
-        with socket.create_connection((host, int(port)), timeout=5) as connection:
-            connection.sendall(b"srvr")
-            return b"Mode: " in connection.makefile("rb").read()
-    except ConnectionError:
-        return False
-
-
-def start(world, *servers):
-    for server in servers:
-        world.launch(server)
-    wait_until(lambda: all(map(serves, servers)), "the ensemble")
-
-
-def ensemble(world, size, settings):
-    servers = [ZooKeeperNode(world, f"zookeeper{n}", n) for n in range(1, size + 1)]
-    for server in servers:
-        server.join(range(1, size + 1)).set(settings).data.mkdir(parents=True)
-        (server.data / "myid").write_text(f"{server.id}\n")
-    start(world, *servers)
-    return servers
 
 
 def stop_gate(server, servers):

@@ -1,0 +1,1 @@
+"""Clusters that are restarted node by node, under load."""

@@ -1,51 +1,124 @@
-"""Runs clang-tidy on every C++ file that has changed, or whose headers have, since it last passed."""
+"""Runs clang-tidy on every C++ file that has changed, or whose headers have, since it last passed.
+
+Most of its time goes to the standard headers, so several files are first checked as one text. If
+that text has a finding, or does not compile, each of its files is checked by itself.
+"""
 
 import hashlib
 import json
 import os
 import re
+import shlex
+import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+OWN_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+ANY_INCLUDE = re.compile(r"^#include .+\n", re.MULTILINE)
+PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
+DEFINITION = re.compile(r"^(?![ /}#]|template)[^(={\n]*?(\w+)(?= ?[(={]| : )", re.MULTILINE)
+MOST_IN_A_GROUP = 10
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    flags: tuple[str, ...]
+    stamp: Path
+
+    @property
+    def private_names(self) -> set[str]:
+        return set(DEFINITION.findall("".join(PRIVATE_PART.findall(self.path.read_text()))))
+
+
+def header_named(name: str, source: Path) -> Path | None:
+    places = (source.parent / name, ROOT / "include" / name, ROOT / "cmd" / name)
+    return next((place for place in places if place.exists()), None)
 
 
 def with_headers(source: Path, seen: set[Path]) -> set[Path]:
     seen.add(source)
-    for name in INCLUDE.findall(source.read_text()):
-        for header in (source.parent / name, ROOT / "include" / name, ROOT / "cmd" / name):
-            if header.exists() and header not in seen:
-                with_headers(header, seen)
+    for name in OWN_INCLUDE.findall(source.read_text()):
+        if (header := header_named(name, source)) and header not in seen:
+            with_headers(header, seen)
     return seen
 
 
-def passes(source: Path, build: Path) -> bool:
-    inputs = [*sorted(with_headers(source, set())), ROOT / ".clang-tidy"]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
-    stamp = build / "passed" / digest
-    if stamp.exists():
-        return True
-    command = ["clang-tidy-19", "--quiet", "-p", str(build), str(source)]
+def sources_of(build: Path) -> Iterator[Source]:
+    commands = json.loads((build / "compile_commands.json").read_text())
+    for file, command in sorted({each["file"]: each["command"] for each in commands}.items()):
+        inputs = [*sorted(with_headers(Path(file), set())), ROOT / ".clang-tidy"]
+        digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+        words = shlex.split(command)
+        yield Source(Path(file), tuple(words[1 : words.index("-o")]), build / "passed" / digest)
+
+
+def in_groups(sources: list[Source]) -> list[list[Source]]:
+    """The files of a group are compiled alike, and keep different names to themselves."""
+    groups: list[tuple[tuple[object, ...], set[str], list[Source]]] = []
+    for source in sources:
+        kind = (source.flags, source.path.relative_to(ROOT).parts[0])
+        names = source.private_names
+        for their_kind, taken, members in groups:
+            if their_kind == kind and len(members) < MOST_IN_A_GROUP and not names & taken:
+                members.append(source)
+                taken.update(names)
+                break
+        else:
+            groups.append((kind, names, [source]))
+    return sorted((members for _, _, members in groups), key=len, reverse=True)
+
+
+def write_as_one(group: list[Source], build: Path) -> Path:
+    includes: dict[str, None] = {}
+    bodies = []
+    for source in group:
+        text = source.path.read_text()
+        for line in ANY_INCLUDE.findall(text):
+            own = OWN_INCLUDE.match(line)
+            header = own and header_named(own[1], source.path)
+            includes[f'#include "{header.resolve()}"\n' if header else line] = None
+        bodies.append(ANY_INCLUDE.sub("", text))
+    top = group[0].path.relative_to(ROOT).parts[0]
+    path = build / "groups" / top / f"{group[0].stamp.name}.cpp"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if (ROOT / top / ".clang-tidy").exists():
+        (path.parent / ".clang-tidy").write_text((ROOT / top / ".clang-tidy").read_text())
+    path.write_text("".join([*includes, *bodies]))
+    return path
+
+
+def findings_in(path: Path, flags: tuple[str, ...]) -> str:
+    command = ["clang-tidy-19", "--quiet", str(path), "--", *flags]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, flush=True)
-        return False
-    stamp.parent.mkdir(exist_ok=True)
-    stamp.touch()
-    return True
+    return "" if result.returncode == 0 else result.stdout or result.stderr or "clang-tidy died"
+
+
+def check(group: list[Source], build: Path) -> None:
+    clean = len(group) > 1 and not findings_in(write_as_one(group, build), group[0].flags)
+    for source in group:
+        if findings := "" if clean else findings_in(source.path, source.flags):
+            print(findings, flush=True)
+        else:
+            source.stamp.touch()
 
 
 def main(build: Path) -> int:
-    commands = json.loads((build / "compile_commands.json").read_text())
-    sources = sorted({Path(command["file"]) for command in commands})
+    (build / "passed").mkdir(exist_ok=True)
+    shutil.rmtree(build / "groups", ignore_errors=True)
+    sources = list(sources_of(build))
+    groups = in_groups([source for source in sources if not source.stamp.exists()])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda source: passes(source, build), sources))
-    print(f"clang-tidy: {results.count(True)} files clean, {results.count(False)} with findings")
-    return 0 if all(results) else 1
+        list(pool.map(lambda group: check(group, build), groups))
+    clean = sum(source.stamp.exists() for source in sources)
+    print(f"clang-tidy: {clean} files clean, {len(sources) - clean} with findings")
+    return 0 if clean == len(sources) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(Path(sys.argv[1]).resolve()))

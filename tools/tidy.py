@@ -22,6 +22,8 @@ OWN_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 ANY_INCLUDE = re.compile(r"^#include .+\n", re.MULTILINE)
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DEFINITION = re.compile(r"^(?![ /}#]|template)[^(={\n]*?(\w+)(?= ?[(={]| : )", re.MULTILINE)
+# Moving such a file's includes to the top, or joining it with others, would change its meaning.
+STAYS_ALONE = re.compile(r'^(#if|int main\()|^ *#include ".*\.inc"', re.MULTILINE)
 MOST_IN_A_GROUP = 10
 
 
@@ -62,7 +64,8 @@ def in_groups(sources: list[Source]) -> list[list[Source]]:
     """The files of a group are compiled alike, and keep different names to themselves."""
     groups: list[tuple[tuple[object, ...], set[str], list[Source]]] = []
     for source in sources:
-        kind = (source.flags, source.path.relative_to(ROOT).parts[0])
+        alone = STAYS_ALONE.search(source.path.read_text())
+        kind = (source.flags, source.path if alone else source.path.relative_to(ROOT).parts[0])
         names = source.private_names
         for their_kind, taken, members in groups:
             if their_kind == kind and len(members) < MOST_IN_A_GROUP and not names & taken:

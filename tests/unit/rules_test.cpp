@@ -38,9 +38,10 @@ TEST(Rules, EachIdIsAFamilyAndACondition) {
     EXPECT_THAT(std::string(rule.id), testing::MatchesRegex("[a-z]+\\.[a-z]+(-[a-z]+)*"));
     families.insert(rule.family());
   }
-  EXPECT_EQ(families, (RuleIds{"access", "cluster", "config", "disk", "feature", "layout", "limits",
-                               "log", "meta", "migration", "mount", "policy", "preflight", "quorum",
-                               "release", "replica", "space", "zookeeper"}));
+  EXPECT_EQ(families, (RuleIds{"access",    "cluster", "config",  "disk",      "feature",
+                               "host",      "layout",  "limits",  "log",       "meta",
+                               "migration", "mount",   "policy",  "preflight", "quorum",
+                               "ready",     "release", "replica", "space",     "zookeeper"}));
 }
 
 TEST(Rules, OnlyThoseAboutTheCallOrTheFactsThemselvesNeedNothing) {
@@ -49,9 +50,10 @@ TEST(Rules, OnlyThoseAboutTheCallOrTheFactsThemselvesNeedNothing) {
     if (std::empty(rule.needs)) needing_nothing.insert(rule.id);
   }
   EXPECT_EQ(needing_nothing,
-            (RuleIds{"cluster.duplicate-facts", "cluster.stale-facts", "mount.host-failed",
-                     "mount.unresponsive", "policy.expired-waiver", "policy.unused-waiver",
-                     "preflight.own-failure"}));
+            (RuleIds{"cluster.duplicate-facts", "cluster.stale-facts", "host.no-facts",
+                     "host.older-program", "mount.host-failed", "mount.unresponsive",
+                     "policy.expired-waiver", "policy.unused-waiver", "preflight.own-failure",
+                     "ready.unknown-state"}));
 }
 
 TEST(Rules, EachSupersedesOnlyRulesThatExist) {

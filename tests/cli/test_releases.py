@@ -73,7 +73,7 @@ def test_a_setting_that_was_changed_or_deleted_no_longer_counts(node, mending):
 
 
 def test_facts_serve_any_release_and_hold_no_secret(node, tmp_path):
-    secrets = {"ssl.key.password": "hunter2", "num.io.threads": "hunter3", "broker.rack": "hunter4",
+    secrets = {"ssl.key.password": "hunter2", "num.io.threads": "hunter3", "ssl.provider": "hunter4",
                "hunter5": "x", "metric.reporters": "com.hunter6.Reporter"}  # fmt: skip
     append(node, SMALL_SEGMENTS, encode.default_broker_config("zookeeper.ssl.keystore.password", "hunter7"),
            encode.topic_config("orders", "retention.ms", "hunter8"))  # fmt: skip

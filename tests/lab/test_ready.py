@@ -9,6 +9,7 @@ from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
 from kafkalab.ensemble import ensemble, serves
 from kafkalab.gate import PROGRAM, ask
+from kafkalab.histories.stage import new_id
 from kafkalab.opentofu import tofu
 from kafkalab.releases import K39, K44, Release
 from kafkalab.servers import SERVING
@@ -176,6 +177,31 @@ def test_a_restarted_controller(world):
     # Without the first, a broker's registration is committed only if the third takes part.
     world.kill(first)
     broker = world.add_broker().as_kraft_broker()
+    world.format(broker)
+    world.start(broker)
+
+
+@pytest.mark.parametrize("release", [K39, K44], ids=str)
+def test_a_controller_on_a_new_disk_is_ready_once_it_votes(world):
+    replaced, second, third = [node.with_dynamic_quorum() for node in world.add_controllers(3)]
+    voters = ",".join(f"{node.id}@{node.quorum_address}:{new_id()}" for node in world.nodes)
+    for node in world.nodes:
+        world.format(node, "--initial-controllers", voters)
+    world.start(*world.nodes)
+    assert_comes_up(replaced)
+    world.stop(replaced)
+    world.wipe(replaced)
+    world.format(replaced, "--no-initial-controllers")
+    world.launch(replaced)
+    assert_refused_for_good(replaced, "ready.not-voting")
+
+    answer = ask("restart", "-c", replaced.config, *hosts(world.nodes))
+    command = answer.finding("quorum.directory-id-mismatch")["command"]
+    world.run_printed(command, CONTROLLER=second.quorum_address)
+    wait_until(lambda: ready(replaced).status == 0, "its vote", 10)
+    # A broker's registration is now committed only if that vote counts.
+    world.kill(third)
+    broker = world.add_broker().as_kraft_broker().with_dynamic_quorum()
     world.format(broker)
     world.start(broker)
 

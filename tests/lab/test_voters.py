@@ -15,11 +15,10 @@ from kafkalab.histories import disks
 from kafkalab.histories.plan import Layout
 from kafkalab.histories.play import Play
 from kafkalab.histories.runs import running
-from kafkalab.histories.stage import Broken
 from kafkalab.histories.verdicts import disagreements_in
 from kafkalab.releases import K39, K41, K44
 from kafkalab.servers import ServerFailed
-from kafkalab.world import World
+from kafkalab.world import Broken, World
 
 
 @pytest.fixture

@@ -2,16 +2,21 @@
 
 import contextlib
 import shutil
+import subprocess
 
 from .client import ClientError, ask, wait_until
 from .nodes import CLUSTER_ID, CONTROLLER_ID, ZOOKEEPER, KafkaNode, ZooKeeperNode
-from .servers import Server, ServerFailed, format_storage
+from .servers import Server, ServerFailed, format_storage, jvm_environment
 
 TOPIC = "orders"
 PARTITIONS = 3
 RECORDS = 300
 TOPIC_SETTINGS = ("segment.ms=86400000", "retention.ms=-1", "index.interval.bytes=1024")
 COPY_DONE = "Completed migration of metadata"
+
+
+class Broken(Exception):
+    """A server has exited, or does not come up."""
 
 
 class World(contextlib.ExitStack):
@@ -50,6 +55,16 @@ class World(contextlib.ExitStack):
         result = format_storage(node, CLUSTER_ID, *flags)
         if result.returncode != 0:
             raise ServerFailed(f"format of {node.name} fails: {result.stdout}")
+
+    def run_printed(self, command, **variables):
+        """With Kafka's own tools."""
+        environment = jvm_environment(self.release, self.nodes[-1]) | variables
+        environment["PATH"] += f":{self.release.home}/bin"
+        result = subprocess.run(
+            ["bash", "-c", command], env=environment, capture_output=True, text=True, check=False
+        )
+        if result.returncode != 0:
+            raise Broken(f"{command} fails: {result.stdout} {result.stderr}")
 
     def launch(self, node, prefix=()):
         self.running[node.name] = Server(node, prefix)

@@ -6,10 +6,10 @@ import time
 
 from ..gate import ask_node
 from ..nodes import CLUSTER_ID
+from ..world import Broken
 from . import disks
 from .plan import Topic
 from .remedies import Unfollowable, follow
-from .stage import Broken
 from .verdicts import blocking, summary_of
 from .witness import Witness
 

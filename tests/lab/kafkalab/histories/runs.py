@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..client import ClientError
 from ..releases import CACHE
+from ..world import Broken
 from .host import Host
 from .play import Play
-from .stage import Broken, Restless, Stage
+from .stage import Restless, Stage
 
 MOST_DEFIED = 2
 

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import subprocess
 import time
 import uuid
 
@@ -10,8 +9,7 @@ from ..client import ClientError, wait_until
 from ..client import ask as kafka
 from ..gate import about, run
 from ..nodes import CLUSTER_ID, ZOOKEEPER
-from ..servers import jvm_environment
-from ..world import World
+from ..world import Broken, World
 from . import disks, wire
 from .plan import BROKERS
 
@@ -29,10 +27,6 @@ TIMERS = {
     # A hosted broker takes seconds to stop these, and no history uses them.
     "log.cleaner.enable": "false",
 }
-
-
-class Broken(Exception):
-    """A server has exited, or does not come up."""
 
 
 class Restless(Exception):
@@ -97,16 +91,6 @@ class Stage(World):
 
     def run_storage_tool(self, node, *flags):
         self.host("format", "format", "-c", node.write_config(), f"-t={CLUSTER_ID}", *flags)
-
-    def run_printed(self, command, **variables):
-        """With Kafka's own tools."""
-        environment = jvm_environment(self.release, self.brokers[0]) | variables
-        environment["PATH"] += f":{self.release.home}/bin"
-        result = subprocess.run(
-            ["bash", "-c", command], env=environment, capture_output=True, text=True, check=False
-        )
-        if result.returncode != 0:
-            raise Broken(f"{command} fails: {result.stdout} {result.stderr}")
 
     def create(self, *topics):
         def words(topic):

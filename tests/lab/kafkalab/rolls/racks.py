@@ -39,10 +39,11 @@ class RackedCluster(World):
     def found(self, mode, brokers=6):
         """`mode` is zk, kraft or combined. There are three voters in each."""
         for rack in itertools.islice(itertools.cycle(RACKS), brokers):
-            self.add_broker().set({"broker.rack": rack, "min.insync.replicas": 2})
+            self.add_broker().set({"broker.rack": rack})
         {"zk": self._use_zookeeper, "kraft": self._use_kraft, "combined": self._combine}[mode]()
         for node in (*self.controllers, *self.brokers):
-            node.set(DEFAULT_TIMERS)
+            # With ELR, the controller's value becomes the cluster's, and overrides a broker's.
+            node.set({"min.insync.replicas": 2, **DEFAULT_TIMERS})
             if node.roles:
                 self.format(node)
         self.start(*self.controllers)

@@ -26,7 +26,7 @@ constexpr Rule no_facts_rule{
     .why =
         "Its node may be the one that cannot spare this one. The other hosts' facts are still judged.",
     .remedy =
-        "check that the command in --via reaches the host with no prompt, and finds kafka-preflight there. If the host is only slow, raise --timeout. If it is down for good, take it out of the list, and name its node with --absent",
+        "check how the host and its config are spelled; a file of hosts is --host @FILE. Check that the command in --via reaches the host with no prompt, and finds kafka-preflight there. If the host is only slow, raise --timeout. If it is down for good, take it out of the list, and also name its node with --absent",
     .supersedes = {"cluster.missing-facts", "quorum.unknown-state", "replica.unknown-state",
                    "ready.unknown-state"},
     .always = true,

@@ -100,7 +100,8 @@ constexpr Rule no_majority_rule{
     .when = [](const Operation& it) { return it.formats || it.stops; },
     .nodes = server_nodes,
     .needs = {Need::config},
-    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
+    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::database,
+                       Probe::contents},
     .check = no_majority,
     .summary = "the other voters do not form a caught-up, undamaged majority",
     .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
@@ -139,8 +140,7 @@ constexpr Rule not_new_rule{
 Outcome unknown_state(const Context& c) {
   if (!stops_a_voter(c)) return not_applicable();
   if (majority_without(c).state != Majority::State::unknown) return {};
-  if (!c.operation().leaves_stopped() && c.request.together.size() < 2)
-    return resting_on(Need::other_voters);
+  if (!c.must_see_the_others()) return resting_on(Need::other_voters);
   Outcome out;
   out.unknown(c.node.config_subject(), "nothing shows whether the other voters form a majority");
   return out;
@@ -155,13 +155,16 @@ constexpr Rule unknown_state_rule{
     .summary = "nothing shows the other voters",
     .why =
         "A voter can be spared only while the others form a majority, and its own disk does not say.",
-    .remedy = "pass the other voters' facts with --host or --peer",
+    .remedy =
+        "pass the other voters' facts with --host or --peer, and name those that are gone with --absent",
 };
 
 Outcome down(const Context& c) {
   const auto majority = majority_without(c);
-  if (!majority.goes_down)
-    return c.node.is_sole_voter() ? Outcome() : resting_on(Need::other_voters);
+  const auto* server = c.node.settings.zookeeper_mode ? c.cluster.zookeeper() : nullptr;
+  const bool has_no_others = c.node.is_sole_voter() ||
+                             (server != nullptr && server->zookeeper.standalone && server->running);
+  if (!majority.goes_down) return has_no_others ? Outcome() : resting_on(Need::other_voters);
   Tally stuck;
   for (const auto& replica : c.assigned->replicas) {
     const bool serves =

@@ -72,8 +72,16 @@ Outcome unknown_state(const Context& c) {
                                 "nothing shows whether it is back in the cluster: " + gap->reason);
     // A server that starts may be rewriting the files.
     finding.retryable = gap->kind == GapKind::unreadable;
-    if (gap->kind != GapKind::not_asked)
+    const auto* server = c.node.settings.zookeeper_mode ? c.cluster.zookeeper() : nullptr;
+    if (server != nullptr && server->running) {
+      finding.message = fmt::format("ZooKeeper server {} does not have this cluster's znodes yet",
+                                    server->name());
+      finding.remedy =
+          "ask again with --wait 600. If it stays so, check that zookeeper.connect names that server's ensemble";
+      finding.retryable = true;
+    } else if (gap->kind != GapKind::not_asked) {
       finding.remedy = "check the node with Kafka's or ZooKeeper's own tools, and waive this rule";
+    }
   }
   return out;
 }

@@ -50,7 +50,7 @@ constexpr Rule missing_class_rule{
         "Kafka 4.0 removed AclAuthorizer, and the OAuth handlers in the package oauthbearer.secured. "
         "The tables know Kafka's own classes, and not your plug-ins.",
     .remedy =
-        "name the class that replaces it. The OAuth handlers keep their names, in the package org.apache.kafka.common.security.oauthbearer",
+        "correct the name, or put your plug-in's jar on the class path. If Kafka has removed the class, name the one that replaces it: for an OAuth handler, that is the same name in the package org.apache.kafka.common.security.oauthbearer",
     .cause = Cause::invalid_config,
     .log_lines = {"ClassNotFoundException"},
     .supersedes = {"migration.wrong-authorizer"},

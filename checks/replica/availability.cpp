@@ -126,12 +126,12 @@ constexpr Rule goes_offline_rule{
     .when = before_a_stop,
     .applies = stops_a_broker,
     .needs = {Need::in_sync_replicas},
-    .draws_on_peers = {Probe::config, Probe::contents},
+    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents},
     .check = goes_offline,
     .summary = "a stop would take a partition offline",
     .why = "Its other replicas are down or behind, so none can take over.",
     .remedy =
-        "bring the other replicas back, and wait until they are in the ISR. With --wait 600, this gate does the waiting",
+        "start the brokers of the other replicas, and wait until those are in the ISR. Once the brokers run, --wait 600 does the waiting",
 };
 
 constexpr Rule below_min_isr_rule{
@@ -139,12 +139,12 @@ constexpr Rule below_min_isr_rule{
     .when = before_a_stop,
     .applies = stops_a_broker,
     .needs = {Need::in_sync_replicas},
-    .draws_on_peers = {Probe::config, Probe::contents},
+    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents},
     .check = below_min_isr,
     .summary = "a stop would take a partition below min.insync.replicas",
     .why = "Producers that ask for acks=all are turned away until a replica returns.",
     .remedy =
-        "bring the other replicas back, and wait until they are in the ISR. With --wait 600, this gate does the waiting",
+        "start the brokers of the other replicas, and wait until those are in the ISR. Once the brokers run, --wait 600 does the waiting",
 };
 
 constexpr Rule not_redundant_rule{
@@ -163,8 +163,7 @@ Outcome unknown_state(const Context& c) {
   // Mere counts of the partitions do not show which brokers share one.
   const bool has_company = c.request.together.size() > 1;
   const auto gap = gap_in(c, has_company ? Need::whole_assignment : Need::in_sync_replicas);
-  if (!gap || (!c.operation().leaves_stopped() && !has_company))
-    return resting_on(Need::in_sync_replicas);
+  if (!gap || !c.must_see_the_others()) return resting_on(Need::in_sync_replicas);
   Outcome out;
   auto& finding =
       out.unknown(c.node.config_subject(), "nothing shows the in-sync replicas: " + gap->reason);

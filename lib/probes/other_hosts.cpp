@@ -37,6 +37,7 @@ std::string message_in(std::string_view errors) {
 bool is_set_up_wrongly(const CommandResult& result) {
   constexpr std::array wrong_call_or_no_program{2, 126, 127};
   return has(wrong_call_or_no_program, result.status) ||
+         contains(result.errors, "Name or service not known") ||
          std::ranges::any_of(refusals_of_a_login,
                              [&](auto each) { return contains(result.errors, each); });
 }

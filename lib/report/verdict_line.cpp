@@ -85,9 +85,11 @@ std::string replica_counts(const Report& report) {
     total->assigned += node.replicas->assigned;
     total->in_sync += node.replicas->in_sync;
   }
-  return total
-             ? fmt::format("{} of {} in sync", total->in_sync, counted(total->assigned, "replica"))
-             : "";
+  const bool all_run = std::ranges::all_of(report.nodes, &NodeSummary::running);
+  return total ? fmt::format("{} of {} in sync{}", total->in_sync,
+                             counted(total->assigned, "replica"),
+                             all_run ? "" : " on the nodes that run")
+               : "";
 }
 
 std::string verdict_line(const Report& report) {

@@ -1,6 +1,7 @@
 #include "preflight/view/majority.hpp"
 
 #include "gaps.hpp"
+#include "preflight/view/readiness.hpp"
 
 namespace preflight {
 namespace {
@@ -77,7 +78,8 @@ Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
   if (c.stops_with(voter->name())) return Standing::stopping;
   if (is_damaged(*voter)) return Standing::damaged;
   if (is_unread(*voter)) return Standing::unread;
-  return is_behind(c, *voter) ? Standing::behind : Standing::sound;
+  return is_behind(c, *voter) || has_not_rejoined_its_quorum(*voter) ? Standing::behind
+                                                                     : Standing::sound;
 }
 
 const Damage* cut_in_metadata(const Node& node) {

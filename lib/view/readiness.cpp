@@ -25,11 +25,15 @@ bool is_of_an_earlier_process(const Node& node, std::optional<std::int64_t> regi
 constexpr const char* earlier_process =
     "the registration is still that of the process before this one, whose session must end first";
 
-std::string lack_of_admission_in_zookeeper(const Node& node, const KafkaZnodes& znodes) {
-  if (!has(znodes.live_brokers, node.id)) return "it has not yet registered in ZooKeeper";
+std::optional<std::int64_t> time_of_registration(const Node& node, const KafkaZnodes& znodes) {
   const auto& times = znodes.registration_times;
   const auto own = std::ranges::find(times, node.id, &RegistrationTime::broker);
-  return own != times.end() && is_of_an_earlier_process(node, own->at_ms) ? earlier_process : "";
+  return own == times.end() ? std::nullopt : std::optional(own->at_ms);
+}
+
+std::string lack_of_admission_in_zookeeper(const Node& node, const KafkaZnodes& znodes) {
+  if (!has(znodes.live_brokers, node.id)) return "it has not yet registered in ZooKeeper";
+  return is_of_an_earlier_process(node, time_of_registration(node, znodes)) ? earlier_process : "";
 }
 
 /// The records have the controller's clock, and the last of them shows how that differs from ours.
@@ -69,6 +73,24 @@ std::string lag_in_ensemble(const Context& c) {
   if (is_before_the_start(c.node, database.epoch_written_at_ms))
     return "it has not synchronised with a leader since it started";
   return is_behind(c, c.node) ? "another server has an epoch or transactions that it lacks" : "";
+}
+
+bool has_not_rejoined_its_quorum(const Node& voter) {
+  if (const auto* database = voter.database())
+    return !voter.zookeeper.standalone &&
+           is_of_an_earlier_process(voter, database->epoch_written_at_ms);
+  const auto* log = voter.metadata();
+  return log != nullptr && is_of_an_earlier_process(voter, log->written_at_ms);
+}
+
+bool is_mistaken_for_its_predecessor(const Cluster& cluster, const Node& broker) {
+  if (broker.settings.zookeeper_mode) {
+    return cluster.znodes() != nullptr &&
+           is_of_an_earlier_process(broker, time_of_registration(broker, *cluster.znodes()));
+  }
+  const auto* log = broker.metadata();
+  return log != nullptr && (is_of_an_earlier_process(broker, log->written_at_ms) ||
+                            is_of_an_earlier_process(broker, time_of_registration(*log)));
 }
 
 bool is_in_sync(const Context& c, const Replica& replica) {

@@ -2,6 +2,7 @@
 
 #include "preflight/base/wording.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/view/readiness.hpp"
 
 namespace preflight {
 namespace {
@@ -23,10 +24,16 @@ bool is_down(const Context& c, std::int32_t broker) {
          (node != nullptr && !node->running && node->facts.probed.contains(Probe::config));
 }
 
+bool serves_nothing(const Context& c, std::int32_t broker) {
+  const auto* node = c.cluster.kafka_node(broker);
+  return is_down(c, broker) ||
+         (node != nullptr && is_mistaken_for_its_predecessor(c.cluster, *node));
+}
+
 Ids live_in_sync(const Context& c, const Replica& replica) {
   Ids live;
   for (const auto id : replica.state->replicas) {
-    if (id == c.node.id || !has(replica.state->isr, id) || is_down(c, id)) continue;
+    if (id == c.node.id || !has(replica.state->isr, id) || serves_nothing(c, id)) continue;
     live.insert(id == replica.state->leader ? live.begin() : live.end(), id);
   }
   return live;

@@ -28,7 +28,7 @@ class Brokers {
 
   Broker& at(const Context& c, std::int32_t id) {
     const auto [found, is_new] = brokers_.try_emplace(id);
-    if (is_new) found->second.is_down = is_down(c, id);
+    if (is_new) found->second.is_down = serves_nothing(c, id);
     return found->second;
   }
 

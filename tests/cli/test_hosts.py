@@ -21,6 +21,7 @@ case $host in
   shouts) exec yes >&2 ;;
   is-down | {socket.gethostname()}) echo "ssh: connect to host $host: No route to host" >&2; exit 255 ;;
   bars) echo "$host: Permission denied (publickey,password)." >&2; exit 255 ;;
+  typo) echo "ssh: Could not resolve hostname $host: Name or service not known" >&2; exit 255 ;;
   leaks) echo "ssl.key.password=swordfish" >&2; exit 2 ;;
   older) cat {FIXTURES}/stored/1.0/facts/broker1.json ;;
   reads) cat; exec {PROGRAM} "$@" ;;
@@ -95,6 +96,7 @@ def test_each_failing_host_is_named_and_the_rest_are_judged(world, reach):
         "shouts": ("no answer in 6", True),
         "is-down": ("status 255: ssh: connect to host is-down: No route", True),
         "bars": ("Permission denied", False),
+        "typo": ("Could not resolve", False),
         "babbles": ("not JSON", False),
         "floods": ("more than 64", False),
         "leaks": ("status 2", False),

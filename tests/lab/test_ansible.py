@@ -94,6 +94,23 @@ def test_a_rolling_restart_stops_before_a_bad_node_and_resumes(tmp_path):
         assert world.missing_records() == 0
 
 
+def test_a_rolling_restart_sees_a_broker_that_has_just_died(tmp_path):
+    with GatedCluster(tmp_path, K39) as world, ServiceManager(world) as manager:
+        world.add_controllers()
+        first, second = (world.add_broker().as_kraft_broker() for _ in range(2))
+        for node in world.nodes:
+            world.format(node.set({"broker.session.timeout.ms": 120000}))
+        world.start(*world.nodes)
+        world.seed_records("1,2 2,1 1,2")
+        world.kill(second)
+        assert ask_node(first, "restart").status == 0
+        result = play(
+            world, ROLLING_RESTART, **manager.playbook_variables, preflight_hosts=first.name
+        )
+        assert (result.returncode, manager.take_waves()) == (2, []), result.stdout
+        assert "refuse replica.goes-offline" in result.stdout
+
+
 def run_modules(world, **calls):
     """Each call is a module and its arguments. Returns the results under the calls' names."""
     tasks = [

@@ -59,6 +59,11 @@ def ready(node, *options, peers=None):
     return ask("ready", "-c", node.config, *others, *options, timeout=2 * PATIENCE)
 
 
+def restart(node, *options):
+    others = hosts(node.world.nodes)
+    return ask("restart", "-c", node.config, *others, *options, timeout=2 * PATIENCE)
+
+
 def assert_comes_up(node, **options):
     answer = ready(node, "--wait", PATIENCE, **options)
     assert answer.status == 0, answer
@@ -103,9 +108,35 @@ def test_the_znode_of_a_killed_predecessor_does_not_count(world):
     assert_comes_up(broker)
     assert ready(broker, peers=[]).rules("unknown") == ["ready.unknown-state"]
     world.kill(broker)
+    assert restart(broker).rules() == ["cluster.still-registered"]
     server = world.launch(broker)
     assert_refused_for_good(broker, "ready.not-running")
     assert "NodeExists" in server.log()
+    assert restart(broker, "--wait", PATIENCE).status == 0
+    world.launch(broker)
+    assert_comes_up(broker)
+
+
+@pytest.mark.parametrize(("mode", "release"), BOTH_MODES)
+def test_a_peer_that_was_killed_and_started_again_holds_no_replica(world, mode):
+    long_session = {
+        "broker.session.timeout.ms": 15000,
+        "zookeeper.session.timeout.ms": 15000,
+        "initial.broker.registration.timeout.ms": None,
+    }
+    broker = found(world, mode, brokers=2, settings=long_session)
+    other = world.brokers[1]
+    assert restart(broker, "--wait", PATIENCE).status == 0
+    world.kill(other)
+    server = world.launch(other)
+    wait_until(server.log, "its first words")
+    assert restart(broker).rules() == ["replica.goes-offline"]
+    assert kafka("in-sync", broker.address, TOPIC) == "2,2,2"
+    if mode == "kraft":
+        assert restart(broker, "--wait", PATIENCE).status == 0
+        world.stop(broker)
+        world.brokers.remove(broker)
+        assert world.missing_records(append=True) == 0
 
 
 @pytest.mark.parametrize(("mode", "release"), BOTH_MODES)
@@ -195,8 +226,7 @@ def test_a_controller_on_a_new_disk_is_ready_once_it_votes(world):
     world.launch(replaced)
     assert_refused_for_good(replaced, "ready.not-voting")
 
-    answer = ask("restart", "-c", replaced.config, *hosts(world.nodes))
-    command = answer.finding("quorum.directory-id-mismatch")["command"]
+    command = restart(replaced).finding("quorum.directory-id-mismatch")["command"]
     world.run_printed(command, CONTROLLER=second.quorum_address)
     wait_until(lambda: ready(replaced).status == 0, "its vote", 10)
     # A broker's registration is now committed only if that vote counts.

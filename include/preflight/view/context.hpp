@@ -49,6 +49,11 @@ struct Context {
   [[nodiscard]] bool stops_with(const std::string& name) const {
     return has(request.together, name) && name != node.name();
   }
+  /// A restart may be asked of a node alone, and then only lists what it cannot see of the others.
+  [[nodiscard]] bool must_see_the_others() const {
+    return operation().leaves_stopped() || request.together.size() > 1 ||
+           !cluster.asked_hosts().empty();
+  }
   /// The value of a config key, or "" where it is not set. Throws SettingNotKnown.
   [[nodiscard]] std::string setting(const std::string& key) const;
   [[nodiscard]] const Thresholds& thresholds() const { return request.policy.thresholds; }

@@ -15,6 +15,11 @@ namespace preflight {
 /// REQUIRES: it is a ZooKeeper server with a database.
 [[nodiscard]] std::string lag_in_ensemble(const Context& c);
 
+/// Of any broker: it has just started, and what shows it in sync was left by the process before.
+[[nodiscard]] bool is_mistaken_for_its_predecessor(const Cluster& cluster, const Node& broker);
+/// The same, of a voter's copy of the quorum's data.
+[[nodiscard]] bool has_not_rejoined_its_quorum(const Node& voter);
+
 /// This broker is in the ISR, and the partition has a leader.
 [[nodiscard]] bool is_in_sync(const Context& c, const Replica& replica);
 /// Nothing unless it is a running broker whose partitions are all known.

@@ -8,7 +8,9 @@ namespace preflight {
 /// It is --absent, its facts show it stopped, or it stops together with this node. It then holds no
 /// replica, whatever an ISR says.
 [[nodiscard]] bool is_down(const Context& c, std::int32_t broker);
-/// The ISR's other members that are not down, in the order in which Kafka elects them.
+/// It is down, or an ISR can name it only for a process that has since been killed.
+[[nodiscard]] bool serves_nothing(const Context& c, std::int32_t broker);
+/// The ISR's other members that serve, in the order in which Kafka elects them.
 [[nodiscard]] Ids live_in_sync(const Context& c, const Replica& replica);
 /// With no quorum to change the ISR: this broker leads, or follows in an ISR of which none is down.
 [[nodiscard]] bool serves_as_it_stands(const Context& c, const Replica& replica);

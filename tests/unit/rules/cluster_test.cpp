@@ -26,6 +26,13 @@ Case all_nodes() {
       .as_whole_cluster();
 }
 
+Case starting_after_a_kill() {
+  auto c = Case(zookeeper_mode_broker()).with(running(zookeeper_server()));
+  c.content().clean_shutdown = false;
+  c.znodes().live_brokers = {2, 3};
+  return c;
+}
+
 }  // namespace
 
 RuleTests cluster_tests() {
@@ -114,6 +121,11 @@ RuleTests cluster_tests() {
         refuses("id 1 is live elsewhere",
                 [](Case& c) { c.with(running(kraft_broker())).peer(1).host = "old-host"; }),
         refuses("id 1 is live elsewhere", [](Case& c) { c = replacing_in_zookeeper_mode(); })}},
+      {"cluster.still-registered",
+       starting_after_a_kill(),
+       {of_peers(Probe::database)},
+       {refuses("still has its /brokers/ids/1",
+                [](Case& c) { c.znodes().live_brokers = {1, 2, 3}; })}},
       {"cluster.replaces-last-copy",
        replacing_a_broker(),
        {of_peers(Probe::metadata)},

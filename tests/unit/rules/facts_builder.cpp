@@ -274,6 +274,14 @@ Facts running(Facts facts) {
   return facts;
 }
 
+Facts just_started(Facts facts) {
+  facts = running(std::move(facts));
+  facts.service.started_at_ms = now_ms - 100;
+  if (facts.metadata) facts.metadata->written_at_ms = now_ms - 1000;
+  if (facts.zookeeper) facts.zookeeper->epoch_written_at_ms = now_ms - minute_ms;
+  return facts;
+}
+
 void wipe_directory(Facts& facts, DirFacts& dir) {
   dir.kafka = {};
   dir.file_count = 0;

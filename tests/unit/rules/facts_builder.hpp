@@ -27,6 +27,8 @@ inline constexpr const char* foreign_id = "Zm9yZWlnbi1pZGVudGl0eQ";
 [[nodiscard]] Facts plain_directories();
 
 [[nodiscard]] Facts running(Facts facts);
+/// Its process is a moment old, and its disks are as the one before left them.
+[[nodiscard]] Facts just_started(Facts facts);
 /// With new, empty disks.
 [[nodiscard]] Facts blank(Facts facts);
 void wipe_directory(Facts& facts, DirFacts& dir);

@@ -43,6 +43,13 @@ RuleTests quorum_tests() {
        {refuses("101 is not running", [](Case& c) { c.peer() = controller(101); }),
         refuses("101 is behind",
                 [](Case& c) { c.peer().metadata->last_record_at_ms -= minute_ms; }),
+        refuses("101 is behind", [](Case& c) { c.peer() = just_started(controller(101)); }),
+        refuses("zk2 is behind",
+                [](Case& c) {
+                  c = Case(running(zookeeper_server()), operations::restart)
+                          .with(just_started(zookeeper_server(2)))
+                          .with(running(zookeeper_server(3)));
+                }),
         refuses("101 has a damaged log",
                 [](Case& c) {
                   c.peer().directories[0].scan.add(
@@ -98,7 +105,12 @@ RuleTests quorum_tests() {
        restarting_a_voter(),
        {peers()},
        {doubts("whether the other voters form a majority",
-               [](Case& c) { c.alone().before(operations::stop); })}},
+               [](Case& c) { c.alone().before(operations::stop); }),
+        doubts("whether the other voters form a majority",
+               [](Case& c) {
+                 c.evidence.peers.pop_back();
+                 c.evidence.hosts = {{"controller101"}};
+               })}},
       {"quorum.down",
        Case(running(kraft_broker()), operations::stop).with_controllers(),
        {of_peers(Probe::metadata)},

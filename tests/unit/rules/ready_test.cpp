@@ -72,6 +72,8 @@ RuleTests ready_tests() {
        started_in_zookeeper_mode(),
        {},
        {doubts("ZooKeeper server's facts", [](Case& c) { c.alone(); }),
+        doubts("does not have this cluster's znodes yet",
+               [](Case& c) { c.peer().zookeeper->clusters.clear(); }),
         doubts("cannot be replayed",
                [](Case& c) {
                  c = started(kraft_broker());

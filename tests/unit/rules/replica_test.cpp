@@ -57,6 +57,19 @@ RuleTests replica_tests() {
        {refuses("below min.insync.replicas", [](Case& c) { c.in_sync({1, 2}); }),
         refuses("below min.insync.replicas", [](Case& c) { c.with(kraft_broker(3)); }),
         refuses("below min.insync.replicas",
+                [](Case& c) { c.with(just_started(kraft_broker(3))); }),
+        refuses("below min.insync.replicas",
+                [](Case& c) {
+                  auto& log = *c.with(just_started(kraft_broker(3))).peer().metadata;
+                  log.written_at_ms = log.last_record_at_ms = now_ms;
+                  log.registered_at_ms = now_ms - minute_ms;
+                }),
+        refuses("below min.insync.replicas",
+                [](Case& c) {
+                  c = restarting_in_zookeeper_mode().with(just_started(zookeeper_mode_broker(3)));
+                  c.znodes().registration_times = {{3, now_ms - minute_ms}};
+                }),
+        refuses("below min.insync.replicas",
                 [](Case& c) {
                   c = restarting_in_zookeeper_mode().in_sync({1, 2}).unset("min.insync.replicas");
                   c.znodes().settings = {{.node = 2, .min_insync = 2}};
@@ -84,7 +97,9 @@ RuleTests replica_tests() {
        restarting_in_zookeeper_mode(),
        {peers()},
        {doubts("nothing shows the in-sync replicas",
-               [](Case& c) { c.alone().before(operations::stop); })}},
+               [](Case& c) { c.alone().before(operations::stop); }),
+        doubts("nothing shows the in-sync replicas",
+               [](Case& c) { c.alone().evidence.hosts = {{"kafka2"}}; })}},
       {"replica.stale-metadata",
        restarting(),
        {Probe::metadata},

@@ -10,7 +10,9 @@
   # A loop goes host by host, so each host of the batch takes a share.
   loop: "{{ witnesses[ansible_play_batch.index(inventory_hostname) :: ansible_play_batch | length] }}"
   vars:
-    witnesses: "{{ preflight_voters if preflight_scope == 'node' else preflight_all_nodes }}"
+    # Only a broker's own facts show that it has just died, so the last gate before a restart gets all.
+    is_last_gate: "{{ preflight_question == 'restart' and ansible_play_batch | length == 1 }}"
+    witnesses: "{{ preflight_all_nodes if preflight_scope != 'node' or is_last_gate | bool else preflight_voters }}"
   register: preflight_share
 
 - name: Ask about the node

@@ -5,12 +5,15 @@
 namespace preflight {
 namespace {
 
-/// A clean stop ends the session, whatever facts from just before it say.
-bool has_died_in_zookeeper_mode(const Context& c) {
+/// A facts file may be from just before a clean stop, which ends the session. Facts that were taken
+/// now count even then, since a start that fails on the old znode stops cleanly too.
+bool may_have_died_in_zookeeper_mode(const Context& c) {
+  const auto was_left_open = [](const Dir& dir) {
+    return dir.identity.parsed() && !dir.facts.kafka.clean_shutdown;
+  };
   return c.node.settings.zookeeper_mode && !c.node.running && c.cluster.has_peers() &&
-         std::ranges::any_of(c.node.dirs, [](const Dir& dir) {
-           return dir.identity.parsed() && !dir.facts.kafka.clean_shutdown;
-         });
+         !c.node.is_blank() &&
+         (!c.cluster.asked_hosts().empty() || std::ranges::any_of(c.node.dirs, was_left_open));
 }
 
 Outcome still_registered(const Context& c) {
@@ -21,7 +24,7 @@ Outcome still_registered(const Context& c) {
     out.refuse(
            c.node.config_subject(),
            fmt::format(
-               "the broker did not stop cleanly, and ZooKeeper still has its /brokers/ids/{}: a new process exits when it finds that",
+               "the broker is not running, but ZooKeeper still has its /brokers/ids/{}: a new process exits when it finds that",
                c.node.name()))
         .retryable = true;
   }
@@ -31,7 +34,7 @@ Outcome still_registered(const Context& c) {
 constexpr Rule still_registered_rule{
     .id = "cluster.still-registered",
     .when = [](const Operation& it) { return it.happens_at_boot() || (it.stops && it.starts); },
-    .applies = has_died_in_zookeeper_mode,
+    .applies = may_have_died_in_zookeeper_mode,
     .needs = {Need::znodes},
     .draws_on = {Probe::identity, Probe::contents},
     .draws_on_peers = {Probe::config},

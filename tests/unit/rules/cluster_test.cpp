@@ -125,7 +125,12 @@ RuleTests cluster_tests() {
        starting_after_a_kill(),
        {of_peers(Probe::database)},
        {refuses("still has its /brokers/ids/1",
-                [](Case& c) { c.znodes().live_brokers = {1, 2, 3}; })}},
+                [](Case& c) { c.znodes().live_brokers = {1, 2, 3}; }),
+        refuses("still has its /brokers/ids/1",
+                [](Case& c) {
+                  c = Case(zookeeper_mode_broker()).with(running(zookeeper_server()));
+                  c.evidence.hosts = {{"zookeeper1"}};
+                })}},
       {"cluster.replaces-last-copy",
        replacing_a_broker(),
        {of_peers(Probe::metadata)},

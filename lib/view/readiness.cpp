@@ -15,11 +15,14 @@ bool is_before_the_start(const Node& node, std::optional<std::int64_t> time_ms) 
 /// After a kill, the cluster shows the old process as admitted and in sync until its session ends.
 /// Times are compared only while that can be, so a clock that jumps cannot refuse for ever: a
 /// broker that cannot register exits within initial.broker.registration.timeout.ms, a minute.
-bool is_of_an_earlier_process(const Node& node, std::optional<std::int64_t> registered_at_ms) {
+bool has_just_started(const Node& node) {
   constexpr std::int64_t longest_registration_ms = 90'000;
-  return is_before_the_start(node, registered_at_ms) &&
-         node.facts.taken_at_ms - node.facts.service.started_at_ms.value_or(0) <
-             longest_registration_ms;
+  const auto& started = node.facts.service.started_at_ms;
+  return started && node.facts.taken_at_ms - *started < longest_registration_ms;
+}
+
+bool is_of_an_earlier_process(const Node& node, std::optional<std::int64_t> time_ms) {
+  return has_just_started(node) && is_before_the_start(node, time_ms);
 }
 
 constexpr const char* earlier_process =
@@ -84,6 +87,7 @@ bool has_not_rejoined_its_quorum(const Node& voter) {
 }
 
 bool is_mistaken_for_its_predecessor(const Cluster& cluster, const Node& broker) {
+  if (!has_just_started(broker)) return false;
   if (broker.settings.zookeeper_mode) {
     return cluster.znodes() != nullptr &&
            is_of_an_earlier_process(broker, time_of_registration(broker, *cluster.znodes()));

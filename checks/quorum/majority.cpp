@@ -139,10 +139,13 @@ constexpr Rule not_new_rule{
 
 Outcome unknown_state(const Context& c) {
   if (!stops_a_voter(c)) return not_applicable();
-  if (majority_without(c).state != Majority::State::unknown) return {};
+  const auto majority = majority_without(c);
+  if (majority.state != Majority::State::unknown) return {};
   if (!c.must_see_the_others()) return resting_on(Need::other_voters);
   Outcome out;
-  out.unknown(c.node.config_subject(), "nothing shows whether the other voters form a majority");
+  out.unknown(c.node.config_subject(),
+              fmt::format("nothing shows whether the other voters form a majority{}{}",
+                          majority.account.empty() ? "" : ": ", majority.account));
   return out;
 }
 

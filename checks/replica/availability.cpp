@@ -1,4 +1,6 @@
 // Whether the partitions can spare this broker now.
+#include <set>
+
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/batches.hpp"
@@ -47,6 +49,8 @@ struct Affected {
   bool mends_itself = true;
   /// Another of its in-sync replicas stops at the same time.
   bool for_the_company = false;
+  /// The other brokers that have these partitions, and do not count as in sync.
+  std::set<std::int32_t> missed;
 };
 
 Affected affected_by_a_stop(const Context& c, Fate fate) {
@@ -60,6 +64,9 @@ Affected affected_by_a_stop(const Context& c, Fate fate) {
     const auto replicas = std::ssize(state.replicas);
     if (fate_of(replicas, std::ssize(left), least) != fate) continue;
     hit.partitions.add(replica.name());
+    for (const auto id : state.replicas) {
+      if (id != c.node.id && !has(left, id)) hit.missed.insert(id);
+    }
     const auto hoped = std::ranges::count_if(
         state.replicas, [&](std::int32_t id) { return may_catch_up(c, replica, id); });
     if (is_avoidable(fate_of(replicas, hoped, least))) hit.mends_itself = false;
@@ -80,6 +87,16 @@ Affected counted_in_zookeeper(const Context& c, Fate fate) {
   return hit;
 }
 
+std::string account_of(const Context& c, const std::set<std::int32_t>& brokers) {
+  std::string account;
+  for (const auto id : brokers) {
+    std::string_view state = serves_nothing(c, id) ? "has only just started" : "is not in sync";
+    if (is_down(c, id)) state = "is not running";
+    account += fmt::format("; broker {} {}", id, state);
+  }
+  return account;
+}
+
 Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
   const bool listed = c.assigned->complete;
   const auto hit = listed ? affected_by_a_stop(c, fate) : counted_in_zookeeper(c, fate);
@@ -94,8 +111,10 @@ Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
             ? "all its in-sync replicas are on the nodes that stop together, so it goes offline"
             : "several of its in-sync replicas stop together, so it falls below min.insync.replicas, and acks=all writes fail";
   }
-  auto& finding = out.add(refuse_if(avoidable), hit.partitions,
-                          fmt::format("{}{}", consequence, according_to(c, *source)));
+  auto& finding =
+      out.add(refuse_if(avoidable), hit.partitions,
+              fmt::format("{}{}{}", consequence, according_to(c, *source),
+                          avoidable && !for_the_company ? account_of(c, hit.missed) : ""));
   finding.retryable = avoidable && hit.mends_itself;
   if (for_the_company) finding.remedy = smaller_batch;
   return out;
@@ -131,7 +150,7 @@ constexpr Rule goes_offline_rule{
     .summary = "a stop would take a partition offline",
     .why = "Its other replicas are down or behind, so none can take over.",
     .remedy =
-        "start the brokers of the other replicas, and wait until those are in the ISR. Once the brokers run, --wait 600 does the waiting",
+        "start each of those brokers that is not running, once its own start gate says go with the same hosts or peers. Then wait until they are in the ISR; while they run, --wait 600 does the waiting",
 };
 
 constexpr Rule below_min_isr_rule{
@@ -144,7 +163,7 @@ constexpr Rule below_min_isr_rule{
     .summary = "a stop would take a partition below min.insync.replicas",
     .why = "Producers that ask for acks=all are turned away until a replica returns.",
     .remedy =
-        "start the brokers of the other replicas, and wait until those are in the ISR. Once the brokers run, --wait 600 does the waiting",
+        "start each of those brokers that is not running, once its own start gate says go with the same hosts or peers. Then wait until they are in the ISR; while they run, --wait 600 does the waiting",
 };
 
 constexpr Rule not_redundant_rule{

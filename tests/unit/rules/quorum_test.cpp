@@ -106,7 +106,7 @@ RuleTests quorum_tests() {
        {peers()},
        {doubts("whether the other voters form a majority",
                [](Case& c) { c.alone().before(operations::stop); }),
-        doubts("whether the other voters form a majority",
+        doubts("102 has no facts here",
                [](Case& c) {
                  c.evidence.peers.pop_back();
                  c.evidence.hosts = {{"controller101"}};

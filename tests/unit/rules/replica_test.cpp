@@ -54,9 +54,9 @@ RuleTests replica_tests() {
       {"replica.below-min-isr",
        restarting(),
        {Probe::metadata},
-       {refuses("below min.insync.replicas", [](Case& c) { c.in_sync({1, 2}); }),
-        refuses("below min.insync.replicas", [](Case& c) { c.with(kraft_broker(3)); }),
-        refuses("below min.insync.replicas",
+       {refuses("writes fail; broker 3 is not in sync", [](Case& c) { c.in_sync({1, 2}); }),
+        refuses("broker 3 is not running", [](Case& c) { c.with(kraft_broker(3)); }),
+        refuses("broker 3 has only just started",
                 [](Case& c) { c.with(just_started(kraft_broker(3))); }),
         refuses("below min.insync.replicas",
                 [](Case& c) {

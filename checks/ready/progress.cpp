@@ -215,7 +215,7 @@ bool is_a_running_voter(const Context& c) {
 
 Outcome voter_behind(const Context& c) {
   if (gap_in_evidence(c)) return resting_on(evidence_of(c.node));
-  auto lag = c.node.is_zookeeper() ? lag_in_ensemble(c) : lag_in_metadata(c);
+  auto lag = c.node.is_zookeeper() ? lag_in_ensemble(c) : lag_of_controller(c);
   if (lag.empty() && majority_without(c).is_down) lag = "it has no leader";
   return still_lacking(c, "this node has not caught up with its quorum", lag);
 }

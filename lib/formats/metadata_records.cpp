@@ -272,7 +272,9 @@ void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
 }
 
 void MetadataImage::register_controller(Cursor& body) {
-  auto& features = controllers_[body.read<std::int32_t>()];
+  const auto id = body.read<std::int32_t>();
+  if (id == node_id_) facts_.controller_registered_at_ms = facts_.last_record_at_ms;
+  auto& features = controllers_[id];
   body.take(uuid_size + 1);  // incarnation, ready for a migration
   skip_structs(body, 2, 4);  // endpoints
   features = supported_features(body);

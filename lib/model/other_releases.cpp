@@ -67,6 +67,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"metadata/written_at_ms"},
     {"metadata/demands"},
     {"metadata/registered_at_ms"},
+    {"metadata/controller_registered_at_ms"},
     {"metadata", {Probe::metadata}},
     {"zookeeper/clusters/topics"},
     {"zookeeper/clusters/settings"},

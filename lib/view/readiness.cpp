@@ -40,12 +40,11 @@ std::string lack_of_admission_in_zookeeper(const Node& node, const KafkaZnodes& 
 }
 
 /// The records have the controller's clock, and the last of them shows how that differs from ours.
-std::optional<std::int64_t> time_of_registration(const MetadataFacts& log) {
-  if (!log.registered_at_ms || !log.written_at_ms) return std::nullopt;
-  return *log.written_at_ms - (log.last_record_at_ms - *log.registered_at_ms);
+std::optional<std::int64_t> by_our_clock(const MetadataFacts& log,
+                                         std::optional<std::int64_t> record_ms) {
+  if (!record_ms || !log.written_at_ms) return std::nullopt;
+  return *log.written_at_ms - (log.last_record_at_ms - *record_ms);
 }
-
-}  // namespace
 
 std::string lag_in_metadata(const Context& c) {
   const auto* log = c.node.metadata();
@@ -55,6 +54,8 @@ std::string lag_in_metadata(const Context& c) {
   return fmt::format("its last metadata record is {} old", duration_text(c.node.metadata_age_ms()));
 }
 
+}  // namespace
+
 std::string lack_of_admission(const Context& c) {
   const auto& node = c.node;
   if (node.settings.zookeeper_mode)
@@ -63,7 +64,17 @@ std::string lack_of_admission(const Context& c) {
   const auto& log = *node.metadata();
   if (!has(log.brokers, node.id)) return "it has not yet registered with the controller";
   if (has(log.fenced_brokers, node.id)) return "it is still fenced";
-  return is_of_an_earlier_process(node, time_of_registration(log)) ? earlier_process : "";
+  return is_of_an_earlier_process(node, by_our_clock(log, log.registered_at_ms)) ? earlier_process
+                                                                                 : "";
+}
+
+/// ControllerServer.startup: it fetches before it answers a request, and registers after that.
+std::string lag_of_controller(const Context& c) {
+  if (auto lag = lag_in_metadata(c); !lag.empty()) return lag;
+  const auto& log = *c.node.metadata();
+  return is_of_an_earlier_process(c.node, by_our_clock(log, log.controller_registered_at_ms))
+             ? "it has not registered as a controller since it started"
+             : "";
 }
 
 std::string lag_in_ensemble(const Context& c) {
@@ -93,8 +104,9 @@ bool is_mistaken_for_its_predecessor(const Cluster& cluster, const Node& broker)
            is_of_an_earlier_process(broker, time_of_registration(broker, *cluster.znodes()));
   }
   const auto* log = broker.metadata();
-  return log != nullptr && (is_of_an_earlier_process(broker, log->written_at_ms) ||
-                            is_of_an_earlier_process(broker, time_of_registration(*log)));
+  return log != nullptr &&
+         (is_of_an_earlier_process(broker, log->written_at_ms) ||
+          is_of_an_earlier_process(broker, by_our_clock(*log, log->registered_at_ms)));
 }
 
 bool is_in_sync(const Context& c, const Replica& replica) {

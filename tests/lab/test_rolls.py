@@ -142,7 +142,7 @@ def test_the_load_notices_what_the_gate_refuses(cluster):
     wait_until(cluster.in_sync, "the replicas")
     load.finish()
     assert load.lost() == 0
-    kafka("trim", cluster.addresses, TOPIC, 0, 10)
+    wait_until(lambda: kafka("trim", cluster.addresses, TOPIC, 0, 10), "the loss of ten records")
     assert 0 < load.lost() <= 10
 
 

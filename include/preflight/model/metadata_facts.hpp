@@ -132,6 +132,8 @@ struct MetadataFacts {
   /// When this broker last registered, by the active controller's clock. If a snapshot holds the
   /// registration, when that was written.
   std::optional<std::int64_t> registered_at_ms;
+  /// The same for its registration as a controller, from metadata.version 3.7.
+  std::optional<std::int64_t> controller_registered_at_ms;
 
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find(metadata_version);

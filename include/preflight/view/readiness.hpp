@@ -8,8 +8,7 @@ namespace preflight {
 
 // Each says what the running node still lacks, or gives "" where it lacks nothing.
 
-/// A KRaft node follows the leader of its metadata log.
-[[nodiscard]] std::string lag_in_metadata(const Context& c);
+[[nodiscard]] std::string lag_of_controller(const Context& c);
 /// REQUIRES: in ZooKeeper mode, there are znodes.
 [[nodiscard]] std::string lack_of_admission(const Context& c);
 /// REQUIRES: it is a ZooKeeper server with a database.

@@ -127,6 +127,8 @@ RuleTests ready_tests() {
        {Probe::metadata, start_time()},
        {refuses("no metadata since it started",
                 [](Case& c) { c.facts.service.started_at_ms = now_ms - 100; }),
+        refuses("not registered as a controller",
+                [](Case& c) { c.metadata().controller_registered_at_ms = start_ms - minute_ms; }),
         refuses("the quorum has no majority",
                 [](Case& c) { c.with(controller(101)).with(controller(102)); }),
         refuses("not synchronised",

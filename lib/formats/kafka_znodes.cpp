@@ -4,7 +4,7 @@
 
 #include "loose_json.hpp"
 #include "preflight/base/unicode.hpp"
-#include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/formats/kafka_tree.hpp"
 #include "stored_settings.hpp"
 
 namespace preflight {
@@ -155,13 +155,14 @@ class ClusterReader {
 
 }  // namespace
 
-void KafkaTree::create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner) {
+void KafkaTree::create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner,
+                       std::int64_t /*time_ms*/) {
   if (!is_wanted(path)) return;
   znodes_.emplace(path, Znode{std::string(data), ephemeral_owner});
   if (ephemeral_owner != 0) ephemerals_.emplace(ephemeral_owner, path);
 }
 
-void KafkaTree::set(std::string_view path, std::string_view data) {
+void KafkaTree::set(std::string_view path, std::string_view data, std::int64_t /*time_ms*/) {
   if (const auto found = znodes_.find(path); found != znodes_.end()) found->second.data = data;
 }
 

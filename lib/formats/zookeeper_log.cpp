@@ -33,21 +33,21 @@ std::string_view buffer(Cursor& cursor) {
   return length > 0 ? cursor.take(static_cast<std::uint64_t>(length)) : std::string_view();
 }
 
-void apply_change(std::int32_t type, std::string_view bytes, std::int64_t session,
+void apply_change(std::int32_t type, std::string_view bytes, const Transaction& whole,
                   KafkaTree& tree) {
   Cursor body(bytes);
   const auto path = buffer(body);
   if (type == remove || type == remove_container) tree.remove(path);
   const auto data = buffer(body);
-  if (type == set_data) tree.set(path, data);
-  if (type == create_container || type == create_ttl) tree.create(path, data, 0);
+  if (type == set_data) tree.set(path, data, whole.time_ms);
+  if (type == create_container || type == create_ttl) tree.create(path, data, 0, whole.time_ms);
   if (type != create && type != create2) return;
   for (auto acls = body.read<std::int32_t>(); acls > 0 && body.ok(); --acls) {
     body.take(4);
     buffer(body);
     buffer(body);
   }
-  tree.create(path, data, body.read<std::uint8_t>() != 0 ? session : 0);
+  tree.create(path, data, body.read<std::uint8_t>() != 0 ? whole.session : 0, whole.time_ms);
 }
 
 struct Entry {
@@ -137,7 +137,7 @@ std::optional<Damage> judge_end(ByteSource& file, const Entry& entry, Damage dam
 void apply_transaction(const Transaction& transaction, KafkaTree& tree) {
   if (transaction.type == close_session) return tree.close_session(transaction.session);
   if (transaction.type != multi)
-    return apply_change(transaction.type, transaction.body, transaction.session, tree);
+    return apply_change(transaction.type, transaction.body, transaction, tree);
   std::vector<std::pair<std::int32_t, std::string_view>> parts;
   Cursor body(transaction.body);
   for (auto left = body.read<std::int32_t>(); left > 0 && body.ok(); --left) {
@@ -146,7 +146,7 @@ void apply_transaction(const Transaction& transaction, KafkaTree& tree) {
     if (type == error) return;
     parts.emplace_back(type, buffer(body));
   }
-  for (const auto& [type, bytes] : parts) apply_change(type, bytes, transaction.session, tree);
+  for (const auto& [type, bytes] : parts) apply_change(type, bytes, transaction, tree);
 }
 
 std::optional<Damage> read_transaction_log(ByteSource& file,

@@ -63,6 +63,7 @@ class Archive {
 void read_tree(Archive& archive, KafkaTree& tree) {
   constexpr std::size_t session_size = 12;
   constexpr std::size_t acl_key_and_stat_size = 68;
+  constexpr std::size_t mtime_at = 32;
   constexpr std::size_t owner_at = 52;
   archive.each([&] { archive.take(session_size); });
   archive.each([&] {
@@ -76,7 +77,9 @@ void read_tree(Archive& archive, KafkaTree& tree) {
   for (auto path = archive.buffer(); archive.ok() && path != "/"; path = archive.buffer()) {
     const auto data = archive.buffer();
     const auto stat = archive.take(acl_key_and_stat_size);
-    if (archive.ok()) tree.create(path, data, big_endian<std::int64_t>(stat, owner_at));
+    if (archive.ok())
+      tree.create(path, data, big_endian<std::int64_t>(stat, owner_at),
+                  big_endian<std::int64_t>(stat, mtime_at));
   }
 }
 

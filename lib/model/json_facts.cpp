@@ -45,13 +45,13 @@ PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, erro
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities, from_environment, carried, other_values,
-                      other_unresolved, kafka_answer, rack);
+                      other_unresolved, kafka_answer, rack, secret_marks);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
                       version_source, jar_dir, jar_versions, pid, limits, java, started_at_ms,
-                      is_launching);
+                      is_launching, java_properties);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
                    last_leader, leader_epoch);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
@@ -66,12 +66,16 @@ PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_recor
                       zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
                       directories, topics, other_topics, settings, broker_epochs, controllers,
                       last_change_offset, epoch_start_offset, written_at_ms, demands,
-                      registered_at_ms, controller_registered_at_ms);
+                      registered_at_ms, controller_registered_at_ms, unwritable_acls);
 PREFLIGHT_JSON_ROW(RegistrationTime, broker, at_ms);
+PREFLIGHT_JSON_OBJECT(ZnodeGroup, content, znodes);
+PREFLIGHT_JSON_OBJECT(Reply, path, lists_children, bytes);
+PREFLIGHT_JSON_OBJECT(DryRun, groups, large_replies);
 PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is_persistent,
                       controller_epoch, partition_controller_epoch, has_migration, migration_offset,
                       live_brokers, assigned_brokers, lagging_brokers, topics_without_id, exposures,
-                      topics, settings, stored_settings, registration_times);
+                      topics, settings, stored_settings, registration_times, dry_run,
+                      migration_advanced_at_ms);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "file_source.hpp"
+#include "preflight/model/zookeeper_facts.hpp"
 
 // The two stores of a cluster's metadata. Both run in a worker, and add the damage that they find.
 namespace preflight {

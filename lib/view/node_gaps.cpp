@@ -200,6 +200,11 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
     case Need::znodes:
       return unless(c.cluster.znodes() != nullptr,
                     Topic{"the znodes"}.needs(zookeeper_facts, "--peer"));
+    case Need::dry_run:
+      if (auto gap = gap_in(c, Need::znodes)) return gap;
+      return unless(c.cluster.znodes()->dry_run.has_value(),
+                    Topic{"what the migration would copy"}.gap(
+                        GapKind::other_release, "needs ZooKeeper's facts from release 1.1"));
     case Need::cluster_metadata:
       return unless(
           c.cluster.znodes() != nullptr ||

@@ -2,38 +2,16 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "preflight/formats/bytes.hpp"
+#include "preflight/formats/kafka_tree.hpp"
 #include "preflight/model/damage.hpp"
-#include "preflight/model/metadata_facts.hpp"
 
 namespace preflight {
-
-/// The few znodes that Kafka's rules need. The others, which may hold credentials, are never kept.
-class KafkaTree {
- public:
-  void create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner);
-  void set(std::string_view path, std::string_view data);
-  void remove(std::string_view path);
-  void close_session(std::int64_t session);
-  /// One entry for each chroot that has a /cluster/id.
-  [[nodiscard]] std::vector<KafkaZnodes> summary() const;
-
-  struct Znode {
-    std::string data;
-    std::int64_t ephemeral_owner = 0;
-  };
-  using Znodes = std::map<std::string, Znode, std::less<>>;
-
- private:
-  Znodes znodes_;
-  std::multimap<std::int64_t, std::string> ephemerals_;
-};
 
 /// The zxid in `log.<zxid>` or `snapshot.<zxid>[.anything]`.
 [[nodiscard]] std::optional<std::int64_t> zxid_in_name(std::string_view name,

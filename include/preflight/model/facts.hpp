@@ -9,6 +9,7 @@
 #include "preflight/base/names.hpp"
 #include "preflight/model/directory_facts.hpp"
 #include "preflight/model/metadata_facts.hpp"
+#include "preflight/model/zookeeper_facts.hpp"
 #include "preflight/releases/kafka_version.hpp"
 
 namespace preflight {
@@ -57,6 +58,9 @@ struct ConfigFacts {
   std::optional<KafkaAnswer> kafka_answer;
   /// broker.rack: empty where it is not set, and nothing where its value is not known.
   std::optional<std::string> rack;
+  /// For each secret that a migration needs to be the same on all nodes, and that is set: 12 bits
+  /// of its hash. Empty where only the server can resolve it.
+  std::optional<Settings> secret_marks;
 
   /// Whether a key that is not among the values is really not set.
   [[nodiscard]] bool knows(std::string_view key) const;
@@ -102,6 +106,8 @@ struct ServiceFacts {
   std::optional<std::int64_t> started_at_ms;
   /// Its start script runs, and has not yet become the server.
   bool is_launching = false;
+  /// The allow-listed -D options of its next start. Nothing where its command is not known.
+  std::optional<Settings> java_properties;
 };
 
 struct HostFacts {

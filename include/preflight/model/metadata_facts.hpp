@@ -10,7 +10,7 @@
 #include "preflight/model/stated.hpp"
 #include "preflight/model/tally.hpp"
 
-// What a node's disk says of the whole cluster: KRaft's metadata log, or ZooKeeper's tree.
+// What a KRaft node's metadata log says of the whole cluster.
 namespace preflight {
 
 using Ids = std::vector<std::int32_t>;
@@ -134,6 +134,8 @@ struct MetadataFacts {
   std::optional<std::int64_t> registered_at_ms;
   /// The same for its registration as a controller, from metadata.version 3.7.
   std::optional<std::int64_t> controller_registered_at_ms;
+  /// The resources that have an ACL, and a name that no znode can have.
+  std::optional<Tally> unwritable_acls;
 
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find(metadata_version);
@@ -141,64 +143,9 @@ struct MetadataFacts {
   }
 };
 
-/// The time in /brokers/ids/N, by that broker's own clock.
-struct RegistrationTime {
-  std::int32_t broker = 0;
-  std::int64_t at_ms = 0;
-};
-
-/// One Kafka cluster's znodes.
-struct KafkaZnodes {
-  std::string chroot;
-  std::string cluster_id;
-  std::optional<std::int32_t> controller;
-  /// As a KRaft controller leaves it; it blocks an election among the brokers.
-  bool controller_is_persistent = false;
-  std::int32_t controller_epoch = 0;
-  /// The highest that any partition's state is stamped with.
-  std::int32_t partition_controller_epoch = 0;
-  bool has_migration = false;
-  /// Nothing where /migration is empty or unreadable; -1 until the first copy is done.
-  std::optional<std::int64_t> migration_offset;
-  Ids live_brokers;
-  Ids assigned_brokers;
-  /// Those with a replica that is not in sync.
-  Ids lagging_brokers;
-  Tally topics_without_id;
-  std::vector<Exposure> exposures;
-  std::optional<std::vector<AssignedTopic>> topics;
-  std::vector<DynamicSettings> settings;
-  std::optional<std::vector<StoredSetting>> stored_settings;
-  std::vector<RegistrationTime> registration_times;
-};
-
 /// Topics and their partitions are in order. Each gives null for one that is not there.
 [[nodiscard]] const AssignedTopic* topic_named(const std::vector<AssignedTopic>& topics,
                                                std::string_view name);
 [[nodiscard]] const AssignedPartition* partition_of(const AssignedTopic* topic, std::int32_t index);
-
-/// A small file of ZooKeeper's that holds one number.
-struct NumberFile {
-  bool present = false;
-  std::optional<std::int64_t> value;
-};
-
-struct ZooKeeperFacts {
-  /// Why the database could not be examined.
-  std::string problem;
-  NumberFile myid;
-  NumberFile current_epoch;
-  NumberFile current_epoch_tmp;
-  NumberFile accepted_epoch;
-  /// No snapshot and no log.
-  bool empty = true;
-  std::int64_t last_zxid = 0;
-  std::int64_t last_transaction_at_ms = 0;
-  std::vector<KafkaZnodes> clusters;
-  /// A member of an ensemble rewrites currentEpoch whenever it has synchronised with a leader.
-  std::optional<std::int64_t> epoch_written_at_ms;
-  /// Of the newest snapshot. A standalone server writes one as it starts.
-  std::optional<std::int64_t> snapshot_written_at_ms;
-};
 
 }  // namespace preflight

@@ -57,6 +57,8 @@ enum class Need : std::uint8_t {
   /// The metadata.version of a migration's quorum.
   quorum_level,
   znodes,
+  /// What a copy of them to KRaft would meet.
+  dry_run,
   /// Some node's facts show all partitions of the cluster.
   cluster_metadata,
   phase,

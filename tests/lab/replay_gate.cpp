@@ -1,6 +1,6 @@
-// Judges one node from recorded facts, which no command of the program does.
-// Each line is `node`, `peer` or `baseline` with facts, `waive RULE`, or `ask GATE NOW_MS ID
-// boot?`.
+// Judges recorded facts at their own time, which no command of the program does.
+// A question begins with `node FACTS`, or with `cluster whole`. The lines that follow are `peer` or
+// `baseline` with facts, `waive RULE`, `absent ID`, or `ask GATE NOW_MS ID (boot|new-cluster)?`.
 #include <iostream>
 #include <sstream>
 
@@ -12,19 +12,25 @@ namespace {
 
 struct Question {
   Request request;
-  Facts facts;
+  /// Nothing for a cluster's checklist.
+  std::optional<Facts> facts;
   Evidence evidence;
 };
 
 std::string answer(Question question, const std::string& words) {
   auto& request = question.request;
   std::string gate;
-  std::string boot;
-  std::istringstream(words) >> gate >> request.now_ms >> request.cluster_id.emplace() >> boot;
+  std::string flag;
+  std::istringstream(words) >> gate >> request.now_ms >> request.cluster_id.emplace() >> flag;
   request.operation = *std::ranges::find(operations::all, gate, &Operation::name);
-  request.ignore_formatted = request.operation.formats;
-  request.boot = !boot.empty();
-  return to_json(judge_node(request, question.facts, question.evidence), JsonStyle::one_line);
+  request.boot = flag == "boot";
+  request.new_cluster = flag == "new-cluster";
+  request.ignore_formatted = request.operation.formats && !request.new_cluster;
+  if (!question.facts) {
+    request.cluster_id.reset();
+    return to_json(judge_cluster(request, question.evidence), JsonStyle::one_line);
+  }
+  return to_json(judge_node(request, *question.facts, question.evidence), JsonStyle::one_line);
 }
 
 }  // namespace
@@ -35,6 +41,8 @@ int main() {  // NOLINT(bugprone-exception-escape)
   Question question;
   for (std::string kind, rest; std::getline(std::cin >> kind >> std::ws, rest);) {
     if (kind == "node") question = {.facts = from_json<Facts>(rest, kind)};
+    if (kind == "cluster") question = {};
+    if (kind == "absent") question.evidence.absent.push_back(rest);
     if (kind == "peer") question.evidence.peers.push_back(from_json<Facts>(rest, kind));
     if (kind == "baseline") question.evidence.baselines.push_back(from_json<Facts>(rest, kind));
     if (kind == "waive") question.request.policy.waivers.push_back({.rule = rest});

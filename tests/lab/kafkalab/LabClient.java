@@ -1,3 +1,5 @@
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
@@ -10,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
@@ -25,6 +28,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZKUtil;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 
@@ -190,6 +195,7 @@ public final class LabClient {
             Optional.of(new NewPartitionReassignment(numbers(args[2]))))).all().get();
         case "online-dirs" -> admin.describeLogDirs(List.of(number(args[0]))).allDescriptions().get()
             .get(number(args[0])).values().stream().filter(dir -> dir.error() == null).count();
+        case "topics" -> String.join(",", admin.listTopics().names().get());
         case "in-sync" -> admin.describeTopics(List.of(args[0])).allTopicNames().get().get(args[0])
             .partitions().stream().map(each -> String.valueOf(each.isr().size())).collect(Collectors.joining(","));
         default -> throw new IllegalArgumentException(command);
@@ -205,6 +211,28 @@ public final class LabClient {
     }
     return new NewTopic(args[0], replicas).configs(Arrays.stream(args).skip(2)
         .map(pair -> pair.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])));
+  }
+
+  // Makes the parents too. An empty text gives a znode without data.
+  private static void put(ZooKeeper client, String path, String text) throws Exception {
+    byte[] data = text.isEmpty() ? null : text.getBytes(StandardCharsets.UTF_8);
+    try {
+      client.create(path, data, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
+    } catch (KeeperException.NodeExistsException exists) {
+      client.setData(path, data, -1);
+    } catch (KeeperException.NoNodeException orphan) {
+      put(client, path.substring(0, path.lastIndexOf('/')), "");
+      put(client, path, text);
+    }
+  }
+
+  private static Map<String, String> tree(ZooKeeper client, String root) throws Exception {
+    Map<String, String> tree = new TreeMap<>();
+    for (String path : ZKUtil.listSubTreeBFS(client, root)) {
+      byte[] data = client.getData(path, false, null);
+      tree.put(path, data == null ? "" : new String(data, StandardCharsets.UTF_8));
+    }
+    return tree;
   }
 
   private static Object zooKeeper(String command, String server, String[] args) throws Exception {
@@ -225,6 +253,15 @@ public final class LabClient {
           return client.exists(path, false) == null
               ? client.create(path, data, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT)
               : client.setData(path, data, -1).getVersion();
+        case "zk-put":
+          for (int index = 0; index < args.length; index += 2) {
+            put(client, args[index], args[index + 1]);
+          }
+          return args.length / 2;
+        case "zk-tree":
+          return new ObjectMapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsString(tree(client, path));
+        case "zk-delete-all":
+          return client.exists(path, false) == null || ZKUtil.deleteRecursive(client, path, 1000);
         case "zk-fill":
           for (int index = number(args[1]); index < number(args[2]); index++) {
             client.create(path + "/n" + index, value(index).getBytes(StandardCharsets.UTF_8),

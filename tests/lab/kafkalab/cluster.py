@@ -23,10 +23,15 @@ def take_facts(world, nodes=None):
 
 
 class GatedCluster(World):
+    replication = 2  # of the seeded topic
+
+    def found_zookeeper(self, **settings):
+        self.start(self.add_zookeeper().set(settings))
+        cluster_id = f'{{"version":"1","id":"{CLUSTER_ID}"}}'
+        kafka("zk-put", ZOOKEEPER, f"{self.chroot}/cluster/id", cluster_id)
+
     def found(self, brokers=2):
-        self.start(self.add_zookeeper())
-        kafka("zk-set", ZOOKEEPER, "/cluster", "")
-        kafka("zk-set", ZOOKEEPER, "/cluster/id", f'{{"version":"1","id":"{CLUSTER_ID}"}}')
+        self.found_zookeeper()
         for _ in range(brokers):
             self.go(self.add_broker().as_zookeeper_broker(), "start")
         self.start(*self.brokers)
@@ -34,7 +39,7 @@ class GatedCluster(World):
         self.await_sync()
 
     def await_sync(self):
-        in_sync = ",".join(["2"] * PARTITIONS)
+        in_sync = ",".join([str(self.replication)] * PARTITIONS)
         for broker in self.brokers:
             wait_until(
                 lambda at=broker.address: kafka("in-sync", at, TOPIC) == in_sync, "the replicas"
@@ -110,7 +115,7 @@ class GatedCluster(World):
 
     def await_zookeeper_controller(self):
         """A broker that is stopped before it hears of one waits minutes for the KRaft quorum."""
-        wait_until(lambda: kafka("zk-get", ZOOKEEPER, "/controller"), "an election")
+        wait_until(lambda: kafka("zk-get", self.zookeeper_connect, "/controller"), "an election")
         time.sleep(2)
         self.await_sync()
 

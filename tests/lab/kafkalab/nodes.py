@@ -135,7 +135,7 @@ class KafkaNode(Node):
     def as_zookeeper_broker(self, migrating=False):
         settings = {
             "broker.id": self.id,
-            "zookeeper.connect": ZOOKEEPER,
+            "zookeeper.connect": self.world.zookeeper_connect,
             "zookeeper.session.timeout.ms": 6000,
         }
         if migrating:
@@ -149,7 +149,7 @@ class KafkaNode(Node):
     def as_controller(self, migrating=False):
         settings = {"process.roles": "controller", "node.id": self.id, **self.quorum_settings()}
         if migrating:
-            settings |= {FLAG: "true", "zookeeper.connect": ZOOKEEPER}
+            settings |= {FLAG: "true", "zookeeper.connect": self.world.zookeeper_connect}
             settings["inter.broker.listener.name"] = "PLAINTEXT"
         return self._become(settings, f"CONTROLLER://{self.quorum_address}")
 

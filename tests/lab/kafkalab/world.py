@@ -25,6 +25,7 @@ class World(contextlib.ExitStack):
         self.root = root
         self.release = release
         self.zookeeper = None
+        self.chroot = ""
         self.controllers = []
         self.brokers = []
         self.subject = None
@@ -35,6 +36,10 @@ class World(contextlib.ExitStack):
     @property
     def nodes(self):
         return [node for node in (self.zookeeper, *self.controllers, *self.brokers) if node]
+
+    @property
+    def zookeeper_connect(self):
+        return ZOOKEEPER + self.chroot
 
     def add_zookeeper(self):
         self.zookeeper = ZooKeeperNode(self)
@@ -119,4 +124,4 @@ class World(contextlib.ExitStack):
 
     def remove_migration_znodes(self):
         for path in ("/controller", "/migration"):
-            ask("zk-delete", ZOOKEEPER, path)
+            ask("zk-delete", self.zookeeper_connect, path)

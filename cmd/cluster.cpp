@@ -11,6 +11,8 @@ namespace preflight {
 
 int run_cluster(const Arguments& arguments) {
   const Output output(arguments);
+  if (output.format() == Format::patch)
+    throw UsageError("a patch is for one node: ask the gate there, with -o patch and --peer");
   const auto& operands = arguments.operands;
   if (operands.empty() || (operands.size() == 1 && !arguments.flag("host")))
     throw UsageError("cluster needs a gate, and facts files, folders of them, or --host");

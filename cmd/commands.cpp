@@ -93,7 +93,7 @@ const std::vector<Option>& all_options() {
       {"timeout", "", "SECONDS",
        "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10. A host of --host has three times as long."},
       {"output", "o", "FORMAT",
-       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform."},
+       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform. For migrate, rollback, finalize and upgrade on a node, patch prints the next change to its config."},
   };
   return options;
 }

@@ -3,6 +3,7 @@
 #include "evidence.hpp"
 #include "options.hpp"
 #include "output.hpp"
+#include "patch.hpp"
 #include "release_options.hpp"
 #include "waiting.hpp"
 #include "wrapped_command.hpp"
@@ -16,15 +17,20 @@ int run_gate(const Arguments& arguments) {
   query.target_jars = read_release_options(arguments, request);
   query.target = request.target;
   if (!arguments.wrapped.empty()) adopt_command(arguments, query, request);
+  if (output.format() == Format::patch) check_offers_patch(arguments, request.operation);
+  ConfigFacts config;
   Witnesses witnesses(arguments, arguments.values("peer"), query.patience);
   const auto report = judge_patiently(arguments, request, [&] {
     const auto& evidence = witnesses.gather();
     query.peers_version = commonest_release(evidence.peers);
     const auto facts = collect_facts(query);
     witnesses.excuse_host_of(facts);
+    config = facts.config;
     request.now_ms = now_ms();
     return judge_node(request, facts, evidence);
   });
+  if (output.format() == Format::patch)
+    return deliver_patch(output, report, request.operation, config);
   const int status = [&] {
     try {
       return output.deliver(report);

@@ -6,9 +6,18 @@
 
 namespace preflight {
 
-enum class Format : std::uint8_t { text, json, markdown, html, junit, prometheus, terraform };
+enum class Format : std::uint8_t {
+  text,
+  json,
+  markdown,
+  html,
+  junit,
+  prometheus,
+  terraform,
+  patch
+};
 constexpr auto names_of(Format /*tag*/) {
-  return name_list("text", "json", "markdown", "html", "junit", "prometheus", "terraform");
+  return name_list("text", "json", "markdown", "html", "junit", "prometheus", "terraform", "patch");
 }
 
 /// Says it on stderr, with each detail on a line of its own.

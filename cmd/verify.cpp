@@ -1,5 +1,6 @@
 #include "options.hpp"
 #include "output.hpp"
+#include "patch.hpp"
 #include "preflight/gate/gate.hpp"
 #include "progress_bar.hpp"
 
@@ -7,6 +8,7 @@ namespace preflight {
 
 int run_verify(const Arguments& arguments) {
   const Output output(arguments);
+  if (output.format() == Format::patch) check_offers_patch(arguments, operations::verify);
   auto query = node_query(arguments);
   if (!arguments.operands.empty() && arguments.flag("config"))
     throw UsageError("give paths or -c, not both");

@@ -48,6 +48,50 @@ constexpr Rule would_finalize_rule{
     .always = true,
 };
 
+Outcome missing_flag(const Context& c) {
+  const bool brokers_wait = std::ranges::any_of(c.cluster.nodes(), [&](const Node& node) {
+    return node.is_broker() && node.settings.zookeeper_mode &&
+           node.stored_cluster_id == c.cluster_id();
+  });
+  Outcome out;
+  for (const auto* node : c.cluster.controllers()) {
+    const bool is_new = node->metadata() == nullptr;
+    // The migrate gate's patch gives a new controller the flag.
+    const bool is_asked = node == &c.node
+                              ? !is_new || !c.operation().migrates || c.cluster.is_judged_whole()
+                              : c.cluster.is_judged_whole() || c.operation().migrates;
+    if (!is_asked || node->settings.migration_enabled || !node->kafka.has_migration) continue;
+    if (c.phase.recorded != MigrationState::pre_migration && !(is_new && brokers_wait)) continue;
+    out.refuse(
+           node->config_subject(),
+           fmt::format(
+               "{} is not true, and the copy from ZooKeeper is still ahead: {}", migration_flag,
+               c.phase.recorded
+                   ? "while this controller leads, it turns every broker away"
+                   : "if this controller leads first, it creates a new, empty KRaft cluster that can never migrate"))
+        .node = node->name();
+  }
+  return out;
+}
+
+constexpr Rule missing_flag_rule{
+    .id = "migration.missing-flag",
+    .when = [](const Operation& it) { return it.starts && !it.rolls_back && !it.finalizes; },
+    .applies =
+        [](const Context& c) {
+          return !c.phase.copy_is_done() && !c.cluster.controllers().empty();
+        },
+    .needs = {Need::config},
+    .draws_on_peers = cluster_state,
+    .check = missing_flag,
+    .summary = "a migration's controller is not set up to migrate",
+    .why =
+        "Only a controller with zookeeper.metadata.migration.enable=true takes brokers in ZooKeeper mode, and copies their metadata.",
+    .remedy =
+        "put the flag and zookeeper.connect back: set zookeeper.metadata.migration.enable=true and the brokers' zookeeper.connect on this controller, and restart it if it runs",
+    .across_nodes = true,
+};
+
 Outcome unfinalized_upgrade(const Context& c) {
   Outcome out;
   if (c.phase.recorded == MigrationState::dual_write ||
@@ -194,8 +238,10 @@ constexpr Rule phase_conflict_rule{
 }  // namespace
 
 Rules migration_phase_rules() {
-  return {would_finalize_rule,           unfinalized_upgrade_rule, no_way_back_rule,
-          zookeeper_broker_remains_rule, not_in_dual_write_rule,   phase_conflict_rule};
+  return {would_finalize_rule,    unfinalized_upgrade_rule,
+          no_way_back_rule,       zookeeper_broker_remains_rule,
+          not_in_dual_write_rule, phase_conflict_rule,
+          missing_flag_rule};
 }
 
 }  // namespace preflight

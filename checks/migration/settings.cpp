@@ -246,7 +246,8 @@ Outcome wrong_authorizer(const Context& c) {
   Outcome out;
   if (will_run_flagged(c) && !node.kafka.migrates_with_authorizer) {
     out.refuse(node.config_subject(),
-               "Kafka " + node.version.text() + " cannot migrate a broker that has an authorizer");
+               "Kafka " + node.version.text() + " cannot migrate a broker that has an authorizer")
+        .remedy = "upgrade to Kafka 3.9 first, and keep the authorizer";
   } else if (node.settings.zookeeper_mode
                  ? of_kraft
                  : of_zookeeper && node.settings.zookeeper_connect.empty()) {

@@ -1,24 +1,10 @@
 // The migration's rules that need other nodes' facts.
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/dry_run.hpp"
 #include "preflight/view/migration.hpp"
 
 namespace preflight {
 namespace {
-
-bool begins_migration(const Context& c, const Node& node) {
-  return node.is_kafka() && node.settings.controller && node.settings.migration_enabled &&
-         !c.phase.copy_is_done();
-}
-
-/// The copy to KRaft lies ahead, and this gate leads towards it.
-bool copy_is_ahead(const Context& c) {
-  const auto& operation = c.operation();
-  if (c.phase.copy_is_done() || operation.rolls_back || operation.finalizes) return false;
-  if (operation.migrates) return true;
-  return std::ranges::any_of(c.cluster.controllers(), [&](const Node* node) {
-    return (node == &c.node || c.cluster.is_judged_whole()) && begins_migration(c, *node);
-  });
-}
 
 Outcome stale_znode(const Context& c) {
   const auto* znodes = c.cluster.znodes();
@@ -203,6 +189,45 @@ constexpr Rule unproven_zookeeper_rule{
         "pass a ZooKeeper server's facts with --peer; or see for yourself that /migration does not exist, and waive this rule",
 };
 
+Outcome wrong_chroot(const Context& c) {
+  const auto* server = c.cluster.zookeeper();
+  if (server == nullptr) return resting_on(Need::znodes);
+  const auto& clusters = server->database()->clusters;
+  Strings chroots;
+  for (const auto& cluster : clusters)
+    chroots.push_back(cluster.chroot.empty() ? "/" : cluster.chroot);
+  Outcome out;
+  for (const auto* node : migrating_controllers(c)) {
+    // With a cluster id to go by, the rules about ids say so.
+    if (node->stored_cluster_id || (node == &c.node && c.request.cluster_id)) continue;
+    const auto chroot = chroot_of(node->settings.zookeeper_connect);
+    if (std::ranges::find(clusters, chroot, &KafkaZnodes::chroot) != clusters.end()) continue;
+    out.refuse(
+           node->config_subject(),
+           fmt::format(
+               "zookeeper.connect leads to {}, where ZooKeeper has no Kafka cluster{}. The controller would wait for brokers for ever",
+               chroot.empty() ? "/" : chroot,
+               chroots.empty() ? "" : "; it has one at " + join(chroots)))
+        .node = node->name();
+  }
+  return out;
+}
+
+constexpr Rule wrong_chroot_rule{
+    .id = "migration.wrong-chroot",
+    .nodes = every_node,
+    .applies =
+        [](const Context& c) { return copy_is_ahead(c) && !migrating_controllers(c).empty(); },
+    .needs = {Need::config},
+    .draws_on_peers = {Probe::database},
+    .check = wrong_chroot,
+    .summary = "a migration's controller looks for the cluster in the wrong place in ZooKeeper",
+    .why =
+        "The chroot is the path at the end of zookeeper.connect. A controller creates a missing one, and finds it empty.",
+    .remedy = "give the controllers the brokers' zookeeper.connect, with its chroot",
+    .across_nodes = true,
+};
+
 Outcome too_early(const Context& c) {
   const auto* authority = c.cluster.authority();
   if (c.node.settings.zookeeper_mode || !c.node.settings.broker_only() || authority == nullptr ||
@@ -266,9 +291,9 @@ constexpr Rule listener_not_offered_rule{
 }  // namespace
 
 Rules migration_znodes_rules() {
-  return {stale_znode_rule,         leftover_znodes_rule,    absent_broker_rule,
-          controller_epoch_rule,    unproven_zookeeper_rule, too_early_rule,
-          listener_not_offered_rule};
+  return {stale_znode_rule,          leftover_znodes_rule,    absent_broker_rule,
+          controller_epoch_rule,     unproven_zookeeper_rule, too_early_rule,
+          listener_not_offered_rule, wrong_chroot_rule};
 }
 
 }  // namespace preflight

@@ -3,6 +3,7 @@
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/migration.hpp"
 #include "preflight/view/release.hpp"
+#include "preflight/view/upgrade.hpp"
 
 namespace preflight {
 namespace {
@@ -86,52 +87,18 @@ constexpr Rule ignored_key_rule{
         "check that you do not rely on it; remove the line once you no longer need the way back",
 };
 
-bool touches_storage(const Setting& setting) {
-  constexpr auto families =
-      name_list("log.", "metadata.log.", "metadata.max.retention.", "num.recovery.",
-                "offsets.retention.", "min.insync.", "unclean.");
-  return setting.scope == Scope::broker && setting.type != ValueType::protocol &&
-         std::ranges::any_of(families,
-                             [&](auto family) { return setting.name.starts_with(family); });
-}
-
-/// A setting that is new has at first a default that changes nothing.
-const Setting* nearest_definition(const KnownRelease& from, std::string_view name) {
-  for (const auto& release : known_releases()) {
-    const auto* setting = find_setting(release, Scope::broker, name);
-    if (setting != nullptr && release.version >= from.version) return setting;
-  }
-  return nullptr;
-}
-
-/// Up to Kafka 3.9 one setting stood for both limits on a timestamp.
-std::string present_value(const Setting& before, const Settings& values) {
-  const auto both = setting(values, "log.message.timestamp.difference.max.ms");
-  const bool is_covered =
-      before.name == "log.message.timestamp.after.max.ms" && parse_integer(both);
-  return is_covered ? both : std::string(before.default_value);
-}
-
 std::string describe_default(std::string_view value) {
   if (value.empty()) return "none";
   return parse_integer(value) == INT64_MAX ? "no limit" : std::string(value);
 }
 
 Outcome changed_default(const Context& c) {
-  const auto values = judged_values(c.node);
   Strings changes;
   Strings lines;
-  for (const auto& setting : all_settings()) {
-    if (!touches_storage(setting) || values.contains(std::string(setting.name))) continue;
-    if (!setting.lines.contains(c.node.releases.back())) continue;
-    if (!c.node.settings.broker && !setting.name.starts_with("metadata.")) continue;
-    if (c.node.settings.zookeeper_mode && setting.name.starts_with("metadata.")) continue;
-    const auto* before = nearest_definition(releases_like(c.node.installed).front(), setting.name);
-    if (before == nullptr || before->default_value == setting.default_value) continue;
-    const auto present = present_value(*before, values);
-    changes.push_back(fmt::format("{} from {} to {}", setting.name, describe_default(present),
-                                  describe_default(setting.default_value)));
-    lines.push_back(fmt::format("{}={}", setting.name, present));
+  for (const auto& [key, present, coming] : changed_defaults(c.node)) {
+    changes.push_back(
+        fmt::format("{} from {} to {}", key, describe_default(present), describe_default(coming)));
+    lines.push_back(fmt::format("{}={}", key, present));
   }
   Outcome out;
   if (!changes.empty()) {

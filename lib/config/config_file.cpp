@@ -219,6 +219,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
   if (kind == NodeKind::kafka) {
     carry_other_values(input, all, facts);
     facts.rack = rack_in(input, all);
+    facts.secret_marks = marks_of_secrets(all, input);
   }
   hide_secrets(file, is_public, facts.overridden, all);
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);

@@ -22,4 +22,7 @@ void reject_templates(const ConfigInput& input, const Properties& file, KeyFilte
                                                          const Settings& all,
                                                          const ConfigInput& input);
 
+/// ConfigFacts::secret_marks.
+[[nodiscard]] Settings marks_of_secrets(const Settings& all, const ConfigInput& input);
+
 }  // namespace preflight

@@ -71,6 +71,7 @@ class MetadataImage {
   void apply_control(const Record& record);
   void register_broker(std::uint64_t version, Cursor& body);
   void register_controller(Cursor& body);
+  void add_acl(Cursor& body);
   void set_level(const std::string& feature, std::int32_t level);
   void change_broker(Cursor& body);
   void add_partition(std::uint64_t version, Cursor& body);
@@ -96,6 +97,8 @@ class MetadataImage {
   std::map<std::string, std::set<std::int32_t>> earlier_levels_;
   std::set<RecordKind> record_kinds_;
   StoredSettings stored_settings_;
+  /// The znode that each would need.
+  std::map<Uuid, std::string> unwritable_acls_;
   std::map<std::string, Overrides, std::less<>> topic_settings_;
   /// By node id; the cluster's default has an empty name.
   std::map<std::string, Overrides, std::less<>> node_settings_;

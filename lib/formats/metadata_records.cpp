@@ -21,6 +21,8 @@ enum Key : std::uint8_t {
   remove_topic_key = 9,
   feature_key = 12,
   broker_change_key = 17,
+  acl_key = 18,
+  remove_acl_key = 19,
   no_op_key = 20,
   migration_key = 21,
   begin_key = 23,
@@ -50,6 +52,8 @@ constexpr int newest_version(std::uint64_t key) {
     case unfence_key:
     case remove_topic_key:
     case feature_key:
+    case acl_key:
+    case remove_acl_key:
     case migration_key:
     case begin_key:
     case end_key:
@@ -198,6 +202,11 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
       return set_config(body);
     case remove_topic_key:
       return remove_topic(body.uuid());
+    case acl_key:
+      return add_acl(body);
+    case remove_acl_key:
+      unwritable_acls_.erase(body.uuid());
+      return;
     case clear_eligible_key:
       return clear_eligible(items(body));
     case unregister_broker_key:
@@ -223,6 +232,20 @@ void MetadataImage::apply_record(std::uint64_t key, std::uint64_t version, Curso
       facts_.migration = static_cast<MigrationState>(state);
     }
   }
+}
+
+void MetadataImage::add_acl(Cursor& body) {
+  // By the codes of ResourceType and PatternType.
+  constexpr auto types = name_list("Unknown", "Any", "Topic", "Group", "Cluster", "TransactionalId",
+                                   "DelegationToken", "User");
+  constexpr std::uint8_t prefixed = 4;
+  const auto id = body.uuid();
+  const auto type = body.read<std::uint8_t>();
+  const auto name = items(body);
+  const auto* root =
+      body.read<std::uint8_t>() == prefixed ? "/kafka-acl-extended/prefixed" : "/kafka-acl";
+  if (contains(name, "/") && type < types.size())
+    unwritable_acls_[id] = fmt::format("{}/{}/{}", root, types.at(type), name);
 }
 
 void MetadataImage::set_level(const std::string& feature, std::int32_t level) {

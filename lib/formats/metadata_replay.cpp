@@ -121,6 +121,13 @@ MetadataFacts MetadataImage::summary(bool with_other_topics) const {
   }
   for (const auto& [id, features] : controllers_) facts.controllers.push_back(id);
   facts.demands = demands();
+  std::set<std::string> resources;
+  for (const auto& [id, znode] : unwritable_acls_) resources.insert(znode);
+  auto& unwritable = facts.unwritable_acls.emplace();
+  // Once the cluster has left ZooKeeper, they are ordinary ACLs.
+  if (facts.migration == MigrationState::dual_write) {
+    for (const auto& znode : resources) unwritable.add(znode);
+  }
   if (with_other_topics && partition_slots_ <= most_listed_partitions) facts.other_topics.emplace();
   summarise_settings(facts);
   summarise_topics(facts);

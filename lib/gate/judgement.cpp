@@ -4,6 +4,7 @@
 #include "preflight/base/error.hpp"
 #include "preflight/gate/catalogue.hpp"
 #include "preflight/view/batches.hpp"
+#include "preflight/view/procedure.hpp"
 #include "waivers.hpp"
 
 namespace preflight {
@@ -54,6 +55,8 @@ class Judgement {
       if (!is_asked_about(node) && &node != &speaker_) continue;
       const Context context(request_, node, cluster_);
       judge_node(context);
+      if (&node == &speaker_ && cluster_.is_judged_whole())
+        report_.procedure = procedure_of_cluster(context);
       if (lists_batches()) judged_.push_back(context);
     }
     // The nodes that were named may be those whose hosts have failed.

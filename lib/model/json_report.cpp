@@ -9,7 +9,8 @@ namespace codec {
 PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy, command,
                       irreversible, retryable, waived, waiver_reason, damage);
 PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason, kind, missing, option, matters);
-PREFLIGHT_JSON_OBJECT(Step, action, changes);
+PREFLIGHT_JSON_OBJECT(ConfigEdit, key, value, replaces, unknown);
+PREFLIGHT_JSON_OBJECT(Step, action, changes, commands, edits);
 PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(ReplicaCount, assigned, in_sync);
@@ -18,7 +19,8 @@ PREFLIGHT_JSON_OBJECT(NodeSummary, node, host, role, running, config, config_sou
                       replicas);
 PREFLIGHT_JSON_OBJECT(Scanned, files, bytes);
 PREFLIGHT_JSON_OBJECT(Report, schema, gate, scope, peers, verdict, only_irreversible, judged_at_ms,
-                      nodes, findings, passed, not_examined, scanned, together, batches, waited_ms);
+                      nodes, findings, passed, not_examined, scanned, together, batches, waited_ms,
+                      procedure);
 PREFLIGHT_JSON_OBJECT(MetaChange, path, before, after, before_sha256, backup);
 PREFLIGHT_JSON_OBJECT(EditReport, schema, command, verdict, changed, changes, nodes, findings,
                       passed, not_examined);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "preflight/base/java_double.hpp"
 #include "preflight/base/names.hpp"
 #include "preflight/base/text.hpp"
 #include "preflight/base/unicode.hpp"
@@ -13,22 +14,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view host_letters = "abcdefghijklmnopqrstuvwxyz0123456789-%._:";
-
-/// Java's Double.parseDouble.
-std::optional<double> parse_java_double(std::string_view value) {
-  const auto body = value.substr(value.starts_with('-') || value.starts_with('+') ? 1 : 0);
-  const auto lower = lower_case(body);
-  const bool is_a_word = body == "NaN" || body == "Infinity";
-  if (!is_a_word && (lower.find_first_of("0123456789.") != 0 ||
-                     (lower.starts_with("0x") && !contains(lower, "p"))))
-    return std::nullopt;
-  const std::string text(value);
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  const auto rest = std::string_view(text).substr(end - text.c_str());
-  return has(name_list("", "f", "F", "d", "D"), rest) && rest != text ? std::optional(number)
-                                                                      : std::nullopt;
-}
 
 std::string describe_range(std::string_view range) {
   const auto [low, high] = cut(range, ':');

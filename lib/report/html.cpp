@@ -81,6 +81,17 @@ std::string draw_matrix(const Report& report) {
   return out + "</table>\n";
 }
 
+std::string describe(const Procedure& procedure) {
+  auto out = fmt::format("<p>{}</p>", escaped(procedure.position));
+  if (procedure.ahead.empty()) return out;
+  const auto& next = procedure.ahead.front();
+  out += fmt::format("<p>Next: {}</p><ul>", escaped(next.action));
+  for (const auto& change : next.changes) out += "<li>" + escaped(change) + "</li>";
+  out += "</ul>";
+  for (const auto& command : next.commands) out += "<pre>" + escaped(command) + "</pre>";
+  return out;
+}
+
 }  // namespace
 
 std::string render_html(const Report& report) {
@@ -101,9 +112,10 @@ std::string render_html(const Report& report) {
   return fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">"
       "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">"
-      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}{}</body></html>\n",
+      "<title>kafka-preflight {}</title><style>{}</style></head><body>\n<h1 class=\"{}\">{}</h1>\n<p>Judged at {}.</p>\n{}{}{}{}{}{}</body></html>\n",
       report.gate, style, name_of(report.verdict), escaped(verdict_line(report)),
       timestamp_text(report.judged_at_ms), section("Blockers", blockers),
+      section("Position", report.procedure ? describe(*report.procedure) : ""),
       section("Batches",
               batches.empty() ? "" : fmt::format("<p>{}</p><ol>{}</ol>", batches_title, batches)),
       section("Nodes", report.nodes.empty() ? "" : draw_matrix(report)),

@@ -27,6 +27,16 @@ std::string describe(const Finding& finding) {
   return out + "\n";
 }
 
+std::string describe(const Procedure& procedure) {
+  auto out = fmt::format("### Position\n\n{}\n\n", prose(procedure.position));
+  if (procedure.ahead.empty()) return out;
+  const auto& next = procedure.ahead.front();
+  out += fmt::format("Next: {}\n\n", prose(next.action));
+  for (const auto& change : next.changes) out += "- " + prose(change) + "\n";
+  for (const auto& command : next.commands) out += "\n```sh\n" + printable(command) + "\n```\n";
+  return out + "\n";
+}
+
 }  // namespace
 
 std::string render_markdown(const Report& report) {
@@ -41,6 +51,7 @@ std::string render_markdown(const Report& report) {
   }
   out += "\n";
   for (const auto& finding : report.findings) out += describe(finding);
+  if (report.procedure) out += describe(*report.procedure);
   const auto batches = batch_lines(report);
   if (!batches.empty()) out += fmt::format("### Batches\n\n{}\n\n", batches_title);
   for (const auto& line : batches)

@@ -73,6 +73,9 @@ std::string describe_procedure(const Procedure& procedure, const Terminal& termi
   for (const auto& step : procedure.ahead) {
     out += paragraph(&step == procedure.ahead.data() ? "Next: " : "Then: ", step.action, terminal);
     for (const auto& change : step.changes) out += paragraph("      - ", change, terminal);
+    // A later step's commands would not work yet.
+    if (&step != procedure.ahead.data()) continue;
+    for (const auto& command : step.commands) out += paragraph("      run: ", command, {});
   }
   return out + "\n";
 }
@@ -110,7 +113,7 @@ std::string describe_findings(std::span<const NodeSummary> nodes, std::span<cons
   return out.empty() || out.ends_with("\n\n") ? out : out + "\n";
 }
 
-/// The nodes of a cluster, grouped by their step in a migration.
+/// The nodes of a cluster, grouped by their step in an upgrade.
 std::string describe_positions(const Report& report, const Terminal& terminal) {
   std::map<std::pair<std::string, std::string>, Strings> groups;
   for (const auto& node : report.nodes) {
@@ -161,9 +164,13 @@ std::string describe_gaps(std::span<const NotExamined> gaps, const Terminal& ter
 
 std::string render_text(const Report& report, const Terminal& terminal) {
   auto out = describe_findings(report.nodes, report.findings, terminal);
-  if (report.nodes.size() == 1 && report.nodes.front().procedure)
+  if (report.procedure) {
+    out += describe_procedure(*report.procedure, terminal);
+  } else if (report.nodes.size() == 1 && report.nodes.front().procedure) {
     out += describe_procedure(*report.nodes.front().procedure, terminal);
-  if (report.nodes.size() > 1) out += describe_positions(report, terminal);
+  } else {
+    out += describe_positions(report, terminal);
+  }
   return out + describe_batches(report, terminal) + describe_gaps(report.not_examined, terminal) +
          last_line(verdict_line(report), report.verdict, terminal);
 }

@@ -9,8 +9,10 @@ using Options = std::vector<GivenOption>;
 
 std::string spelled(const GivenOption& option) {
   auto name = "--" + option.name;
-  for (const auto& [full, letter] :
-       {std::pair("--config", "-c"), {"--cluster-id", "-t"}, {"--ignore-formatted", "-g"}}) {
+  for (const auto& [full, letter] : {std::pair("--config", "-c"),
+                                     {"--cluster-id", "-t"},
+                                     {"--ignore-formatted", "-g"},
+                                     {"--output", "-o"}}) {
     if (name == full) name = letter;
   }
   if (!option.value) return name;
@@ -61,11 +63,9 @@ Options shaping_the_question(const Request& request, const Operation& operation,
   return options;
 }
 
-}  // namespace
-
-std::string command_for(const Context& c, const Operation& operation, const Options& added) {
+std::string command_line(const Context& c, const Operation& operation, const Options& added,
+                         bool of_all_nodes) {
   const auto& request = c.request;
-  const bool of_all_nodes = c.cluster.is_judged_whole() && operation.name == request.operation.name;
   Strings words{"kafka-preflight",
                 fmt::format("{}{}", of_all_nodes ? "cluster " : "", operation.name)};
   Options options;
@@ -86,6 +86,17 @@ std::string command_for(const Context& c, const Operation& operation, const Opti
     if (auto word = spelled(option); !has(words, word)) words.push_back(std::move(word));
   }
   return join(words, " ");
+}
+
+}  // namespace
+
+std::string command_for(const Context& c, const Operation& operation, const Options& added) {
+  return command_line(c, operation, added,
+                      c.cluster.is_judged_whole() && operation.name == c.operation().name);
+}
+
+std::string command_on_node(const Context& c, const Operation& operation, const Options& added) {
+  return command_line(c, operation, added, false);
 }
 
 }  // namespace preflight

@@ -83,6 +83,16 @@ MaybeGap gap_in_other_replicas(const Context& c) {
   return gap_in_assignment(c, c.assigned->complete);
 }
 
+MaybeGap gap_in_znodes(const Cluster& cluster) {
+  constexpr Topic topic{"the znodes"};
+  if (cluster.zookeeper() == nullptr) return topic.needs(zookeeper_facts, "--peer");
+  return unless(
+      cluster.znodes() != nullptr,
+      topic.gap(
+          GapKind::not_offered,
+          "ZooKeeper's facts do not show this cluster; check the chroot in zookeeper.connect"));
+}
+
 bool is_a_cluster_of_one(const Node& node) {
   return node.is_sole_voter() && node.settings.broker &&
          (node.metadata() == nullptr || node.metadata()->brokers.size() <= 1);
@@ -198,8 +208,10 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return unless(quorum_level(c).has_value(),
                     Topic{"the quorum's metadata.version"}.needs("a controller's facts", "--peer"));
     case Need::znodes:
-      return unless(c.cluster.znodes() != nullptr,
-                    Topic{"the znodes"}.needs(zookeeper_facts, "--peer"));
+      return gap_in_znodes(c.cluster);
+    case Need::listed_topics:
+      return unless(c.cluster.lister() != nullptr,
+                    Topic{"the metadata log's topics"}.needs("a controller's facts", "--peer"));
     case Need::dry_run:
       if (auto gap = gap_in(c, Need::znodes)) return gap;
       return unless(c.cluster.znodes()->dry_run.has_value(),

@@ -1,153 +1,264 @@
 #include "preflight/view/procedure.hpp"
 
+#include "migration_edits.hpp"
+#include "migration_stage.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
+#include "preflight/view/command.hpp"
+#include "preflight/view/dry_run.hpp"
 #include "preflight/view/feature_change.hpp"
 #include "preflight/view/migration.hpp"
 #include "preflight/view/upgrade.hpp"
+#include "preflight/view/write_back.hpp"
 
 namespace preflight {
 namespace {
 
+std::string describe(const ConfigEdit& edit) {
+  if (!edit.unknown.empty()) return fmt::format("set {} to {}", edit.key, edit.unknown);
+  if (!edit.value) return "remove " + edit.key;
+  return fmt::format("{} {}={}",
+                     edit.replaces.empty() ? "set" : "replace " + edit.replaces + " with", edit.key,
+                     *edit.value);
+}
+
+std::string patch_command(const Context& c, const Operation& operation) {
+  const auto& config = c.node.facts.config;
+  if (config.path.empty() || config.from_environment) return {};
+  return fmt::format("{} > next.patch && patch {} next.patch",
+                     command_on_node(c, operation, {{"output", "patch"}}), shell_word(config.path));
+}
+
+/// Adds those edits that change something in this node's config, and the command that makes them.
+void add_edits(const Context& c, const Operation& operation, Edits edits, Step& step) {
+  const auto& values = c.node.facts.config.values;
+  std::erase_if(edits, [&](const ConfigEdit& edit) {
+    if (!edit.unknown.empty() || !edit.replaces.empty()) return false;
+    return edit.value ? setting(values, edit.key) == *edit.value : !values.contains(edit.key);
+  });
+  std::ranges::transform(edits, std::back_inserter(step.changes), describe);
+  if (const auto command = edits.empty() ? "" : patch_command(c, operation); !command.empty())
+    step.commands.push_back(command);
+  step.edits = std::move(edits);
+}
+
+template <class Chosen>
+std::vector<const Node*> nodes_where(const Cluster& cluster, Chosen chosen) {
+  std::vector<const Node*> found;
+  for (const auto& node : cluster.nodes()) {
+    if (chosen(node)) found.push_back(&node);
+  }
+  return found;
+}
+
+std::string name_all(const std::vector<const Node*>& nodes, std::string_view noun) {
+  constexpr std::size_t most_named = 12;
+  if (nodes.size() > most_named) return counted(std::ssize(nodes), noun);
+  Strings names;
+  for (const auto* node : nodes) names.push_back(node->name());
+  return fmt::format("{}{} {}", noun, nodes.size() == 1 ? "" : "s", join(names));
+}
+
+/// The steps ahead, for the context's node or for the whole cluster.
 class Planner {
  public:
-  explicit Planner(const Context& context)
-      : c_(context), settings_(context.node.settings), values_(context.node.facts.config.values) {}
+  Planner(const Context& context, bool for_all) : c_(context), for_all_(for_all) {}
 
-  [[nodiscard]] std::string position() const {
-    if (c_.phase.phase == Phase::kraft) return "in KRaft mode for good";
-    if (settings_.controller)
-      return dual_write() ? "step 3, a controller in dual-write"
-                          : "step 1, a controller that waits for the brokers";
-    if (!settings_.zookeeper_mode)
-      return c_.phase.phase ? "step 3, in KRaft mode with dual-write" : "in KRaft mode";
-    if (!settings_.migration_enabled) return "step 0, in ZooKeeper mode";
-    return dual_write() ? "step 2, in migration mode, with the copy done"
-                        : "step 2, in migration mode, before the copy";
+  [[nodiscard]] std::vector<Step> steps() const {
+    if (!c_.node.kafka.has_migration) return {};
+    return c_.operation().rolls_back ? back() : forward();
   }
 
+ private:
   [[nodiscard]] std::vector<Step> forward() const {
+    const auto next = next_forward(c_);
     std::vector<Step> steps;
-    if (settings_.zookeeper_mode && !settings_.migration_enabled) {
-      steps.push_back({"format the controllers with ZooKeeper's cluster id, and start them",
-                       controller_settings()});
-      steps.push_back({"restart each broker in migration mode", into_migration_mode()});
+    if (next == Forward::controllers) steps.push_back(begin());
+    if (next <= Forward::migration_mode) {
+      steps.push_back(roll(
+          "restart each broker in migration mode", operations::migrate,
+          [](const Node& node) { return mode_of(node) == Mode::zookeeper; },
+          edits_into_migration_mode));
     }
-    if (settings_.zookeeper_mode) {
-      steps.push_back({dual_write() ? "restart each broker in KRaft mode"
-                                    : "when the copy is done, restart each broker in KRaft mode",
-                       into_kraft_mode()});
-    } else if (settings_.controller) {
+    if (next == Forward::copy)
       steps.push_back(
-          {dual_write()
-               ? "restart each broker in KRaft mode"
-               : "restart each broker in migration mode, and after the copy in KRaft mode"});
+          {R"(wait until the active controller has copied the metadata; it logs "Completed migration of metadata")"});
+    if (next <= Forward::kraft_mode) {
+      steps.push_back(roll(
+          next < Forward::copy ? "when the copy is done, restart each broker in KRaft mode"
+                               : "restart each broker in KRaft mode",
+          operations::migrate,
+          [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; },
+          edits_into_kraft_mode));
     }
-    steps.push_back(finalizing());
+    if (next <= Forward::finalize) {
+      steps.push_back(roll(
+          fmt::format(
+              "finalize, which ends the way back: restart each controller without {}, with the waiver that the finalize gate prints",
+              migration_flag),
+          operations::finalize,
+          [](const Node& node) {
+            return node.is_kafka() && node.settings.controller && node.settings.migration_enabled;
+          },
+          [](const Context& /*c*/) { return edits_to_finalize(); }));
+    }
     return steps;
   }
 
   [[nodiscard]] std::vector<Step> back() const {
-    if (settings_.zookeeper_mode && !settings_.migration_enabled) return {};
-    const Strings plain_again{fmt::format("remove {}", migration_flag),
-                              "remove controller.listener.names", "remove controller.quorum.*"};
-    std::vector<Step> steps{
-        {"restart each KRaft broker in migration mode",
-         settings_.controller ? Strings() : back_to_migration_mode()},
-        {"stop the controllers and wipe their disks; then delete /controller and /migration in ZooKeeper"},
-        {"restart each broker in plain ZooKeeper mode",
-         settings_.controller ? Strings() : plain_again}};
-    if (settings_.zookeeper_mode) steps.erase(steps.begin());
+    const auto next = next_back(c_);
+    std::vector<Step> steps;
+    if (next == Back::migration_mode) {
+      steps.push_back(roll(
+          "restart each KRaft broker in migration mode", operations::rollback,
+          [](const Node& node) { return mode_of(node) == Mode::kraft; },
+          edits_back_to_migration_mode));
+    }
+    if (next <= Back::controllers) {
+      steps.push_back(
+          {.action =
+               "stop the controllers and wipe their disks; then delete /controller and /migration in ZooKeeper"});
+      const auto* znodes = c_.cluster.znodes();
+      // A /controller that a broker holds is not in the way.
+      if (znodes == nullptr || znodes->controller_is_persistent)
+        steps.back().commands.push_back(znode_command(c_.cluster, "delete", "/controller"));
+      if (znodes == nullptr || znodes->has_migration)
+        steps.back().commands.push_back(znode_command(c_.cluster, "delete", "/migration"));
+    }
+    if (next <= Back::zookeeper_mode) {
+      steps.push_back(roll(
+          "when a broker has become the controller, restart each broker in plain ZooKeeper mode",
+          operations::rollback,
+          [](const Node& node) { return node.is_broker() && mode_of(node) != Mode::zookeeper; },
+          [](const Context& /*c*/) { return edits_back_to_zookeeper_mode(); }));
+    }
     return steps;
   }
 
-  [[nodiscard]] Step finalizing() const {
-    Step step{
-        "finalize: restart each controller without the flag, with the waiver that the finalize gate prints"};
-    if (settings_.controller) step.changes = removals({migration_flag, "zookeeper.connect"});
+  /// A whole cluster's step shows the changes of the first node that is to take it.
+  [[nodiscard]] Step roll(std::string action, const Operation& operation,
+                          bool (*is_due)(const Node&), Edits (*edits)(const Context&)) const {
+    Step step{std::move(action)};
+    if (!for_all_) {
+      if (is_due(c_.node)) add_edits(c_, operation, edits(c_), step);
+      return step;
+    }
+    const auto due = nodes_where(c_.cluster, is_due);
+    if (due.empty()) return step;
+    const Context first(c_.request, *due.front(), c_.cluster);
+    add_edits(first, operation, edits(first), step);
+    step.edits.clear();
+    step.action +=
+        fmt::format(". That is due on {}; on node {}:", name_all(due, "node"), first.node.name());
     return step;
   }
 
- private:
-  [[nodiscard]] bool dual_write() const { return c_.phase.phase == Phase::dual_write; }
-  [[nodiscard]] std::string id() const {
-    return c_.node.id ? std::to_string(*c_.node.id) : "<its id>";
-  }
-
-  [[nodiscard]] Strings removals(std::initializer_list<const char*> keys) const {
-    Strings changes;
-    for (const char* key : keys) {
-      if (values_.contains(key)) changes.push_back(fmt::format("remove {}", key));
+  [[nodiscard]] Step begin() const {
+    Step step{"format the controllers with ZooKeeper's cluster id, and start them"};
+    if (c_.node.settings.controller && !for_all_) {
+      add_edits(c_, operations::migrate, edits_to_begin(c_), step);
+    } else {
+      for (const auto& edit : edits_to_begin(c_))
+        step.changes.push_back("on the controllers, " + describe(edit));
     }
-    return changes;
+    for (const auto& [content, secret] : {std::pair(Content::encrypted_setting, encoder_secret),
+                                          {Content::delegation_token, token_secret}}) {
+      if (znodes_with(c_.cluster, content) != nullptr)
+        step.changes.push_back(
+            fmt::format("on the controllers, set {} to the brokers' value", secret));
+    }
+    if (broker_with_authorizer(c_.cluster) != nullptr) {
+      step.changes.push_back(fmt::format(
+          "on the controllers, set the brokers' super.users and {}. Until the copy there are no ACLs, so these must let the brokers and controllers in",
+          authorizer_flag));
+    }
+    const auto controllers = c_.cluster.controllers();
+    if (controllers.empty()) step.commands.push_back(format_command(R"("$CONTROLLER_CONFIG")"));
+    for (const auto* node : controllers) {
+      const auto command = format_command(shell_word(node->facts.config.path));
+      const bool is_asked = for_all_ || node == &c_.node || !c_.node.settings.controller;
+      if (is_asked && node->is_blank() && !has(step.commands, command))
+        step.commands.push_back(command);
+    }
+    return step;
   }
 
-  void swap_authorizer(Strings& changes, std::string_view from, std::string_view to) const {
-    if (setting(values_, "authorizer.class.name").ends_with(from))
-      changes.push_back(fmt::format("set authorizer.class.name={}", to));
-  }
-
-  [[nodiscard]] Strings controller_settings() const {
-    Strings changes{
-        fmt::format("on the controllers, set {}=true", migration_flag),
-        "on the controllers, set zookeeper.connect=" + settings_.zookeeper_connect,
-        "on the controllers, set inter.broker.listener.name=" + settings_.inter_broker_listener};
-    if (values_.contains(protocol_key))
-      changes.push_back("format with --release-version " +
-                        metadata_level_name(protocol_level(c_.node)));
-    return changes;
-  }
-
-  [[nodiscard]] Strings into_migration_mode() const {
-    Strings changes{fmt::format("set {}=true", migration_flag), "set controller.quorum.voters",
-                    "set controller.listener.names",
-                    "add that listener to listener.security.protocol.map"};
-    if (!settings_.id) changes.push_back("set broker.id=" + id());
-    return changes;
-  }
-
-  [[nodiscard]] Strings into_kraft_mode() const {
-    Strings changes{"set process.roles=broker", "replace broker.id with node.id=" + id(),
-                    "remove zookeeper.*, the flag too"};
-    std::ranges::move(removals({protocol_key, "control.plane.listener.name"}),
-                      std::back_inserter(changes));
-    swap_authorizer(changes, ".AclAuthorizer",
-                    "org.apache.kafka.metadata.authorizer.StandardAuthorizer");
-    return changes;
-  }
-
-  [[nodiscard]] Strings back_to_migration_mode() const {
-    const auto level = quorum_level(c_);
-    Strings changes{
-        "remove process.roles", "replace node.id with broker.id=" + id(),
-        fmt::format("set {}=true", migration_flag), "set zookeeper.connect",
-        fmt::format("set {}={}", protocol_key,
-                    level ? metadata_level_name(*level) : "<the quorum's metadata.version>")};
-    swap_authorizer(changes, ".StandardAuthorizer", "kafka.security.authorizer.AclAuthorizer");
-    return changes;
+  [[nodiscard]] std::string format_command(std::string_view config) const {
+    const auto id = c_.cluster.id() ? c_.cluster.id() : c_.cluster_id();
+    auto command = fmt::format("kafka-storage.sh format --cluster-id={} --config {}",
+                               id ? shell_word(*id) : R"("$CLUSTER_ID")", config);
+    const auto* broker = zookeeper_mode_broker(c_.cluster);
+    if (broker != nullptr &&
+        (broker->release_is_stated || broker->facts.config.values.contains(protocol_key)))
+      command += " --release-version " + metadata_level_name(protocol_level(*broker));
+    return command;
   }
 
   const Context& c_;
-  const KafkaSettings& settings_;
-  const Settings& values_;
+  bool for_all_;
 };
+
+std::string position_of_node(const Context& c) {
+  const auto& settings = c.node.settings;
+  const bool dual_write = c.phase.phase == Phase::dual_write;
+  if (c.phase.phase == Phase::kraft) return "in KRaft mode for good";
+  if (settings.controller)
+    return dual_write ? "step 3, a controller in dual-write"
+                      : "step 1, a controller that waits for the brokers";
+  if (!settings.zookeeper_mode)
+    return c.phase.phase ? "step 3, in KRaft mode with dual-write" : "in KRaft mode";
+  if (!settings.migration_enabled) return "step 0, in ZooKeeper mode";
+  return dual_write ? "step 2, in migration mode, with the copy done"
+                    : "step 2, in migration mode, before the copy";
+}
+
+std::string position_of_cluster(const Context& c) {
+  constexpr auto modes = name_list("ZooKeeper", "migration", "KRaft");
+  Strings parts;
+  for (const auto mode : {Mode::zookeeper, Mode::migration, Mode::kraft}) {
+    const auto brokers =
+        nodes_where(c.cluster, [&](const Node& node) { return mode_of(node) == mode; });
+    if (!brokers.empty())
+      parts.push_back(fmt::format("{} in {} mode", name_all(brokers, "broker"),
+                                  modes.at(static_cast<std::size_t>(mode))));
+  }
+  for (const bool running : {true, false}) {
+    const auto controllers = nodes_where(c.cluster, [&](const Node& node) {
+      return node.is_kafka() && node.settings.controller && node.running == running;
+    });
+    if (!controllers.empty())
+      parts.push_back(name_all(controllers, "controller") +
+                      (running ? " running" : " not running"));
+  }
+  std::string_view state = "the metadata is in ZooKeeper only";
+  if (c.phase.phase == Phase::dual_write && should_write_back(c))
+    state = "the cluster is in dual-write";
+  if (c.phase.phase == Phase::kraft) state = "the cluster is in KRaft mode for good";
+  if (!c.phase.phase) state = "nothing shows the phase";
+  return fmt::format("{}: {}", state, join(parts, "; "));
+}
+
+bool is_plannable(const Context& c) {
+  return c.node.is_kafka() && c.node.facts.probed.contains(Probe::config);
+}
 
 }  // namespace
 
 std::optional<Procedure> procedure_of(const Context& c) {
-  if (!c.node.is_kafka() || !c.node.facts.probed.contains(Probe::config)) return std::nullopt;
-  if (c.operation().changes_release) return upgrade_procedure(c);
+  if (!is_plannable(c)) return std::nullopt;
   if (c.operation().changes_features) return feature_procedure(c);
-  if (!c.operation().is_migration_step()) return std::nullopt;
-  const Planner planner(c);
-  Procedure procedure{planner.position()};
-  if (c.phase.phase == Phase::kraft || !c.node.kafka.has_migration) return procedure;
-  if (c.operation().rolls_back) {
-    procedure.ahead = planner.back();
-  } else if (c.operation().finalizes && !c.node.settings.zookeeper_mode) {
-    procedure.ahead = {planner.finalizing()};
-  } else {
-    procedure.ahead = planner.forward();
-  }
+  if (c.operation().is_migration_step())
+    return Procedure{position_of_node(c), Planner(c, false).steps()};
+  if (!c.operation().changes_release) return std::nullopt;
+  auto procedure = upgrade_procedure(c);
+  if (!procedure.ahead.empty())
+    add_edits(c, c.operation(), edits_before_upgrade(c.node), procedure.ahead.front());
   return procedure;
+}
+
+std::optional<Procedure> procedure_of_cluster(const Context& c) {
+  if (!is_plannable(c) || !c.operation().is_migration_step()) return std::nullopt;
+  return Procedure{position_of_cluster(c), Planner(c, true).steps()};
 }
 
 }  // namespace preflight

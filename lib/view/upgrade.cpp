@@ -3,6 +3,7 @@
 #include <set>
 
 #include "preflight/view/migration.hpp"
+#include "preflight/view/release.hpp"
 
 namespace preflight {
 namespace {
@@ -61,7 +62,68 @@ std::string position_of(const Node& node) {
                                                   : "a feature level is raised");
 }
 
+bool touches_storage(const Setting& setting) {
+  constexpr auto families =
+      name_list("log.", "metadata.log.", "metadata.max.retention.", "num.recovery.",
+                "offsets.retention.", "min.insync.", "unclean.");
+  return setting.scope == Scope::broker && setting.type != ValueType::protocol &&
+         std::ranges::any_of(families,
+                             [&](auto family) { return setting.name.starts_with(family); });
+}
+
+/// A setting that is new has at first a default that changes nothing.
+const Setting* nearest_definition(const KnownRelease& from, std::string_view name) {
+  for (const auto& release : known_releases()) {
+    const auto* setting = find_setting(release, Scope::broker, name);
+    if (setting != nullptr && release.version >= from.version) return setting;
+  }
+  return nullptr;
+}
+
+/// Up to Kafka 3.9 one setting stood for both limits on a timestamp.
+std::string present_value(const Setting& before, const Settings& values) {
+  const auto both = setting(values, "log.message.timestamp.difference.max.ms");
+  const bool is_covered =
+      before.name == "log.message.timestamp.after.max.ms" && parse_integer(both);
+  return is_covered ? both : std::string(before.default_value);
+}
+
+bool would_change_its_protocol(const Node& node) {
+  return node.version.line() > node.installed.line() && node.settings.zookeeper_mode &&
+         node.kafka.has_zookeeper_mode && !node.facts.config.values.contains(protocol_key);
+}
+
 }  // namespace
+
+std::vector<ChangedDefault> changed_defaults(const Node& node) {
+  const auto values = judged_values(node);
+  std::vector<ChangedDefault> found;
+  for (const auto& setting : all_settings()) {
+    if (!touches_storage(setting) || values.contains(std::string(setting.name))) continue;
+    if (!setting.lines.contains(node.releases.back())) continue;
+    if (!node.settings.broker && !setting.name.starts_with("metadata.")) continue;
+    if (node.settings.zookeeper_mode && setting.name.starts_with("metadata.")) continue;
+    const auto* before = nearest_definition(releases_like(node.installed).front(), setting.name);
+    if (before == nullptr || before->default_value == setting.default_value) continue;
+    found.push_back({std::string(setting.name), present_value(*before, values),
+                     std::string(setting.default_value)});
+  }
+  return found;
+}
+
+std::vector<ConfigEdit> edits_before_upgrade(const Node& node) {
+  if (node.facts.service.version_source == Source::assumed) return {};
+  std::vector<ConfigEdit> edits;
+  if (would_change_its_protocol(node))
+    edits.push_back({protocol_key, node.installed.line().text()});
+  for (auto& [key, present, coming] : changed_defaults(node)) {
+    const bool is_set = has(node.facts.config.other_unresolved, key);
+    if (!is_set && !present.empty() &&
+        objection_to(node, Scope::broker, key, present).demand.empty())
+      edits.push_back({std::move(key), std::move(present)});
+  }
+  return edits;
+}
 
 std::vector<Hindrance> hindrances_to_going_back(const Node& node) {
   std::vector<Hindrance> found;
@@ -78,8 +140,7 @@ std::vector<Hindrance> hindrances_to_going_back(const Node& node) {
              new_release, old_release),
          "upgrade to Kafka 3.9 first, and stay there until you are sure of it; that is then the way back"});
   }
-  if (node.settings.zookeeper_mode && node.kafka.has_zookeeper_mode &&
-      !node.facts.config.values.contains(protocol_key)) {
+  if (would_change_its_protocol(node)) {
     found.push_back(
         {fmt::format(
              "{} is not set, so this broker will speak the protocol of Kafka {} from its first start. Brokers on Kafka {} may not understand it, and Kafka promises no downgrade after that",

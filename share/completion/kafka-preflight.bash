@@ -7,7 +7,7 @@ _kafka_preflight() {
     '2 meta') choices='init convert' ;;
     '2 cluster') choices='format start stop restart ready migrate rollback finalize upgrade' ;;
     *\ --phase) choices='zookeeper pre-migration dual-write kraft' ;;
-    *\ --output | *\ -o) choices='text json markdown html junit prometheus terraform' ;;
+    *\ --output | *\ -o) choices='text json markdown html junit prometheus terraform patch' ;;
     *\ --to) choices='0 1' ;;
     *\ --waive | '2 explain') choices=$(kafka-preflight explain | cut -d ' ' -f 1 | tr '\n' ' ') ;;
   esac

@@ -135,6 +135,8 @@ def test_facts_of_1_0_have_what_1_0_probed():
         "config.invalid-value",
         "log.bad-transaction-index",
         "log.oversized-index",
+        "migration.token-key-differs",
+        "migration.undecodable-password",
         "release.bootstrap-level",
         "release.ignored-dynamic-setting",
         "release.invalid-internal-topic",

@@ -13,6 +13,8 @@
 namespace preflight {
 
 inline constexpr const char* migration_flag = "zookeeper.metadata.migration.enable";
+inline constexpr const char* encoder_secret = "password.encoder.secret";
+inline constexpr const char* token_secret = "delegation.token.secret.key";
 inline constexpr const char* authorizer_flag = "allow.everyone.if.no.acl.found";
 
 /// Whether a key of server.properties may appear in facts and reports.

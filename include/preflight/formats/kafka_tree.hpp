@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -10,9 +9,17 @@
 
 namespace preflight {
 
-/// The few znodes that Kafka's rules need. The others, which may hold credentials, are never kept.
+/// What Kafka's rules need of ZooKeeper's tree. ACLs, quotas and credentials are judged as they
+/// come, and never kept.
 class KafkaTree {
  public:
+  KafkaTree();
+  KafkaTree(const KafkaTree&) = delete;
+  KafkaTree(KafkaTree&& other) noexcept;
+  KafkaTree& operator=(const KafkaTree&) = delete;
+  KafkaTree& operator=(KafkaTree&& other) noexcept;
+  ~KafkaTree();
+
   /// `time_ms` is when the data was written.
   void create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner,
               std::int64_t time_ms);
@@ -22,15 +29,9 @@ class KafkaTree {
   /// One entry for each chroot that has a /cluster/id.
   [[nodiscard]] std::vector<KafkaZnodes> summary() const;
 
-  struct Znode {
-    std::string data;
-    std::int64_t ephemeral_owner = 0;
-  };
-  using Znodes = std::map<std::string, Znode, std::less<>>;
-
  private:
-  Znodes znodes_;
-  std::multimap<std::int64_t, std::string> ephemerals_;
+  struct Clusters;
+  std::unique_ptr<Clusters> clusters_;
 };
 
 }  // namespace preflight

@@ -72,10 +72,24 @@ struct NotExamined {
   bool matters = false;
 };
 
+/// One line of a node's config file.
+struct ConfigEdit {
+  std::string key;
+  /// Nothing removes the line.
+  std::optional<std::string> value;
+  /// The key of the line that it takes the place of, if that is another.
+  std::string replaces;
+  /// Where the value is not known: what it must be.
+  std::string unknown;
+};
+
 struct Step {
   std::string action;
-  /// To the config.
+  /// To the config, in words.
   std::vector<std::string> changes;
+  std::vector<std::string> commands;
+  /// To this node's config.
+  std::vector<ConfigEdit> edits;
 };
 
 struct Procedure {
@@ -149,6 +163,8 @@ struct Report {
   /// Of a whole cluster that was judged one node at a time: safe groups, in the order to stop them.
   std::optional<std::vector<NodeNames>> batches;
   std::int64_t waited_ms = 0;
+  /// Of a whole cluster in a migration.
+  std::optional<Procedure> procedure;
 };
 
 /// What `explain` says of a rule.

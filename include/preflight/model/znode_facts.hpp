@@ -15,6 +15,7 @@ struct RegistrationTime {
 enum class Content : std::uint8_t {
   malformed_acl,
   acl_without_meaning,
+  acl_becomes_denial,
   acl_not_json,
   acl_with_slash,
   malformed_config,
@@ -40,13 +41,14 @@ enum class Content : std::uint8_t {
   used_producer_ids,
 };
 constexpr auto names_of(Content /*tag*/) {
-  return name_list(
-      "malformed-acl", "acl-without-meaning", "acl-not-json", "acl-with-slash", "malformed-config",
-      "malformed-name", "malformed-credential", "quota-not-a-number", "unknown-quota",
-      "escaped-quota-name", "default-quota", "broker-without-id", "encrypted-setting",
-      "delegation-token", "malformed-token", "malformed-topic", "unknown-topic-setting",
-      "config-without-topic", "pending-deletion", "partition-without-state", "running-reassignment",
-      "requested-reassignment", "client-metrics", "consumer-offsets", "used-producer-ids");
+  return name_list("malformed-acl", "acl-without-meaning", "acl-becomes-denial", "acl-not-json",
+                   "acl-with-slash", "malformed-config", "malformed-name", "malformed-credential",
+                   "quota-not-a-number", "unknown-quota", "escaped-quota-name", "default-quota",
+                   "broker-without-id", "encrypted-setting", "delegation-token", "malformed-token",
+                   "malformed-topic", "unknown-topic-setting", "config-without-topic",
+                   "pending-deletion", "partition-without-state", "running-reassignment",
+                   "requested-reassignment", "client-metrics", "consumer-offsets",
+                   "used-producer-ids");
 }
 
 /// The paths are without the chroot. A detail is a key or an ACL's entry, and never a value.

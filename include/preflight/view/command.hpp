@@ -9,5 +9,8 @@ namespace preflight {
 /// option of the request that this operation takes, so it never asks a weaker question.
 [[nodiscard]] std::string command_for(const Context& c, const Operation& operation,
                                       const std::vector<GivenOption>& added = {});
+/// The same, but always for the node itself, also where a whole cluster is judged.
+[[nodiscard]] std::string command_on_node(const Context& c, const Operation& operation,
+                                          const std::vector<GivenOption>& added);
 
 }  // namespace preflight

@@ -59,6 +59,8 @@ enum class Need : std::uint8_t {
   znodes,
   /// What a copy of them to KRaft would meet.
   dry_run,
+  /// A controller's facts list every topic.
+  listed_topics,
   /// Some node's facts show all partitions of the cluster.
   cluster_metadata,
   phase,

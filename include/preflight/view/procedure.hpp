@@ -8,5 +8,7 @@ namespace preflight {
 /// Where the node is in a migration or an upgrade, and the steps ahead with the config changes that
 /// each needs. Nothing for the other gates.
 [[nodiscard]] std::optional<Procedure> procedure_of(const Context& c);
+/// The one position and next step of a whole cluster in a migration, by the phase of this context.
+[[nodiscard]] std::optional<Procedure> procedure_of_cluster(const Context& c);
 
 }  // namespace preflight

@@ -14,6 +14,17 @@ struct Hindrance {
 /// What a start with the new release does that the installed one could not live with afterwards.
 [[nodiscard]] std::vector<Hindrance> hindrances_to_going_back(const Node& node);
 
+struct ChangedDefault {
+  std::string key;
+  std::string present;
+  std::string coming;
+};
+
+/// The settings that touch storage, that the file leaves out, and whose default changes.
+[[nodiscard]] std::vector<ChangedDefault> changed_defaults(const Node& node);
+/// What keeps the node's present behaviour, and the way back.
+[[nodiscard]] std::vector<ConfigEdit> edits_before_upgrade(const Node& node);
+
 [[nodiscard]] Procedure upgrade_procedure(const Context& c);
 
 }  // namespace preflight

@@ -252,7 +252,8 @@ Facts zookeeper_server(std::int32_t id) {
                                    .assigned_brokers = {1, 2, 3},
                                    .exposures = {{1, 3, 3, {}, 2, "orders-0"}},
                                    .topics = std::vector{orders()},
-                                   .stored_settings = std::vector<StoredSetting>()}}};
+                                   .stored_settings = std::vector<StoredSetting>(),
+                                   .dry_run = DryRun()}}};
   facts.probed.insert(Probe::database);
   return facts;
 }

@@ -73,6 +73,7 @@ using RuleTests = std::vector<RuleTest>;
 [[nodiscard]] RuleTests log_tests();
 [[nodiscard]] RuleTests meta_tests();
 [[nodiscard]] RuleTests migration_tests();
+[[nodiscard]] RuleTests migration_content_tests();
 [[nodiscard]] RuleTests mount_tests();
 [[nodiscard]] RuleTests policy_tests();
 [[nodiscard]] RuleTests preflight_tests();

@@ -1,0 +1,22 @@
+// What each step of a migration changes in one node's config. Values come from the other nodes.
+#pragma once
+
+#include "preflight/model/report.hpp"
+#include "preflight/view/context.hpp"
+
+namespace preflight {
+
+using Edits = std::vector<ConfigEdit>;
+
+/// Of a controller that is yet to start. They are the same for each, so any node can ask.
+[[nodiscard]] Edits edits_to_begin(const Context& c);
+[[nodiscard]] Edits edits_into_migration_mode(const Context& c);
+[[nodiscard]] Edits edits_into_kraft_mode(const Context& c);
+[[nodiscard]] Edits edits_to_finalize();
+[[nodiscard]] Edits edits_back_to_migration_mode(const Context& c);
+[[nodiscard]] Edits edits_back_to_zookeeper_mode();
+
+/// The first broker in ZooKeeper mode, or null.
+[[nodiscard]] const Node* zookeeper_mode_broker(const Cluster& cluster);
+
+}  // namespace preflight

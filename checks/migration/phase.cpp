@@ -49,17 +49,13 @@ constexpr Rule would_finalize_rule{
 };
 
 Outcome missing_flag(const Context& c) {
-  const bool brokers_wait = std::ranges::any_of(c.cluster.nodes(), [&](const Node& node) {
-    return node.is_broker() && node.settings.zookeeper_mode &&
-           node.stored_cluster_id == c.cluster_id();
+  const bool brokers_wait = std::ranges::any_of(c.cluster.nodes(), [](const Node& node) {
+    return node.is_broker() && node.settings.zookeeper_mode;
   });
   Outcome out;
   for (const auto* node : c.cluster.controllers()) {
     const bool is_new = node->metadata() == nullptr;
-    // The migrate gate's patch gives a new controller the flag.
-    const bool is_asked = node == &c.node
-                              ? !is_new || !c.operation().migrates || c.cluster.is_judged_whole()
-                              : c.cluster.is_judged_whole() || c.operation().migrates;
+    const bool is_asked = node == &c.node || c.cluster.is_judged_whole() || c.operation().migrates;
     if (!is_asked || node->settings.migration_enabled || !node->kafka.has_migration) continue;
     if (c.phase.recorded != MigrationState::pre_migration && !(is_new && brokers_wait)) continue;
     out.refuse(

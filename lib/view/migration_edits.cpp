@@ -121,15 +121,16 @@ Edits edits_to_begin(const Context& c) {
              "the brokers' value, with its chroot"),
       set_to("inter.broker.listener.name", listener,
              "the listener that the brokers use among themselves")};
-  const auto* guarded = broker_with_authorizer(c.cluster);
-  if (guarded != nullptr &&
-      (!c.node.settings.controller || value_of(c.node, authorizer_key).empty())) {
+  if (broker != nullptr && !has(protocols, listener)) {
+    edits.push_back({.key = protocol_map,
+                     .unknown = fmt::format("a map that also has {}:{}", listener,
+                                            protocol_of(*broker, listener))});
+  }
+  if (const auto* guarded = broker_with_authorizer(c.cluster)) {
     const bool is_kafkas = value_of(*guarded, authorizer_key).ends_with(".AclAuthorizer");
     edits.push_back(set_to(authorizer_key, is_kafkas ? kraft_authorizer : "",
                            "the KRaft form of the brokers' authorizer"));
   }
-  if (broker != nullptr && c.node.settings.controller)
-    map_listeners(c.node, *broker, {listener}, edits);
   return edits;
 }
 

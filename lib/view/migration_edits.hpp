@@ -8,7 +8,7 @@ namespace preflight {
 
 using Edits = std::vector<ConfigEdit>;
 
-/// Of a controller that is yet to start. They are the same for each, so any node can ask.
+/// Of any controller that is yet to start, and not of the context's node.
 [[nodiscard]] Edits edits_to_begin(const Context& c);
 [[nodiscard]] Edits edits_into_migration_mode(const Context& c);
 [[nodiscard]] Edits edits_into_kraft_mode(const Context& c);

@@ -75,24 +75,26 @@ class Planner {
     std::vector<Step> steps;
     if (next == Forward::controllers) steps.push_back(begin());
     if (next <= Forward::migration_mode) {
-      steps.push_back(roll(
-          "restart each broker in migration mode", operations::migrate,
+      add_roll(
+          steps, "restart each broker in migration mode", operations::migrate,
           [](const Node& node) { return mode_of(node) == Mode::zookeeper; },
-          edits_into_migration_mode));
+          edits_into_migration_mode);
     }
     if (next == Forward::copy)
       steps.push_back(
           {R"(wait until the active controller has copied the metadata; it logs "Completed migration of metadata")"});
     if (next <= Forward::kraft_mode) {
-      steps.push_back(roll(
+      add_roll(
+          steps,
           next < Forward::copy ? "when the copy is done, restart each broker in KRaft mode"
                                : "restart each broker in KRaft mode",
           operations::migrate,
           [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; },
-          edits_into_kraft_mode));
+          edits_into_kraft_mode);
     }
     if (next <= Forward::finalize) {
-      steps.push_back(roll(
+      add_roll(
+          steps,
           fmt::format(
               "finalize, which ends the way back: restart each controller without {}, with the waiver that the finalize gate prints",
               migration_flag),
@@ -100,7 +102,7 @@ class Planner {
           [](const Node& node) {
             return node.is_kafka() && node.settings.controller && node.settings.migration_enabled;
           },
-          [](const Context& /*c*/) { return edits_to_finalize(); }));
+          [](const Context& /*c*/) { return edits_to_finalize(); });
     }
     return steps;
   }
@@ -109,10 +111,10 @@ class Planner {
     const auto next = next_back(c_);
     std::vector<Step> steps;
     if (next == Back::migration_mode) {
-      steps.push_back(roll(
-          "restart each KRaft broker in migration mode", operations::rollback,
+      add_roll(
+          steps, "restart each KRaft broker in migration mode", operations::rollback,
           [](const Node& node) { return mode_of(node) == Mode::kraft; },
-          edits_back_to_migration_mode));
+          edits_back_to_migration_mode);
     }
     if (next <= Back::controllers) {
       steps.push_back(
@@ -126,41 +128,35 @@ class Planner {
         steps.back().commands.push_back(znode_command(c_.cluster, "delete", "/migration"));
     }
     if (next <= Back::zookeeper_mode) {
-      steps.push_back(roll(
+      add_roll(
+          steps,
           "when a broker has become the controller, restart each broker in plain ZooKeeper mode",
           operations::rollback,
           [](const Node& node) { return node.is_broker() && mode_of(node) != Mode::zookeeper; },
-          [](const Context& /*c*/) { return edits_back_to_zookeeper_mode(); }));
+          [](const Context& /*c*/) { return edits_back_to_zookeeper_mode(); });
     }
     return steps;
   }
 
-  /// A whole cluster's step shows the changes of the first node that is to take it.
-  [[nodiscard]] Step roll(std::string action, const Operation& operation,
-                          bool (*is_due)(const Node&), Edits (*edits)(const Context&)) const {
-    Step step{std::move(action)};
-    if (!for_all_) {
-      if (is_due(c_.node)) add_edits(c_, operation, edits(c_), step);
-      return step;
-    }
+  /// A whole cluster's next step shows the changes of the first node that is to take it.
+  void add_roll(std::vector<Step>& steps, std::string action, const Operation& operation,
+                bool (*is_due)(const Node&), Edits (*edits)(const Context&)) const {
+    auto& step = steps.emplace_back(Step{std::move(action)});
+    if (!for_all_ && is_due(c_.node)) add_edits(c_, operation, edits(c_), step);
+    if (!for_all_ || steps.size() > 1) return;
     const auto due = nodes_where(c_.cluster, is_due);
-    if (due.empty()) return step;
+    if (due.empty()) return;
     const Context first(c_.request, *due.front(), c_.cluster);
     add_edits(first, operation, edits(first), step);
     step.edits.clear();
-    step.action +=
-        fmt::format(". That is due on {}; on node {}:", name_all(due, "node"), first.node.name());
-    return step;
+    step.action += fmt::format(". That is due on {}{}:", name_all(due, "node"),
+                               due.size() > 1 ? ". For example, on node " + first.node.name() : "");
   }
 
   [[nodiscard]] Step begin() const {
     Step step{"format the controllers with ZooKeeper's cluster id, and start them"};
-    if (c_.node.settings.controller && !for_all_) {
-      add_edits(c_, operations::migrate, edits_to_begin(c_), step);
-    } else {
-      for (const auto& edit : edits_to_begin(c_))
-        step.changes.push_back("on the controllers, " + describe(edit));
-    }
+    for (const auto& edit : edits_to_begin(c_))
+      step.changes.push_back("on the controllers, " + describe(edit));
     for (const auto& [content, secret] : {std::pair(Content::encrypted_setting, encoder_secret),
                                           {Content::delegation_token, token_secret}}) {
       if (znodes_with(c_.cluster, content) != nullptr)

@@ -20,6 +20,8 @@ class Broken(Exception):
 
 
 class World(contextlib.ExitStack):
+    start_seconds = 60
+
     def __init__(self, root, release):
         super().__init__()
         self.root = root
@@ -82,7 +84,7 @@ class World(contextlib.ExitStack):
             batch = [node for node in nodes if isinstance(node, ZooKeeperNode) == group]
             servers = [self.launch(node) for node in batch]
             for server in sorted(servers, key=lambda each: each.node is not self.subject):
-                server.wait_for()
+                server.wait_for(seconds=self.start_seconds)
 
     def stop(self, *nodes):
         for node in nodes:

@@ -1,0 +1,1 @@
+"""What ZooKeeper holds, and what a migration makes of it."""

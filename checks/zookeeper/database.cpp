@@ -77,7 +77,7 @@ constexpr Rule no_snapshot_rule{
         },
     .summary = "there is no intact snapshot",
     .why =
-        "From 3.5 ZooKeeper does not start on logs alone. "
+        "From 3.5.3 ZooKeeper does not start on logs alone, and snapshot.trust.empty needs 3.5.6. "
         "A lightly used 3.4 server may never have written a snapshot.",
     .remedy =
         "copy both directories aside, and look for the snapshots' volume. "
@@ -108,7 +108,16 @@ constexpr Rule misplaced_files_rule{
 
 Outcome empty_database(const Context& c) {
   const auto* found = c.node.database();
-  if (!found->empty) return {};
+  if (found->start && !found->start->missing_folder.empty() &&
+      !c.node.zookeeper.creates_directories) {
+    Outcome out;
+    out.refuse(found->start->missing_folder,
+               "it is missing, and with zookeeper.datadir.autocreate=false ZooKeeper exits")
+        .remedy =
+        "if the server has run before, find its volume; for a first start, create the directory as the service's user";
+    return out;
+  }
+  if (!found->empty || c.request.new_cluster) return {};
   // Only the cluster id shows that a standalone server must have data.
   auto out = c.node.zookeeper.standalone ? resting_on(Need::cluster_id) : Outcome();
   const bool must_have_data = c.node.zookeeper.standalone && c.request.cluster_id;
@@ -125,7 +134,10 @@ constexpr Rule empty_database_rule{
     .id = "zookeeper.empty-database",
     .when = before_a_start_on_present_storage,
     .nodes = zookeeper_nodes,
-    .applies = [](const Context& c) { return !c.request.new_cluster; },
+    .applies =
+        [](const Context& c) {
+          return !c.request.new_cluster || !c.node.zookeeper.creates_directories;
+        },
     .needs = {Need::database},
     .check = empty_database,
     .summary = "the server has no data",
@@ -135,6 +147,7 @@ constexpr Rule empty_database_rule{
     .remedy =
         "if the server has run before, find its volume; for a first start, ask the format gate or pass --new-cluster",
     .cause = Cause::corruption,
+    .log_lines = {"automatic data directory creation is disabled"},
 };
 
 Outcome unreadable(const Context& c) {

@@ -10,6 +10,8 @@ Outcome bad_myid(const Context& c) {
   const auto& [present, id] = found->myid;
   const auto& settings = c.node.zookeeper;
   Outcome out;
+  // 3.4 opens the file only for an ensemble.
+  if (settings.standalone && !settings.release.has_dynamic_config) return out;
   if (present && !id) {
     out.refuse(c.node.data_file("myid"),
                "its first line is not a bare number: ZooKeeper exits, even standalone");
@@ -42,8 +44,13 @@ Outcome bad_epoch(const Context& c) {
   const auto* found = c.node.database();
   const auto of_last_zxid = found->last_zxid >> 32;
   auto current = found->current_epoch.present ? found->current_epoch.value : of_last_zxid;
-  if (current && current < of_last_zxid && found->current_epoch_tmp.value)
-    current = std::max(found->current_epoch_tmp.value, std::optional(of_last_zxid));
+  if (current && current < of_last_zxid) {
+    const auto& release = c.node.zookeeper.release;
+    if (release.adopts_temporary_epoch && found->current_epoch_tmp.value)
+      current = std::max(found->current_epoch_tmp.value, std::optional(of_last_zxid));
+    if (release.heeds_updating_epoch && found->start && found->start->is_updating_epoch)
+      current = of_last_zxid;
+  }
   const auto accepted = found->accepted_epoch.present ? found->accepted_epoch.value : of_last_zxid;
   Outcome out;
   const auto refuse = [&](std::string_view file, const std::string& state) {
@@ -142,7 +149,11 @@ constexpr Rule no_autopurge_rule{
 };
 
 Outcome blocked_command(const Context& c) {
-  const auto allowed = list_items(c.setting("4lw.commands.whitelist"));
+  auto list = c.setting("4lw.commands.whitelist");
+  if (const auto& options = c.node.facts.service.java_properties; list.empty() && options)
+    list = setting(*options, "zookeeper.4lw.commands.whitelist");
+  if (list.empty() && !c.node.zookeeper.release.allows_only_srvr) return {};
+  const auto allowed = list_items(list);
   Strings blocked;
   for (const char* word : {"ruok", "mntr"}) {
     if (!has(allowed, word) && !has(allowed, "*")) blocked.emplace_back(word);

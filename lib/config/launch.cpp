@@ -36,7 +36,7 @@ void read_server(Words words, Program program, Launch& launch) {
 }
 
 void read_zookeeper_script(Words words, Launch& launch) {
-  std::string folder;
+  auto& folder = launch.config_folder;
   if (!words.empty() && words.front() == "--config") {
     words = words.subspan(1);
     folder = take(words);
@@ -88,17 +88,28 @@ bool read_program(const std::string& word, Words rest, Launch& launch) {
   return true;
 }
 
+void read_class_path(std::string_view class_path, Launch& launch) {
+  constexpr std::size_t most_entries = 8;
+  for (const auto entry : split(class_path, ':')) {
+    const auto keep = [&](std::string_view name, Strings& list) {
+      if ((entry.ends_with('*') || file_name(entry).starts_with(name)) &&
+          list.size() < most_entries)
+        list.emplace_back(entry);
+    };
+    keep("kafka", launch.jar_hints);
+    keep("zookeeper", launch.zookeeper_jars);
+  }
+}
+
 void read_java(Words words, Launch& launch) {
   while (!words.empty()) {
     const auto word = take(words);
     if (word == "-cp" || word == "-classpath") {
-      const auto class_path = take(words);
-      for (const auto entry : split(class_path, ':')) {
-        const bool of_kafka = entry.ends_with('*') || file_name(entry).starts_with("kafka");
-        if (of_kafka && launch.jar_hints.size() < 8) launch.jar_hints.emplace_back(entry);
-      }
+      read_class_path(take(words), launch);
     } else if (!word.starts_with('-') && read_program(word, words, launch)) {
       return;
+    } else {
+      launch.java_options.push_back(word);
     }
   }
 }
@@ -109,6 +120,7 @@ void read_command(Words words, Launch& launch, int depth) {
     const auto word = take(words);
     const auto name = file_name(word);
     if (name == "sudo" || name == "runuser") {
+      launch.drops_environment = launch.drops_environment || name == "sudo";
       read_user_switch(words, launch);
     } else if ((name == "sh" || name == "bash") && words.size() > 1 && words.front() == "-c") {
       launch.through_shell = true;
@@ -116,11 +128,13 @@ void read_command(Words words, Launch& launch, int depth) {
       return;
     } else if (name == "java" || name == "kafka-run-class.sh" || name == "kafka-run-class") {
       if (name == "java" && word.starts_with('/')) launch.java = word;
+      if (name != "java") launch.script = word;
       read_java(words, launch);
       return;
-    } else if (const bool prefix = has(name_list("env", "exec", "nohup", "sh", "bash"), name) ||
-                                   contains(word, "=");
-               !prefix) {
+    } else if (contains(word, "=")) {
+      launch.assignments[std::string(cut(word, '=').first)] = cut(word, '=').second;
+    } else if (!has(name_list("env", "exec", "nohup", "sh", "bash"), name)) {
+      launch.script = word;
       read_program(word, words, launch);
       return;
     }

@@ -3,105 +3,114 @@
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/base/wording.hpp"
+#include "preflight/config/java_options.hpp"
 #include "preflight/config/kafka_settings.hpp"
+#include "zookeeper_parser.hpp"
 
 namespace preflight {
 namespace {
 
-constexpr auto numeric_keys =
+/// A near miss of one of these is reported.
+constexpr auto usual_keys =
     name_list("clientPort", "secureClientPort", "tickTime", "initLimit", "syncLimit",
-              "maxClientCnxns", "autopurge.purgeInterval", "autopurge.snapRetainCount");
-constexpr auto other_keys =
-    name_list("dataDir", "dataLogDir", "dynamicConfigFile", "standaloneEnabled", "forceSync",
-              "preAllocSize", "snapCount", "fsync.warningthresholdms", "snapshot.trust.empty",
+              "maxClientCnxns", "autopurge.purgeInterval", "autopurge.snapRetainCount", "dataDir",
+              "dataLogDir", "dynamicConfigFile", "standaloneEnabled", "forceSync", "preAllocSize",
+              "snapCount", "fsync.warningthresholdms", "snapshot.trust.empty",
               "snapshot.compression.method", "4lw.commands.whitelist", "peerType");
-
+constexpr auto other_keys =
+    name_list("clientPortAddress", "secureClientPortAddress", "oraclePath", "datadir.autocreate",
+              "digest.enabled", "serializeLastProcessedZxid.enabled", "jute.maxbuffer",
+              "jute.maxbuffer.extrasize");
 constexpr auto numbered_keys = name_list("server.", "group.", "weight.");
 
-/// Mirrors QuorumHierarchical.parse.
-void read_groups(const Settings& values, ZooKeeperSettings& settings) {
-  for (const auto& [key, value] : values) {
-    const auto number = parse_java_long(cut(key, '.').second);
-    if (number && key.starts_with("weight."))
-      settings.weight_of[*number] = parse_java_int(value).value_or(1);
-    if (!number || !key.starts_with("group.")) continue;
-    for (const auto member : split(value, ':')) {
-      if (const auto id = parse_java_long(member)) settings.group_of[*id] = *number;
-    }
-  }
+/// A key K that the parser does not know becomes the property zookeeper.K, over any -D option.
+std::optional<std::string> property(const Facts& facts, const std::string& key) {
+  if (facts.config.values.contains(key)) return facts.config.values.at(key);
+  const auto& options = facts.service.java_properties;
+  const auto name = "zookeeper." + key;
+  return options && options->contains(name) ? std::optional(options->at(name)) : std::nullopt;
 }
 
-void read_servers(const Settings& values, ZooKeeperSettings& settings) {
-  for (const auto& [key, value] : values) {
-    if (!key.starts_with("server.")) continue;
-    const auto id = parse_java_long(cut(key, '.').second);
-    const auto address = cut(value, ';').first;
-    if (!id || !contains(address, ":")) {
-      settings.invalid.push_back(
-          fmt::format("{}={} is not of the form server.N=host:port:port", key, value));
-      continue;
-    }
-    settings.servers.push_back(*id);
-    if (!lower_case(address).ends_with(":observer")) settings.voters.push_back(*id);
-  }
-  std::ranges::sort(settings.servers);
-  std::ranges::sort(settings.voters);
-  const bool may_stand_alone = lower_case(setting(values, "standaloneEnabled")) != "false";
-  settings.standalone = may_stand_alone && settings.voters.size() <= 1;
+RecordLimit record_limit(const Facts& facts, const ZooKeeperTraits& release) {
+  constexpr std::int64_t least_extra = 1024;
+  const auto options = facts.service.java_properties.value_or(Settings());
+  RecordLimit limit;
+  if (const auto size = decode_java_int(setting(options, "jute.maxbuffer")))
+    limit.max_buffer = *size;
+  const auto extra = decode_java_int(property(facts, "jute.maxbuffer.extrasize").value_or(""));
+  limit.extra_size = release.has_extra_buffer
+                         ? std::max(least_extra, extra ? std::int64_t{*extra} : limit.max_buffer)
+                         : least_extra;
+  limit.overflows = limit.bytes() > INT32_MAX && !release.caps_buffer_sum;
+  return limit;
+}
+
+void read_properties(const Facts& facts, ZooKeeperSettings& settings) {
+  const auto& release = settings.release;
+  const auto flag = [&](const char* key, const char* otherwise) {
+    return lower_case(property(facts, key).value_or(otherwise)) == "true";
+  };
+  settings.force_sync = property(facts, "forceSync") != "no";
+  settings.trusts_empty_snapshot =
+      !release.needs_a_snapshot ||
+      (release.can_trust_empty_snapshot && flag("snapshot.trust.empty", "false"));
+  settings.creates_directories =
+      !release.may_not_create_directories || flag("datadir.autocreate", "true");
+  settings.misreads_digests = release.reads_last_zxid && !flag("digest.enabled", "true") &&
+                              flag("serializeLastProcessedZxid.enabled", "true");
+  settings.record_limit = record_limit(facts, release);
+  if (const auto kibibytes = parse_java_int(property(facts, "preAllocSize").value_or("")))
+    settings.preallocation_bytes = std::int64_t{*kibibytes} * 1024;
+  const auto options = facts.service.java_properties.value_or(Settings());
+  settings.fsync_warning_ms =
+      parse_java_int(property(facts, "fsync.warningthresholdms")
+                         .value_or(setting(options, "fsync.warningthresholdms")));
 }
 
 }  // namespace
 
 bool is_public_zookeeper_key(std::string_view key) {
-  return has(numeric_keys, key) || has(other_keys, key) ||
+  return has(usual_keys, key) || has(other_keys, key) || has(typed_zookeeper_keys(), key) ||
          (has(numbered_keys, key.substr(0, key.find('.') + 1)) &&
           parse_integer(cut(key, '.').second));
 }
 
 Strings public_zookeeper_keys() {
   Strings keys(numbered_keys.begin(), numbered_keys.end());
-  keys.insert(keys.end(), numeric_keys.begin(), numeric_keys.end());
+  keys.insert(keys.end(), usual_keys.begin(), usual_keys.end());
   keys.insert(keys.end(), other_keys.begin(), other_keys.end());
+  for (const auto key : typed_zookeeper_keys()) {
+    if (!has(keys, key)) keys.emplace_back(key);
+  }
   return keys;
 }
 
 std::string meant_zookeeper_key(std::string_view key) {
   constexpr std::string_view needless_prefix = "zookeeper.";
   if (key.starts_with(needless_prefix)) key.remove_prefix(needless_prefix.size());
-  std::vector<std::string_view> known(numeric_keys.begin(), numeric_keys.end());
-  known.insert(known.end(), other_keys.begin(), other_keys.end());
   // ZooKeeper has many more keys than these, so only a very near miss counts.
-  return std::string(nearest(key, known, key.size() > 12 ? 2 : 1));
+  return std::string(nearest(key, usual_keys, key.size() > 12 ? 2 : 1));
+}
+
+ZooKeeperSettings zookeeper_settings(const Facts& facts) {
+  const auto& values = facts.config.values;
+  const auto version = ZooKeeperVersion::parse(facts.service.zookeeper_version.value_or(""));
+  ZooKeeperSettings settings{
+      .version = version,
+      .release = zookeeper_traits(version.value_or(ZooKeeperVersion())),
+      .command_is_known = facts.service.java_properties.has_value(),
+      .data_dir = setting(values, "dataDir"),
+      .data_log_dir = setting(values, "dataLogDir"),
+      .purge_interval_hours =
+          parse_java_long(setting(values, "autopurge.purgeInterval")).value_or(0)};
+  check_zookeeper_values(values, settings);
+  read_zookeeper_members(facts, settings);
+  read_properties(facts, settings);
+  return settings;
 }
 
 ZooKeeperSettings zookeeper_settings(const Settings& values) {
-  ZooKeeperSettings settings{.data_dir = setting(values, "dataDir"),
-                             .data_log_dir = setting(values, "dataLogDir")};
-  const auto number = [&](const char* key) { return parse_java_long(setting(values, key)); };
-  for (const auto key : numeric_keys) {
-    const auto found = values.find(std::string(key));
-    if (found != values.end() && !parse_java_int(found->second)) {
-      settings.invalid.push_back(
-          fmt::format("{} is \"{}\", but must be a whole number", key, found->second));
-    }
-  }
-  read_servers(values, settings);
-  read_groups(values, settings);
-  if (settings.data_dir.empty()) settings.invalid.emplace_back("dataDir is not set");
-  for (const char* key : {"tickTime", "initLimit", "syncLimit"}) {
-    const bool has_default = std::string_view(key) == "tickTime";
-    if (!settings.standalone && (values.contains(key) ? number(key) == 0 : !has_default)) {
-      settings.invalid.push_back(fmt::format("{} is not set, and an ensemble needs it", key));
-    }
-  }
-  settings.force_sync = setting(values, "forceSync") != "no";
-  settings.trusts_empty_snapshot = lower_case(setting(values, "snapshot.trust.empty")) == "true";
-  settings.purge_interval_hours = number("autopurge.purgeInterval").value_or(0);
-  if (const auto kibibytes = parse_java_int(setting(values, "preAllocSize"))) {
-    settings.preallocation_bytes = std::int64_t{*kibibytes} * 1024;
-  }
-  settings.fsync_warning_ms = parse_java_int(setting(values, "fsync.warningthresholdms"));
-  return settings;
+  return zookeeper_settings(Facts{.config = {.values = values}});
 }
 
 std::vector<DirFacts> zookeeper_directories(const ZooKeeperSettings& settings,

@@ -1,4 +1,6 @@
 // Mirrors ZooKeeper's FileSnap.deserialize, SnapStream and DataTree.deserialize.
+#include <utility>
+
 #include "preflight/base/text.hpp"
 #include "preflight/formats/stream.hpp"
 #include "preflight/formats/zookeeper_files.hpp"
@@ -8,32 +10,32 @@ namespace preflight {
 namespace {
 
 constexpr std::string_view seal_ending{"\0\0\0\1/", 5};
-// Far above jute.maxbuffer's default of 1 MiB, since sites raise that.
-constexpr std::int32_t longest_field = 128 << 20;
 
-/// Reads jute values from a stream, and keeps the Adler-32 of all that it has read.
+/// Reads jute values from a stream, with no copy unless a value spans two pieces, and sums up what
+/// it has read only when it must.
 class Archive {
  public:
   explicit Archive(Stream stream) : stream_(std::move(stream)) {}
 
   [[nodiscard]] bool ok() const { return ok_; }
-  [[nodiscard]] std::int64_t position() const { return position_; }
-  [[nodiscard]] std::uint32_t checksum() const { return checksum_; }
-  [[nodiscard]] bool at_end() {
-    if (piece_.empty()) piece_ = stream_();
-    return piece_.empty();
+  [[nodiscard]] std::int64_t position() const {
+    return summed_ + static_cast<std::int64_t>(taken_);
+  }
+  [[nodiscard]] const LongestRecord& longest() const { return longest_; }
+  [[nodiscard]] bool at_end() { return !holds(1); }
+
+  /// The Adler-32 of all that has been taken.
+  std::uint32_t checksum() {
+    checksum_ = adler32_of(bytes_.substr(0, taken_), checksum_);
+    summed_ = position();
+    bytes_.remove_prefix(std::exchange(taken_, 0));
+    return checksum_;
   }
 
-  std::string take(std::size_t count) {
-    std::string bytes;
-    while (bytes.size() < count && (ok_ = ok_ && !at_end())) {
-      const auto part = piece_.substr(0, count - bytes.size());
-      bytes += part;
-      piece_.remove_prefix(part.size());
-    }
-    checksum_ = adler32_of(bytes, checksum_);
-    position_ += std::ssize(bytes);
-    return bytes;
+  /// The bytes last until the next call. Where there are too few, it gives none.
+  std::string_view take(std::size_t count) {
+    if (!require(count)) return {};
+    return {bytes_.data() + std::exchange(taken_, taken_ + count), count};
   }
 
   template <class Integer>
@@ -41,10 +43,24 @@ class Archive {
     return Cursor(take(sizeof(Integer))).read<Integer>();
   }
 
-  std::string buffer() {
-    const auto length = read<std::int32_t>();
-    ok_ = ok_ && length >= -1 && length <= longest_field;
-    return ok_ && length > 0 ? take(static_cast<std::size_t>(length)) : "";
+  /// The length of the string or buffer that begins this far ahead.
+  std::size_t length_at(std::size_t ahead) {
+    if (!require(ahead + 4)) return 0;
+    const auto length = big_endian<std::int32_t>(bytes_, taken_ + ahead);
+    ok_ = length >= -1 && length <= longest_zookeeper_record;
+    if (length > longest_.bytes) {
+      longest_.bytes = length;
+      longest_.position = position() + static_cast<std::int64_t>(ahead);
+    }
+    return ok_ && length > 0 ? static_cast<std::size_t>(length) : 0;
+  }
+
+  void skip_buffer() { take(4 + length_at(0)); }
+
+  /// Takes these bytes if they come next.
+  bool take_if(std::string_view text) {
+    return holds(text.size()) && bytes_.substr(taken_).starts_with(text) &&
+           !take(text.size()).empty();
   }
 
   template <class Visit>
@@ -53,33 +69,80 @@ class Archive {
   }
 
  private:
+  bool holds(std::size_t count) { return bytes_.size() - taken_ >= count || fetch(count); }
+
+  bool require(std::size_t count) {
+    if (ok_ && !holds(count)) {
+      ok_ = false;
+      taken_ = bytes_.size();
+    }
+    return ok_;
+  }
+
+  bool fetch(std::size_t count) {
+    checksum();
+    // The stream's next call ends the life of its last piece.
+    if (is_joined_) {
+      joined_.erase(0, joined_.size() - bytes_.size());
+    } else {
+      joined_ = bytes_;
+    }
+    while (joined_.size() < count) {
+      bytes_ = stream_();
+      is_joined_ = !joined_.empty() || bytes_.size() < count;
+      if (!is_joined_) return true;
+      if (bytes_.empty()) break;
+      joined_ += bytes_;
+    }
+    bytes_ = joined_;
+    return bytes_.size() >= count;
+  }
+
   Stream stream_;
-  std::string_view piece_;
-  std::int64_t position_ = 0;
+  /// A piece of the stream, or the end of `joined_`. None of it is in the checksum yet.
+  std::string_view bytes_;
+  std::size_t taken_ = 0;
+  std::string joined_;
+  bool is_joined_ = false;
+  std::int64_t summed_ = 0;
   std::uint32_t checksum_ = 1;
+  LongestRecord longest_;
   bool ok_ = true;
 };
 
-void read_tree(Archive& archive, KafkaTree& tree) {
+ZnodeStat stat_in(std::string_view bytes) {
+  return {.created_zxid = big_endian<std::int64_t>(bytes, 0),
+          .modified_zxid = big_endian<std::int64_t>(bytes, 8),
+          .created_at_ms = big_endian<std::int64_t>(bytes, 16),
+          .modified_at_ms = big_endian<std::int64_t>(bytes, 24),
+          .version = big_endian<std::int32_t>(bytes, 32),
+          .children_version = big_endian<std::int32_t>(bytes, 36),
+          .acl_version = big_endian<std::int32_t>(bytes, 40),
+          .ephemeral_owner = big_endian<std::int64_t>(bytes, 44),
+          .children_zxid = big_endian<std::int64_t>(bytes, 52)};
+}
+
+void read_tree(Archive& archive, const ZnodeVisitor& visit) {
   constexpr std::size_t session_size = 12;
-  constexpr std::size_t acl_key_and_stat_size = 68;
-  constexpr std::size_t mtime_at = 32;
-  constexpr std::size_t owner_at = 52;
+  constexpr std::size_t acl_key_size = 8;
+  constexpr std::size_t stat_size = 60;
   archive.each([&] { archive.take(session_size); });
   archive.each([&] {
-    archive.take(8);
+    archive.take(acl_key_size);
     archive.each([&] {
       archive.take(4);
-      archive.buffer();
-      archive.buffer();
+      archive.skip_buffer();
+      archive.skip_buffer();
     });
   });
-  for (auto path = archive.buffer(); archive.ok() && path != "/"; path = archive.buffer()) {
-    const auto data = archive.buffer();
-    const auto stat = archive.take(acl_key_and_stat_size);
-    if (archive.ok())
-      tree.create(path, data, big_endian<std::int64_t>(stat, owner_at),
-                  big_endian<std::int64_t>(stat, mtime_at));
+  while (archive.ok() && !archive.take_if(seal_ending)) {
+    const auto path_size = archive.length_at(0);
+    const auto data_size = archive.length_at(4 + path_size);
+    const auto bytes = archive.take(4 + path_size + 4 + data_size + acl_key_size + stat_size);
+    if (!archive.ok()) return;
+    visit({.path = bytes.substr(4, path_size),
+           .data = bytes.substr(4 + path_size + 4, data_size),
+           .stat = stat_in(bytes.substr(bytes.size() - stat_size))});
   }
 }
 
@@ -87,7 +150,7 @@ std::optional<Damage> check_seal(Archive& archive) {
   const auto computed = archive.checksum();
   const auto position = archive.position();
   const auto stored = archive.read<std::uint64_t>();
-  archive.buffer();
+  archive.skip_buffer();
   if (!archive.ok())
     return Damage{.fault = Fault::framing,
                   .position = archive.position(),
@@ -100,25 +163,26 @@ std::optional<Damage> check_seal(Archive& archive) {
                 .detail = "a bad checksum"};
 }
 
-std::optional<Damage> read_snapshot(Archive archive, KafkaTree& tree) {
+std::optional<Damage> read_snapshot(Archive& archive, const ZnodeVisitor& visit,
+                                    std::optional<SnapshotDigest>& digest) {
   constexpr std::size_t header_size = 16;
   if (!archive.take(header_size).starts_with("ZKSN"))
     return Damage{.fault = Fault::framing, .position = 0, .detail = "no snapshot header"};
-  read_tree(archive, tree);
+  read_tree(archive, visit);
   if (auto damage = check_seal(archive); damage || archive.at_end()) return damage;
   // From 3.6 a digest follows, and from 3.9 the last zxid, each with a seal of its own.
   // With digests off only the zxid does, and the seal's zero upper half is where a version would
   // be.
-  archive.take(8);
+  const auto zxid = archive.read<std::int64_t>();
   const auto before_version = archive.checksum();
   const auto version = archive.read<std::int32_t>();
   if (version == 0 && archive.ok()) {
     if (archive.read<std::uint32_t>() == before_version) return std::nullopt;
     archive.take(4);
   } else if (version < 2) {
-    archive.buffer();
-  } else {
-    archive.take(8);
+    archive.skip_buffer();
+  } else if (const auto value = archive.read<std::uint64_t>(); version == 2) {
+    digest = {zxid, value};
   }
   if (auto damage = check_seal(archive); damage || archive.at_end()) return damage;
   archive.take(8);
@@ -133,7 +197,18 @@ std::optional<std::int64_t> zxid_in_name(std::string_view name, std::string_view
   return zxid >= 0 ? zxid : std::nullopt;
 }
 
+bool is_compressed_snapshot(std::string_view name) {
+  return name.ends_with(".gz") || name.ends_with(".snappy");
+}
+
 SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name, KafkaTree& tree) {
+  return load_zookeeper_snapshot(file, name, [&](const SnapshotZnode& znode) {
+    tree.create(znode.path, znode.data, znode.stat.ephemeral_owner, znode.stat.modified_at_ms);
+  });
+}
+
+SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name,
+                                     const ZnodeVisitor& visit) {
   SnapshotLoad load;
   auto stream = plain_stream(file);
   if (name.ends_with(".gz")) {
@@ -146,11 +221,12 @@ SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name, Ka
     load.candidate =
         file.size() >= 10 && file.window(file.size() - std::ssize(seal_ending)) == seal_ending;
   }
-  load.damage = load.candidate ? read_snapshot(Archive(std::move(stream)), tree)
+  Archive archive(std::move(stream));
+  load.damage = load.candidate ? read_snapshot(archive, visit, load.digest)
                                : Damage{.fault = Fault::incomplete,
                                         .position = file.size(),
                                         .detail = "the snapshot breaks off"};
-
+  load.longest = archive.longest();
   if (load.damage) load.damage->store = Store::zookeeper_snapshot;
   return load;
 }

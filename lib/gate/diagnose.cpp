@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "preflight/config/secrets.hpp"
+#include "preflight/formats/zookeeper_files.hpp"
 #include "preflight/gate/catalogue.hpp"
 #include "signs.hpp"
 
@@ -41,6 +42,25 @@ bool shows_in_quiet_lines(const Sign& sign) {
          sign.text == "as part of log recovery";
 }
 
+constexpr std::string_view over_the_limit = "Unreasonable length = ";
+
+/// ZooKeeper says the same of a record above its limit and of a damaged length, which is mostly
+/// negative or huge.
+bool shows(std::string_view line, const Sign& sign) {
+  const auto at = line.find(sign.text);
+  if (at == std::string_view::npos || sign.text != over_the_limit)
+    return at != std::string_view::npos;
+  const auto rest = line.substr(at + sign.text.size());
+  const auto length = parse_integer(rest.substr(0, rest.find_first_not_of("0123456789")));
+  return length && *length <= longest_zookeeper_record;
+}
+
+/// What ZooKeeper goes on to say when its limit has made it skip every snapshot.
+bool follows_from_the_limit(const Sign& sign) {
+  return sign.text.starts_with("Not able to find valid snapshots") ||
+         sign.text == "Unable to load database on disk";
+}
+
 bool is_a_cut_by_recovery(const Sign* sign) {
   return sign != nullptr && sign->rule != nullptr && sign->rule->reports != nullptr &&
          sign->rule->reports({.store = Store::data_log, .effect = Effect::drops_records});
@@ -60,11 +80,13 @@ bool could_show_as(Cause found, Cause logged) {
 
 void look_for_cause(const Sign& sign, const Report& now, Symptom& symptom) {
   if (sign.rule == nullptr) return;
+  // A damaged length can be small too.
+  const auto logged = sign.text == over_the_limit ? Cause::corruption : sign.cause;
   std::ranges::copy_if(now.findings, std::back_inserter(symptom.findings),
                        [&](const Finding& finding) {
                          return finding.rule == symptom.rule ||
                                 (finding.level == Level::refuse &&
-                                 could_show_as(rule_named(finding.rule).cause, sign.cause));
+                                 could_show_as(rule_named(finding.rule).cause, logged));
                        });
   // Free space does not clear a disk that may have failed under a mapped file.
   const bool is_gone = has(now.passed, symptom.rule) && sign.cause != Cause::mapped_file_fault;
@@ -108,7 +130,7 @@ void LogReader::read_line(std::string_view line) {
   for (const auto& sign : signs_) {
     // Among equals the later wins, since each "Caused by" goes deeper.
     if ((quiet && !shows_in_quiet_lines(sign)) ||
-        (best_ != nullptr && sign.weight < best_->weight) || !contains(line, sign.text))
+        (best_ != nullptr && sign.weight < best_->weight) || !shows(line, sign))
       continue;
     // Zeros are harmless only where recovery meets them.
     const bool in_recovery = contains(line, "WARN") || is_a_cut_by_recovery(best_);
@@ -152,6 +174,9 @@ Diagnosis LogReader::diagnosis(const std::optional<Report>& now) const {
   if (std::ranges::any_of(
           found, [&](const auto& each) { return each.second.storage && !is_offline(each); }))
     std::erase_if(found, is_offline);
+  if (std::ranges::any_of(found,
+                          [](const auto& each) { return each.first->text == over_the_limit; }))
+    std::erase_if(found, [](const auto& each) { return follows_from_the_limit(*each.first); });
   // A full or failing disk explains the corruption that is logged before it.
   std::ranges::stable_sort(found, std::greater(), [](const auto& each) {
     const auto cause = each.first->cause;

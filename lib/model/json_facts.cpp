@@ -43,15 +43,17 @@ PREFLIGHT_JSON_OBJECT(ProbeFailure, subject, kind, detail);
 PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
                       mount, disks, space, fsync, file_count, kafka, scan, probed, io_faults);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
+PREFLIGHT_JSON_OBJECT(MemberLines, in_main_file, in_dynamic_file, with_trailing_space, foreign_line,
+                      foreign_line_is_version);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities, from_environment, carried, other_values,
-                      other_unresolved, kafka_answer, rack, secret_marks);
+                      other_unresolved, kafka_answer, rack, secret_marks, member_lines);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
                       version_source, jar_dir, jar_versions, pid, limits, java, started_at_ms,
-                      is_launching, java_properties);
+                      is_launching, java_properties, zookeeper_version);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
                    last_leader, leader_epoch);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
@@ -77,9 +79,13 @@ PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is
                       topics, settings, stored_settings, registration_times, dry_run,
                       migration_advanced_at_ms);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
+PREFLIGHT_JSON_OBJECT(LongestRecord, file, position, bytes);
+PREFLIGHT_JSON_OBJECT(DigestMismatch, file, after_zxid, next_zxid);
+PREFLIGHT_JSON_OBJECT(StartFacts, longest_record, digest_mismatch, snapshot_with_digest,
+                      missing_folder, is_updating_epoch);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters,
-                      epoch_written_at_ms, snapshot_written_at_ms);
+                      epoch_written_at_ms, snapshot_written_at_ms, start);
 PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine, directories,
                       metadata, zookeeper, written_by, probed, failures, io_faults);
 

@@ -46,6 +46,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"config/kafka_answer"},
     {"config/rack"},
     {"config/secret_marks"},
+    {"config/member_lines"},
     {"config", {Probe::config}},
     {"kind", {Probe::config}},
     {"service/version", {Probe::config}},
@@ -54,6 +55,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"service/started_at_ms"},
     {"service/is_launching"},
     {"service/java_properties"},
+    {"service/zookeeper_version"},
     {"service", {Probe::service}},
     {"machine", {Probe::host}},
     {"metadata/topics/index_max_bytes"},
@@ -80,6 +82,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"zookeeper/clusters/migration_advanced_at_ms"},
     {"zookeeper/epoch_written_at_ms"},
     {"zookeeper/snapshot_written_at_ms"},
+    {"zookeeper/start"},
     {"zookeeper", {Probe::database}},
 });
 

@@ -27,6 +27,8 @@ bool same_file(const std::string& left, const std::string& right) {
 void complete(Service& known, const Service& other) {
   if (known.source != Source::process || other.source != Source::unit) return;
   known.limits = other.limits;
+  known.invocations.insert(known.invocations.begin(), other.invocations.begin(),
+                           other.invocations.end());
   known.launch.overrides = other.launch.overrides;
   known.launch.java = other.launch.java;
   for (const auto& [name, value] : other.environment) known.environment[name] = value;

@@ -118,9 +118,8 @@ Facts read_database(const NodeQuery& query, const Facts& known, Heartbeat& heart
   auto& logs = found.directories.back();
   Reading reading(query.scan, heartbeat);
   try {
-    const bool trusts_empty = zookeeper_settings(known.config.values).trusts_empty_snapshot;
     found.zookeeper = read_zookeeper_database(
-        {data.path, logs.path, is_running(known), trusts_empty}, reading, data.scan);
+        {data.path, logs.path, is_running(known), zookeeper_settings(known)}, reading, data.scan);
     found.probed.insert(Probe::database);
     data.probed.insert(Probe::logs);
   } catch (const IoError& error) {

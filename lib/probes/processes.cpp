@@ -114,6 +114,9 @@ std::vector<Service> running_services(const std::string& sysroot) {
     service.launch.config = absolute_path(service.launch.config, service.working_dir);
     for (const auto& entry : nul_separated(process + "/environ"))
       service.environment.emplace(cut(entry, '='));
+    const bool is_seen = open_regular(process + "/environ").error != EACCES;
+    service.invocations = {{service.launch, service.working_dir,
+                            is_seen ? std::optional(service.environment) : std::nullopt}};
     service.user = user_of(process);
     service.limits = {.open_files = open_files_limit(process), .origin = service.origin};
     if (is_server) {

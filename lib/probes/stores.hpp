@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "file_source.hpp"
+#include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/model/zookeeper_facts.hpp"
 
 // The two stores of a cluster's metadata. Both run in a worker, and add the damage that they find.
@@ -25,7 +26,7 @@ struct ZooKeeperQuery {
   std::string data_dir;
   std::string log_dir;
   bool live = false;
-  bool trusts_empty_snapshot = false;
+  ZooKeeperSettings settings;
 };
 
 [[nodiscard]] ZooKeeperFacts read_zookeeper_database(const ZooKeeperQuery& query, Reading& reading,

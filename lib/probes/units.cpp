@@ -43,8 +43,12 @@ std::optional<ServiceUnit> read_unit(const std::string& sysroot, const std::stri
     unit.merge(file.text);
   }
   for (const auto& file : unit.environment_files) {
-    unit.merge_environment_file(
-        read_file(sysroot + file.substr(file.starts_with('-') ? 1 : 0)).text);
+    const bool is_optional = file.starts_with('-');
+    const auto variables = read_file(sysroot + file.substr(is_optional ? 1 : 0));
+    unit.merge_environment_file(variables.text);
+    const bool is_left_out =
+        is_optional && variables.error == ENOENT && !contains(file, "*") && !contains(file, "%");
+    if (variables.error != 0 && !is_left_out) unit.lacks_variables = true;
   }
   return unit;
 }
@@ -95,6 +99,8 @@ std::vector<Service> unit_services(const std::string& sysroot) {
     const auto working_dir = unit->working_dir.empty() ? "/" : unit->working_dir;
     launch.config = absolute_path(launch.config, working_dir);
     const auto user = launch.user ? find_account(*launch.user) : user_of(*unit);
+    Invocation invocation{launch, working_dir,
+                          unit->lacks_variables ? std::nullopt : std::optional(unit->environment)};
     services.push_back({.source = Source::unit,
                         .origin = "unit " + name,
                         .launch = std::move(launch),
@@ -103,7 +109,8 @@ std::vector<Service> unit_services(const std::string& sysroot) {
                         .user = user,
                         .unit = name,
                         .limits = {unit->open_files.value_or(default_open_files), "unit " + name,
-                                   unit->stop_timeout_s.value_or(default_stop_timeout_s)}});
+                                   unit->stop_timeout_s.value_or(default_stop_timeout_s)},
+                        .invocations = {std::move(invocation)}});
   }
   return services;
 }

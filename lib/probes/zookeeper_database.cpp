@@ -2,7 +2,7 @@
 
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
-#include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/formats/zookeeper_digests.hpp"
 #include "stores.hpp"
 
 // Loads ZooKeeper's database as FileTxnSnapLog.restore would. The table is in docs/damage.md.
@@ -40,6 +40,8 @@ NumberFile read_number(const std::string& path) {
 /// 0 for a file that is not there.
 std::int64_t written_at_ms(const std::string& path) { return status_of(path).modified_at_ms(); }
 
+void ignore_znode(const SnapshotZnode& /*znode*/) {}
+
 class DatabaseReader {
  public:
   DatabaseReader(const ZooKeeperQuery& query, Reading& reading, ScanFacts& facts)
@@ -58,14 +60,18 @@ class DatabaseReader {
         .current_epoch_tmp = read_number(snapshot_dir_ + "/currentEpoch.tmp"),
         .accepted_epoch = read_number(snapshot_dir_ + "/acceptedEpoch"),
         .epoch_written_at_ms = written_at_ms(snapshot_dir_ + "/currentEpoch"),
-        .snapshot_written_at_ms = snapshots_.empty() ? 0 : written_at_ms(snapshots_.back().path)};
+        .snapshot_written_at_ms = snapshots_.empty() ? 0 : written_at_ms(snapshots_.back().path),
+        .start = StartFacts{.is_updating_epoch =
+                                status_of(snapshot_dir_ + "/updatingEpoch").error == 0}};
     for (const auto& folder : {snapshot_dir_, log_dir_}) {
-      if (const int error = list_directory(folder).error; error != 0)
-        note_unopened(folder, error, Store::zookeeper_log, facts_);
+      const int error = list_directory(folder).error;
+      if (error == ENOENT) found_.start->missing_folder = folder;
+      if (error != 0) note_unopened(folder, error, Store::zookeeper_log, facts_);
     }
     const bool misplaced = find_misplaced_files();
     found_.empty = !misplaced && snapshots_.empty() && logs_.empty();
     if (!misplaced && !found_.empty && load_snapshot()) replay_logs();
+    if (!misplaced && logs_.empty()) find_ignored_logs();
     if (facts_.barred.count > 0) found_.problem = "some of its files may not be read";
     found_.clusters = tree_.summary();
     return found_;
@@ -83,7 +89,7 @@ class DatabaseReader {
   }
 
   bool find_misplaced_files() {
-    if (snapshot_dir_ == log_dir_) return false;
+    if (snapshot_dir_ == log_dir_ || !query_.settings.release.rejects_misplaced_files) return false;
     const auto snapshot = first_starting_with(log_dir_, "snapshot.");
     const auto log = first_starting_with(snapshot_dir_, "log.");
     if (snapshot.empty() && log.empty()) return false;
@@ -94,36 +100,76 @@ class DatabaseReader {
     return true;
   }
 
+  /// A release that does not exit on them starts without them, and 3.4 may have no snapshot either.
+  void find_ignored_logs() {
+    const auto ignored = files_of_kind(snapshot_dir_, "log");
+    if (ignored.empty() || std::ranges::any_of(facts_.damage, spoils_the_start, &Damage::effect))
+      return;
+    found_.empty = false;
+    add(Store::zookeeper_log, Fault::gap, Effect::drops_records, ignored.front().path,
+        "the transaction logs are in dataDir, but only dataLogDir is read");
+  }
+
+  void note_length(LongestRecord record, const std::string& file) {
+    record.file = file;
+    if (record.bytes > found_.start->longest_record.bytes)
+      found_.start->longest_record = std::move(record);
+  }
+
+  SnapshotLoad read_snapshot(FileSource& file, const std::string& path, KafkaTree& tree) const {
+    if (is_compressed_snapshot(path) && !query_.settings.release.reads_compressed_snapshots) {
+      return {.damage =
+                  Damage{.store = Store::zookeeper_snapshot,
+                         .fault = Fault::framing,
+                         .detail = "a compressed snapshot, which ZooKeeper reads only from 3.6"}};
+    }
+    return loaded_ != nullptr ? load_zookeeper_snapshot(file, path, ignore_znode)
+                              : load_zookeeper_snapshot(file, path, tree);
+  }
+
+  [[nodiscard]] std::string lack_of_snapshot() const {
+    const auto& settings = query_.settings;
+    if (!snapshots_.empty() && !settings.release.reads_compressed_snapshots &&
+        is_compressed_snapshot(snapshots_.back().path))
+      return "the snapshots are compressed, and ZooKeeper reads those only from 3.6";
+    if (!snapshots_.empty()) return "none of the snapshots is intact";
+    const std::string lack = "there are transaction logs but no snapshot";
+    if (settings.version && settings.command_is_known) return lack;
+    return lack + ", and nothing shows that this is ZooKeeper 3.4 or has snapshot.trust.empty=true";
+  }
+
   /// Returns whether the start goes on to the logs.
   bool load_snapshot() {
     std::vector<Damage> skipped;
     bool any_candidate = false;
     for (auto each = snapshots_.rbegin();
-         each != snapshots_.rend() && (!loaded_ || reading_.options().deep); ++each) {
+         each != snapshots_.rend() && (loaded_ == nullptr || reading_.options().deep); ++each) {
       FileSource file(open_regular(each->path), reading_);
       if (file.open_error() != 0)
         note_unopened(each->path, file.open_error(), Store::zookeeper_snapshot, facts_);
       if (file.open_error() != 0) continue;
       ++facts_.files;
       KafkaTree tree;
-      auto load = load_zookeeper_snapshot(file, each->path, tree);
+      auto load = read_snapshot(file, each->path, tree);
       any_candidate = any_candidate || load.candidate;
       const bool being_written = query_.live && each == snapshots_.rbegin() && load.damage &&
                                  load.damage->fault != Fault::checksum;
       if (load.damage && !being_written) {
         load.damage->file = each->path;
         skipped.push_back(std::move(*load.damage));
-      } else if (!load.damage && !loaded_) {
-        loaded_ = true;
+      } else if (!load.damage && loaded_ == nullptr) {
+        loaded_ = &*each;
+        audit_ = DigestAudit(each->zxid, load.digest);
+        note_length(load.longest, each->path);
+        if (load.digest) found_.start->snapshot_with_digest = each->path;
         tree_ = std::move(tree);
         found_.last_zxid = each->zxid;
       }
     }
-    if (!loaded_ && facts_.barred.count > 0) return false;
-    if (!loaded_ && (any_candidate || (!logs_.empty() && !query_.trusts_empty_snapshot))) {
-      add(Store::zookeeper_snapshot, Fault::gap, Effect::fails, snapshot_dir_,
-          snapshots_.empty() ? "there are transaction logs but no snapshot"
-                             : "none of the snapshots is intact");
+    if (loaded_ == nullptr && facts_.barred.count > 0) return false;
+    if (loaded_ == nullptr &&
+        (any_candidate || (!logs_.empty() && !query_.settings.trusts_empty_snapshot))) {
+      add(Store::zookeeper_snapshot, Fault::gap, Effect::fails, snapshot_dir_, lack_of_snapshot());
       return false;
     }
     for (auto& damage : skipped) facts_.add(std::move(damage));
@@ -156,14 +202,28 @@ class DatabaseReader {
     found_.last_transaction_at_ms = transaction.time_ms;
   }
 
+  /// A limit that overflows is reported as that, and not as damage to every log.
+  [[nodiscard]] std::int64_t record_limit() const {
+    return std::clamp<std::int64_t>(query_.settings.record_limit.bytes(), 0, INT32_MAX);
+  }
+
   void replay_log(const DataFile& log, bool opened) {
     FileSource file(open_regular(log.path), reading_);
     if (file.open_error() != 0)
       return note_unopened(log.path, file.open_error(), Store::zookeeper_log, facts_);
     ++facts_.files;
-    auto damage = read_transaction_log(file, [&](const Transaction& transaction) {
-      if (opened) receive(transaction, log.path);
-    });
+    if (file.size() == 0 && &log == &logs_.back() &&
+        query_.settings.release.deletes_empty_newest_log)
+      return add(Store::zookeeper_log, Fault::torn_tail, Effect::cuts_tail, log.path,
+                 "the newest log is empty");
+    const auto visit = [&](const Transaction& transaction) {
+      if (!opened) return;
+      if (transaction.size > found_.start->longest_record.bytes)
+        note_length({.position = transaction.position, .bytes = transaction.size}, log.path);
+      audit_.survey(transaction, transaction.zxid == log.zxid);
+      receive(transaction, log.path);
+    };
+    auto damage = read_transaction_log(file, visit, record_limit());
     if (!damage || (query_.live && damage->fault == Fault::torn_tail)) return;
     damage->file = log.path;
     // A crash leaves padding behind the entry that it breaks off.
@@ -178,6 +238,36 @@ class DatabaseReader {
     facts_.add(std::move(*damage));
   }
 
+  void audit_digests(std::span<const DataFile> opened) {
+    if (loaded_ == nullptr) {
+      for (const char* path : {"", "/zookeeper"}) audit_.load({.path = path});
+    } else {
+      FileSource file(open_regular(loaded_->path), reading_);
+      const auto load = [&](const SnapshotZnode& znode) { audit_.load(znode); };
+      // A running server may have purged a file since the first pass.
+      if (file.open_error() != 0 || load_zookeeper_snapshot(file, loaded_->path, load).damage)
+        return;
+    }
+    for (const auto& log : opened) {
+      FileSource file(open_regular(log.path), reading_);
+      if (file.open_error() != 0) return;
+      // The first pass has reported its damage.
+      std::ignore = read_transaction_log(
+          file, [&](const Transaction& each) { audit_.replay(each); }, record_limit());
+    }
+    const auto& seam = audit_.found();
+    if (!seam) return;
+    const auto log = std::ranges::find(opened, seam->next_zxid, &DataFile::zxid);
+    if (!seam->is_confirmed) {
+      found_.start->digest_mismatch = {log->path, seam->after_zxid, seam->next_zxid};
+      return;
+    }
+    add(Store::zookeeper_log, Fault::gap, Effect::drops_records, log->path,
+        fmt::format(
+            "the digests and the znodes' versions show that there were transactions between zxid {:#x} and {:#x}, and no log holds them",
+            seam->after_zxid, seam->next_zxid));
+  }
+
   void replay_logs() {
     snapshot_zxid_ = found_.last_zxid;
     // ZooKeeper opens the logs that start after the snapshot, and the one before them.
@@ -188,6 +278,9 @@ class DatabaseReader {
     }
     const auto reached = snapshots_.empty() ? 0 : snapshots_.back().zxid;
     if (loss_is_known_ || facts_.barred.count > 0) return;
+    if (audit_.needs_second_pass() &&
+        std::ranges::none_of(facts_.damage, spoils_the_start, &Damage::effect))
+      audit_digests({later == logs_.begin() ? later : later - 1, logs_.end()});
     if (reached > found_.last_zxid && (reached & UINT32_MAX) != 0) {
       add(Store::zookeeper_log, Fault::gap, Effect::drops_records, log_dir_,
           fmt::format("the database reached zxid {:#x}, and what is intact ends at {:#x}", reached,
@@ -208,7 +301,8 @@ class DatabaseReader {
   KafkaTree tree_;
   ZooKeeperFacts found_;
   std::int64_t snapshot_zxid_ = 0;
-  bool loaded_ = false;
+  const DataFile* loaded_ = nullptr;
+  DigestAudit audit_{0, std::nullopt};
   bool log_was_cut_ = false;
   /// The gap that follows has been reported as the damage that causes it.
   bool loss_is_known_ = false;
@@ -229,9 +323,8 @@ void check_zookeeper_file(const std::string& path, Reading& reading, ScanFacts& 
     return note_unopened(path, file.open_error(),
                          is_log ? Store::zookeeper_log : Store::zookeeper_snapshot, facts);
   ++facts.files;
-  KafkaTree tree;
   auto damage = is_log ? read_transaction_log(file, [](const Transaction& /*transaction*/) {})
-                       : load_zookeeper_snapshot(file, path, tree).damage;
+                       : load_zookeeper_snapshot(file, path, ignore_znode).damage;
   if (!damage) return;
   damage->file = path;
   if (is_log) damage->detail = "if the start opens this log: " + damage->detail;

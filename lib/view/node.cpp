@@ -24,7 +24,7 @@ Node::Node(const Facts& node_facts, std::optional<KafkaVersion> target)
       releases(releases_like(version)),
       kafka(traits_of(version)),
       settings(kafka_settings(facts.config.values, kafka)),
-      zookeeper(is_zookeeper() ? zookeeper_settings(facts.config.values) : ZooKeeperSettings{}),
+      zookeeper(is_zookeeper() ? zookeeper_settings(facts) : ZooKeeperSettings{}),
       id(settings.id),
       running(is_running(facts)) {
   if (!release_is_stated) {

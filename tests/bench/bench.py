@@ -7,12 +7,14 @@ from pathlib import Path
 import cluster
 import gates
 import logs
+import zookeeper
 
 BENCHMARKS = {
     "small-node": gates.small_node,
     "large-node": gates.large_node,
     "verify": logs.verify,
     "replay": logs.replay,
+    "zookeeper": zookeeper.large_database,
     "cluster": cluster.checklist,
     "batches": cluster.batches,
 }

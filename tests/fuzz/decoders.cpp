@@ -6,6 +6,7 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/host_list.hpp"
+#include "preflight/config/java_options.hpp"
 #include "preflight/config/kafka_answer.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
@@ -17,7 +18,7 @@
 #include "preflight/formats/metadata_replay.hpp"
 #include "preflight/formats/mount_table.hpp"
 #include "preflight/formats/recovery.hpp"
-#include "preflight/formats/zookeeper_files.hpp"
+#include "preflight/formats/zookeeper_digests.hpp"
 #include "preflight/gate/diagnose.hpp"
 #include "preflight/gate/gate.hpp"
 #include "preflight/model/json.hpp"
@@ -190,16 +191,48 @@ void zookeeper_log(std::string_view bytes) {
   MemorySource file(bytes, window_size);
   use(read_transaction_log(file, [&](const Transaction& each) { apply_transaction(each, tree); }));
   // Once more, past the checksums.
+  std::vector<Transaction> transactions;
   Cursor entries(bytes);
   for (entries.take(16); entries.ok(); entries.take(1)) {
     entries.take(8);
-    Cursor entry(entries.take(entries.read<std::uint32_t>()));
-    const auto session = entry.read<std::int64_t>();
-    entry.take(20);
-    apply_transaction(
-        {.session = session, .type = entry.read<std::int32_t>(), .body = entry.rest()}, tree);
+    transactions.emplace_back().decode(entries.take(entries.read<std::uint32_t>()));
+    apply_transaction(transactions.back(), tree);
   }
   use(tree.summary());
+  DigestAudit audit(0, SnapshotDigest());
+  for (const auto& each : transactions) audit.survey(each, true);
+  audit.load({.path = ""});
+  for (const auto& each : transactions) audit.replay(each);
+  require(!audit.found() || audit.found()->after_zxid < audit.found()->next_zxid);
+}
+
+/// It serves as the main file and as the dynamic one.
+void zookeeper_config(std::string_view bytes) {
+  const auto referred_to = [&](const std::string& /*path*/) { return std::string(bytes); };
+  auto resolved = resolve_config({"input", std::string(bytes), {}, {}, referred_to});
+  Facts node{.config = std::move(resolved.facts), .zookeeper = ZooKeeperFacts{.myid = {true, 1}}};
+  note_member_lines(resolved.effective, bytes, node.config);
+  for (const char* version : {"", "3.4.14", "3.5.9", "3.9.4"}) {
+    node.service.zookeeper_version = version;
+    const auto settings = zookeeper_settings(node);
+    require(settings.voters.size() <= settings.servers.size());
+  }
+}
+
+/// It serves as a command, as a variable and as java.env.
+void java_options(std::string_view bytes) {
+  const auto read = [&](const std::string& path) {
+    return std::optional<std::string>(path.ends_with("java.env") ? bytes : "");
+  };
+  const Settings environment{{"KAFKA_OPTS", std::string(bytes)}};
+  for (const auto command : {bytes, std::string_view("/bin/zkServer.sh start"),
+                             std::string_view("/bin/kafka-server-start.sh file")}) {
+    const auto properties =
+        java_properties_of({parse_launch(split_command(command)), "/", environment}, read);
+    for (const auto& [name, value] : properties.value_or(Settings()))
+      require(!contains(value, "="));
+  }
+  use(decode_java_int(bytes), ZooKeeperVersion::of_jar(bytes));
 }
 
 void zookeeper_snapshot(std::string_view bytes) {
@@ -209,6 +242,10 @@ void zookeeper_snapshot(std::string_view bytes) {
     const auto load = load_zookeeper_snapshot(file, name, tree);
     require(load.candidate || load.damage);
     use(tree.summary());
+    MemorySource whole(bytes);
+    const auto at_once =
+        load_zookeeper_snapshot(whole, name, [](const SnapshotZnode& /*znode*/) {});
+    require(is_compressed_snapshot(name) || load.damage.has_value() == at_once.damage.has_value());
   }
 }
 
@@ -253,6 +290,8 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"metadata", metadata},
     {"coordinator-records", coordinator_records},
     {"kafka-answer", kafka_answer},
+    {"java-options", java_options},
+    {"zookeeper-config", or_rejected<zookeeper_config>},
     {"zookeeper-log", zookeeper_log},
     {"zookeeper-snapshot", zookeeper_snapshot},
     {"facts", or_rejected<facts>},

@@ -29,6 +29,18 @@ struct Launch {
   FeatureChange feature_change;
   /// The JVM, where the command names it by its path.
   std::string java;
+  /// Empty where the command is the JVM itself.
+  std::string script;
+  /// Of `zkServer.sh --config`.
+  std::string config_folder;
+  /// What stands between the JVM and the main class, but for the class path.
+  Strings java_options;
+  /// The entries of the class path that may be, or hold, ZooKeeper's jar.
+  Strings zookeeper_jars;
+  /// The NAME=value words in front of it.
+  Settings assignments;
+  /// Only sudo's own config says which variables it passes on.
+  bool drops_environment = false;
 };
 
 /// Knows Kafka's and ZooKeeper's scripts and main classes, also behind sudo, runuser, env and `sh
@@ -47,6 +59,8 @@ struct ServiceUnit {
   std::string working_dir;
   Settings environment;
   Strings environment_files;
+  /// One of them could not be read.
+  bool lacks_variables = false;
   std::optional<std::int64_t> open_files;
   /// Negative for no limit.
   std::optional<std::int64_t> stop_timeout_s;

@@ -32,6 +32,17 @@ struct ConfigOddity {
   bool rejected = false;
 };
 
+/// How ZooKeeper's server., group and weight lines are written, which their values do not show.
+struct MemberLines {
+  /// Their keys.
+  std::vector<std::string> in_main_file;
+  std::vector<std::string> in_dynamic_file;
+  std::vector<std::string> with_trailing_space;
+  /// The first line of the dynamic file that is of another kind, or 0.
+  std::int32_t foreign_line = 0;
+  bool foreign_line_is_version = false;
+};
+
 /// ConfigFacts::source, where the caller named the file.
 inline constexpr std::string_view given_config = "given";
 
@@ -61,6 +72,7 @@ struct ConfigFacts {
   /// For each secret that a migration needs to be the same on all nodes, and that is set: 12 bits
   /// of its hash. Empty where only the server can resolve it.
   std::optional<Settings> secret_marks;
+  std::optional<MemberLines> member_lines;
 
   /// Whether a key that is not among the values is really not set.
   [[nodiscard]] bool knows(std::string_view key) const;
@@ -108,6 +120,9 @@ struct ServiceFacts {
   bool is_launching = false;
   /// The allow-listed -D options of its next start. Nothing where its command is not known.
   std::optional<Settings> java_properties;
+  /// Of a ZooKeeper server, from its jar. Nothing where none was found, or those of several
+  /// releases.
+  std::optional<std::string> zookeeper_version;
 };
 
 struct HostFacts {

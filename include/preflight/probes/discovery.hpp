@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "preflight/config/java_options.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/model/facts.hpp"
 
@@ -27,6 +28,8 @@ struct Service {
   /// The name of its unit.
   std::string unit;
   ServiceLimits limits;
+  /// The unit's, which is that of the next start, and then the process's.
+  std::vector<Invocation> invocations;
 };
 
 /// Each takes the prefix of /proc and /etc: empty for this host.

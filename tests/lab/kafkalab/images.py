@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .client import ask, wait_until
+from .ensemble import Churn
 from .nodes import CLUSTER_ID, ZOOKEEPER
+from .releases import ZOOKEEPERS
 from .world import World
 
 FIXTURES = Path(__file__).resolve().parents[3] / "fixtures"
 ZNODES = 300
+LARGE_ZNODE, RAISED_LIMIT = 3_000_000, "-Djute.maxbuffer=4000000"
+BUSY_EPOCHS = 12
 PAYMENTS, COMMITTED = "payments", 800  # What the client's `transact` commits.
 
 
@@ -36,7 +40,7 @@ class Image:
         if self.cluster in ("migrating", "migrated", "kraft"):
             world.add_controllers(migrating=self.cluster != "kraft")
         if self.cluster == "zookeeper":
-            if self.variant == "quorum":
+            if self.variant in ("quorum", "busy"):
                 world.zookeeper.join([1])
             return world
         broker = world.add_broker(self.dirs)
@@ -77,15 +81,36 @@ class Image:
         """Each start writes a snapshot and opens a log: three of each, a third of the znodes apart."""
         node = world.zookeeper
         node.data.mkdir(parents=True)
-        if self.variant == "quorum":
+        if "server.1" in node.settings:
             (node.data / "myid").write_text("1\n")
+        if self.variant == "busy":
+            return self._run_busy_zookeeper(world)
+        if self.variant in ZOOKEEPERS:
+            node.zookeeper_release = self.variant
+        if self.variant.startswith("large"):
+            node.environment["KAFKA_OPTS"] = RAISED_LIMIT
+        large_after = {"large-znode": 0, "large-transaction": 2 * ZNODES // 3}.get(self.variant)
         if self.variant in ("gz", "snappy"):
             node.set({"snapshot.compression.method": self.variant})
         for first in range(0, ZNODES, ZNODES // 3):
             world.start(node)
             ask("zk-set", node.address, "/lab", "")
             ask("zk-fill", node.address, "/lab", first, first + ZNODES // 3)
+            if first == large_after:
+                ask("zk-set", node.address, "/large", "x" * LARGE_ZNODE)
             world.stop(node)
+
+    def _run_busy_zookeeper(self, world):
+        """One session lives through all epochs, so most of them begin with a change to the tree."""
+        node = world.zookeeper.set({"extendedTypesEnabled": "true"})
+        world.start(node)
+        with Churn(node) as client:
+            for epoch in range(BUSY_EPOCHS):
+                if epoch > 0:
+                    world.stop(node)
+                    world.start(node)
+                client.write(40)
+        world.stop(node)
 
     def _run_kafka(self, world):
         broker = world.brokers[0]

@@ -1,4 +1,4 @@
-"""Real Kafka releases, fetched with Maven and laid out like an installation."""
+"""Real Kafka and ZooKeeper releases, fetched with Maven and laid out like an installation."""
 
 import os
 import shutil
@@ -36,6 +36,35 @@ LOG4J2_BINDING = """<dependency>
   <groupId>org.apache.logging.log4j</groupId><artifactId>log4j-slf4j-impl</artifactId>
   <version>2.25.5</version>
 </dependency>"""
+
+# A server needs some libraries that ZooKeeper's artifact leaves to its distribution.
+ZOOKEEPER_POM = """<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lab</groupId><artifactId>zookeeper</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.zookeeper</groupId><artifactId>zookeeper</artifactId>
+      <version>{version}</version>
+      <exclusions>
+        <exclusion><groupId>ch.qos.logback</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>log4j</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId><version>1.7.36</version>
+    </dependency>
+    <dependency>
+      <groupId>io.dropwizard.metrics</groupId><artifactId>metrics-core</artifactId>
+      <version>4.1.12.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial.snappy</groupId><artifactId>snappy-java</artifactId>
+      <version>1.1.10.5</version>
+    </dependency>
+  </dependencies>
+</project>
+"""
 
 LAUNCHER = """#!/bin/sh
 home=$(dirname "$0")/..
@@ -97,6 +126,9 @@ class Release:
             "zookeeper-server-start": "org.apache.zookeeper.server.quorum.QuorumPeerMain",
         }
 
+    def pom(self):
+        return POM.format(version=self.version, extra=LOG4J2_BINDING if self.line >= (4, 0) else "")
+
     def install(self):
         if not (self.home / "libs").is_dir():
             self._fetch_jars()
@@ -116,18 +148,36 @@ class Release:
         self.home.mkdir(parents=True, exist_ok=True)
         partial = self.home / "libs.partial"
         shutil.rmtree(partial, ignore_errors=True)
-        extra = LOG4J2_BINDING if self.line >= (4, 0) else ""
-        (self.home / "pom.xml").write_text(POM.format(version=self.version, extra=extra))
+        (self.home / "pom.xml").write_text(self.pom())
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
         command = ["mvn", "-q", "-B", goal, f"-DoutputDirectory={partial}"]
         subprocess.run(command, cwd=self.home, check=True)
         partial.rename(self.home / "libs")
 
 
+class ZooKeeperRelease(Release):
+    """ZooKeeper alone, behind the same start script."""
+
+    @property
+    def home(self):
+        return CACHE / f"zookeeper-{self.version}"
+
+    def main_classes(self):
+        name = "zookeeper-server-start"
+        return {name: super().main_classes()[name]}
+
+    def pom(self):
+        return ZOOKEEPER_POM.format(version=self.version)
+
+
 # Not 2.8.2: its KRaft preview cannot decode its own broker registrations, so it never restarts.
 K28, K36, K39, K44 = (Release(v) for v in ("2.8.1", "3.6.2", "3.9.2", "4.4.0"))
 RELEASES = (K28, K36, K39, K44)
 ZOOKEEPER_HOST = K39
+ZK34, ZK35, ZK38, ZK39 = "3.4.14", "3.5.9", "3.8.4", "3.9.4"
+ZOOKEEPERS_ALONE = (ZooKeeperRelease(ZK34), ZooKeeperRelease(ZK39))
+# Where each ZooKeeper release is installed.
+ZOOKEEPERS = {ZK35: K28, ZK38: K39, **{each.version: each for each in ZOOKEEPERS_ALONE}}
 # For the histories and upgrades: the first release that turns ELR on by default.
 K41 = Release("4.1.1")
 # For the upgrades: each release that the program has tables for.

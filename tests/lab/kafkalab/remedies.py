@@ -15,6 +15,7 @@ from . import volumes as v
 from .client import ask as kafka
 from .client import wait_until
 from .cluster import take_facts
+from .ensemble import release_of, run_as
 from .gate import PROGRAM, ask_node
 from .nodes import CLUSTER_ID, FLAG, METADATA, OTHER_CLUSTER_ID, ZOOKEEPER
 from .releases import K28, K36, K39, K44
@@ -150,6 +151,10 @@ def move_logs_from(folder):
             path.rename(node.txn / "version-2" / path.name)
 
     return change
+
+
+def add_the_printed_option(node):
+    run_as(node, release_of(node), printed(node, r"(-D[\w.]+=\w+)"))
 
 
 def remove_fillers(node):
@@ -464,4 +469,14 @@ REMEDIES = [
            then={"gate": "restart"}),
     remedy("zookeeper.bad-myid", "start/zookeeper/myid-not-a-member", "own number", f.write("data/myid", b"1\n")),
     remedy("zookeeper.bad-epoch", "start/zookeeper/current-epoch-behind", "into both epoch files", write_epochs),
+    remedy("zookeeper.lost-transactions", "start/zookeeper/a-whole-epoch-and-its-snapshot-missing", "put them into version-2",
+           from_the_backup("txn")),
+    remedy("zookeeper.jute-maxbuffer", "start/zookeeper/large-transaction", "-Djute.maxbuffer=", add_the_printed_option),
+    remedy("zookeeper.jute-maxbuffer", "start/zookeeper/large-znode", "-Djute.maxbuffer=", add_the_printed_option),
+    remedy("zookeeper.jute-maxbuffer", "start/zookeeper/limit-overflows", "at most 1000000000",
+           lambda node: run_as(node, options="-Djute.maxbuffer=1000000000")),
+    remedy("zookeeper.digests-turned-off", "start/zookeeper/digests-turned-off-on-3.9.4", "serializeLastProcessedZxid.enabled=false",
+           f.setting({"serializeLastProcessedZxid.enabled": "false"})),
+    remedy("zookeeper.empty-database", "start/zookeeper/directories-are-not-created", "find its volume", from_the_backup("data", "txn")),
+    remedy("config.invalid-value", "start/zookeeper/several-addresses", "correct the value", add_the_printed_option),
 ]

@@ -6,8 +6,9 @@ import signal
 import subprocess
 
 from .client import wait_until
+from .ensemble import release_of, serves
 from .nodes import ZooKeeperNode
-from .releases import CACHE, ZOOKEEPER_HOST
+from .releases import CACHE, ZK34, ZK35, ZOOKEEPERS
 
 QUICK_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss512k"
 SERVING = re.compile(
@@ -26,6 +27,8 @@ class ServerFailed(Exception):
 
 def jvm_environment(release, node):
     flags = f"{QUICK_JVM} -Djava.net.preferIPv4Stack=true -Djdk.net.hosts.file={CACHE}/hosts"
+    # ZooKeeper before 3.6 looks for a class that the lab's logging library does not have.
+    flags += " -Dzookeeper.jmx.log4j.disable=true"
     if release.class_archive.exists():
         flags += f" -XX:SharedArchiveFile={release.class_archive}"
     return {**os.environ, "KAFKA_JVM_PERFORMANCE_OPTS": flags, **node.environment}
@@ -62,7 +65,7 @@ class Server:
     def __init__(self, node, prefix=()):
         self.node = node
         if isinstance(node, ZooKeeperNode):
-            release, script = ZOOKEEPER_HOST, "zookeeper-server-start"
+            release, script = ZOOKEEPERS[release_of(node)], "zookeeper-server-start"
         else:
             release, script = node.release, "kafka-server-start"
         overrides = [word for pair in node.overrides for word in ("--override", pair)]
@@ -98,6 +101,9 @@ class Server:
             ended, log = not self.alive(), self.log()
             if ended or GIVING_UP.search(log):
                 raise ServerFailed(f"{self.node.name} fails")
+            # These log nothing of the kind once they serve.
+            if pattern is SERVING and release_of(self.node) in (ZK34, ZK35):
+                return serves(self.node)
             return re.search(pattern, log)
 
         try:

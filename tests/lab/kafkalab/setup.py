@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .images import Image
-from .releases import CACHE, EVERY_RELEASE, K41, K400, RELEASES, Release
+from .releases import CACHE, EVERY_RELEASE, K41, K400, RELEASES, ZOOKEEPERS_ALONE, Release
 
 
 def archive_classes(release):
@@ -36,6 +36,9 @@ def main(arguments):
         release.install()
         if not release.class_archive.exists():
             archive_classes(release)
+    if arguments in ([], ["--every"]):
+        for release in ZOOKEEPERS_ALONE:
+            release.install()
 
 
 if __name__ == "__main__":

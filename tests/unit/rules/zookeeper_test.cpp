@@ -13,6 +13,34 @@ Case& in_snapshot(Case& c, Effect effect) {
   return c.damage(Store::zookeeper_snapshot, Fault::checksum, effect);
 }
 
+/// Its release and its JVM options are known.
+Case known_server(const char* version = "3.8.4") {
+  Case c(zookeeper_server());
+  c.facts.service.zookeeper_version = version;
+  c.facts.service.java_properties.emplace();
+  c.database().start = {.longest_record = {"log.1", 16, 2 * std::int64_t{0xfffff}},
+                        .snapshot_with_digest = "snapshot.0"};
+  return c;
+}
+
+Case& option(Case& c, const std::string& name, const std::string& value) {
+  c.facts.service.java_properties.value()[name] = value;
+  return c;
+}
+
+Case& one_byte_more(Case& c) {
+  ++c.database().start->longest_record.bytes;
+  return c;
+}
+
+void digests_differ_before_epoch(Case& c, std::int64_t epoch) {
+  c.database().start->digest_mismatch = {"log.2", (std::int64_t{3} << 32) + 9, (epoch << 32) + 1};
+}
+
+Input facts_of_this_release() {
+  return {"what release 1.0 did not read", [](Case& c) { c.database().start.reset(); }};
+}
+
 }  // namespace
 
 RuleTests zookeeper_tests() {
@@ -60,7 +88,39 @@ RuleTests zookeeper_tests() {
        {warns("depends on the others", [](Case& c) { c.wipe(0); }),
         warns("will find a new cluster", [](Case& c) { standalone(c).wipe(0); }),
         refuses_irreversible("will find a new cluster",
-                             [](Case& c) { standalone(c).wipe(0).given_cluster_id(); })}},
+                             [](Case& c) { standalone(c).wipe(0).given_cluster_id(); }),
+        refuses("zookeeper.datadir.autocreate=false",
+                [](Case& c) {
+                  c.set("datadir.autocreate", "false").given_new_cluster().database().start = {
+                      .missing_folder = "version-2"};
+                })}},
+      {"zookeeper.jute-maxbuffer",
+       known_server(),
+       {Probe::service, Probe::database, facts_of_this_release()},
+       {refuses("-Djute.maxbuffer=4194304", [](Case& c) { one_byte_more(c); }),
+        refuses("has no effect",
+                [](Case& c) { one_byte_more(c).set("jute.maxbuffer", "9000000"); }),
+        refuses("at most 1049599", [](Case& c) { c.facts.service.zookeeper_version = "3.5.6"; }),
+        refuses("at most 1049599",
+                [](Case& c) { option(c, "zookeeper.jute.maxbuffer.extrasize", "1"); }),
+        refuses("add up to more than", [](Case& c) { option(c, "jute.maxbuffer", "1073741824"); }),
+        warns("not known here",
+              [](Case& c) { one_byte_more(c).facts.service.java_properties.reset(); })}},
+      {"zookeeper.digest-mismatch",
+       known_server(),
+       {Probe::database, facts_of_this_release()},
+       {warns("zxid 0x400000001", [](Case& c) { digests_differ_before_epoch(c, 4); }),
+        doubts("zxid 0x500000001", [](Case& c) { digests_differ_before_epoch(c, 5); })}},
+      {"zookeeper.digests-turned-off",
+       known_server("3.9.0"),
+       {Probe::service, Probe::database, facts_of_this_release()},
+       {refuses("snapshot.0", [](Case& c) { c.set("digest.enabled", "false"); }),
+        refuses("snapshot.0", [](Case& c) { option(c, "zookeeper.digest.enabled", "false"); })}},
+      {"zookeeper.doubtful-config",
+       Case(zookeeper_server()),
+       {Probe::service},
+       {warns("several addresses", [](Case& c) { c.set("server.2", "a:2888:3888|b:2888:3888"); }),
+        warns("electionAlg must be 3", [](Case& c) { c.set("electionAlg", "1"); })}},
       {"zookeeper.unreadable",
        Case(zookeeper_server()),
        {Probe::database},

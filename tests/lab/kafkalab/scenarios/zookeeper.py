@@ -7,8 +7,11 @@ from pathlib import Path
 
 from .. import damage as d
 from .. import faults as f
+from ..ensemble import run_as
+from ..images import RAISED_LIMIT
 from ..nodes import CLUSTER_ID
-from ..scenario import each
+from ..releases import ZK34, ZK35, ZK38, ZK39
+from ..scenario import AS_KAFKA_DOES, each
 
 standalone = functools.partial(each, "zookeeper")
 quorum = functools.partial(each, "zookeeper", variant="quorum")
@@ -64,6 +67,46 @@ def log_dir_is_a_link(node):
     shutil.rmtree(node.txn)
     node.txn.symlink_to(node.data)
 
+
+def run(release=ZK38, options=""):
+    return lambda node: run_as(node, release, options)
+
+
+def dynamic(*lines):
+    """Moves the members to a dynamic file with these lines."""
+
+    def change(node):
+        path = node.home / "zoo.cfg.dynamic.100000000"
+        path.write_text("".join(f"{line}\n" for line in lines))
+        node.set({"server.1": None, "dynamicConfigFile": path})
+
+    return change
+
+
+def limit_around_the_longest(release, spare):
+    """The server then reads `spare` bytes more than the longest transaction has."""
+
+    def change(node):
+        longest = max(size - 13 for _, size in d.transactions(d.zookeeper_files(node, "log")[-1]))
+        options = (
+            f"-Djute.maxbuffer={longest - 1024 + spare} -Dzookeeper.jute.maxbuffer.extrasize=1"
+        )
+        run_as(node, release, options)
+
+    return change
+
+
+INVALID = {"refuses": "config.invalid-value"}
+# Their logs name a limit and no storage cause; test_zookeeper_start.py holds `diagnose` against them.
+OVER_THE_LIMIT = {"refuses": AS_KAFKA_DOES}
+MEMBER, OBSERVER = "127.0.0.1:2881:3881", "127.0.0.1:2882:3882:observer"
+TWO_ADDRESSES = f.setting({"server.1": f"{MEMBER}|127.0.0.2:2881:3881"})
+EMPTY_LOG, DIGESTS_OFF = one_more_log(lambda header: b""), f.setting({"digest.enabled": "false"})
+SECOND_EPOCH_GONE = (
+    d.on_zookeeper("snapshot", -1, Path.unlink),
+    d.on_zookeeper("log", 1, Path.unlink),
+)
+ONLY_SNAPSHOT_0 = (d.on_zookeeper("snapshot", -1, Path.unlink),) * 2
 
 # fmt: off
 SCENARIOS = [
@@ -134,4 +177,59 @@ SCENARIOS = [
     *quorum("no-init-limit", f.setting({"initLimit": None}), refuses="config.invalid-value"),
     *standalone("comment-after-a-number", f.setting({"tickTime": "500 # ms"}), refuses="config.invalid-value"),
     *standalone("fsync-off", f.setting({"forceSync": "no"}), warns="zookeeper.no-fsync"),
+    *standalone("fsync-off-by-an-option", run(options="-Dzookeeper.forceSync=no"), warns="zookeeper.no-fsync"),
+    *standalone("entry-length-of-minus-one", d.in_transaction(-1, 50, lambda path, at, _: d.patch(path, at + 8, b"\xff" * 4)),
+                refuses=LOG, **FAILS),
+
+    *quorum("no-election-port", f.setting({"server.1": "127.0.0.1:2881"}), **INVALID),
+    *quorum("space-after-the-election-port", f.setting({"server.1": f"{MEMBER} "}), **INVALID),
+    *quorum("members-in-a-dynamic-file", dynamic(f"server.1={MEMBER}:participant;127.0.0.1:2181")),
+    *quorum("member-beside-the-dynamic-file", dynamic(f"server.1={MEMBER}"), f.setting({"server.1": MEMBER}), **INVALID),
+    *quorum("version-in-the-dynamic-file", dynamic(f"server.1={MEMBER}", "version=100000000"), **INVALID),
+    *quorum("empty-dynamic-file", dynamic(), **INVALID),
+    *quorum("no-members", f.setting({"server.1": None}), f.remove("data/myid"), **INVALID),
+    *quorum("several-addresses", run(), TWO_ADDRESSES, **INVALID),
+    *quorum("several-addresses-enabled-in-the-file", run(), TWO_ADDRESSES, f.setting({"multiAddress.enabled": "true"}), **INVALID),
+    *quorum("several-addresses-enabled", run(options="-Dzookeeper.multiAddress.enabled=true"), TWO_ADDRESSES),
+    *quorum("one-voter-and-an-observer", f.setting({"server.2": OBSERVER, "standaloneEnabled": None}), **INVALID),
+    *quorum("one-voter-and-an-observer-as-an-ensemble", f.setting({"server.2": OBSERVER})),
+
+    *(s for what in ("transaction", "znode") for s in (
+        *standalone(f"large-{what}", run(), variant=f"large-{what}", **OVER_THE_LIMIT),
+        *standalone(f"large-{what}-and-a-raised-limit", run(options=RAISED_LIMIT), variant=f"large-{what}"))),
+    *standalone("limit-raised-in-the-file", run(), f.setting({"jute.maxbuffer": 4000000}), variant="large-transaction", **OVER_THE_LIMIT),
+    *standalone("limit-raised-with-a-unit-of-size", run(options="-Djute.maxbuffer=4M"), variant="large-transaction", **OVER_THE_LIMIT),
+    *standalone("limit-raised-in-hex", run(options="-Djute.maxbuffer=0x200000"), variant="large-transaction"),
+    *standalone("extra-size-raised-in-the-file", run(), f.setting({"jute.maxbuffer.extrasize": 4000000}), variant="large-transaction"),
+    *standalone(f"limit-doubles-not-on-{ZK34}", run(ZK34, "-Djute.maxbuffer=0x200000"), variant="large-transaction", **OVER_THE_LIMIT),
+    *(s for release in (ZK34, ZK38, ZK39) for s in (
+        *standalone(f"transaction-at-the-limit-on-{release}", limit_around_the_longest(release, 0), variant="large-transaction"),
+        *standalone(f"transaction-a-byte-over-on-{release}", limit_around_the_longest(release, -1), variant="large-transaction",
+                    **OVER_THE_LIMIT))),
+    *standalone("limit-overflows", run(options="-Djute.maxbuffer=1073741824"), **OVER_THE_LIMIT),
+    *standalone(f"limit-is-capped-on-{ZK39}", run(ZK39, "-Djute.maxbuffer=1073741824")),
+
+    *(s for release in (ZK34, ZK39) for s in standalone(f"healthy-on-{release}", run(release), variant=release)),
+    *standalone(f"no-snapshot-on-{ZK34}", run(ZK34), NO_SNAPSHOTS, variant=ZK34),
+    *standalone(f"no-snapshot-and-purged-on-{ZK34}", run(ZK34), NO_SNAPSHOTS, d.on_zookeeper("log", 0, Path.unlink), variant=ZK34, **LOSES),
+    *standalone(f"upgraded-from-{ZK34}-with-no-snapshot", run(ZK35), NO_SNAPSHOTS, variant=ZK34, refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone("no-snapshot-trusted-by-an-option", run(options="-Dzookeeper.snapshot.trust.empty=true"), NO_SNAPSHOTS),
+    *standalone("no-snapshot-and-the-file-beats-the-option", run(options="-Dzookeeper.snapshot.trust.empty=true"), NO_SNAPSHOTS,
+                f.setting({"snapshot.trust.empty": "false"}), refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone(f"myid-placeholder-on-{ZK34}", run(ZK34), f.write("data/myid", b"replace this text\n"), variant=ZK34),
+    *standalone(f"compressed-snapshots-on-{ZK35}", run(ZK35), variant="gz", refuses="zookeeper.no-snapshot", **FAILS),
+    *standalone(f"newest-log-zero-length-on-{ZK34}", run(ZK34), EMPTY_LOG, variant=ZK34, refuses=LOG, **FAILS),
+    *standalone(f"newest-log-zero-length-on-{ZK39}", run(ZK39), EMPTY_LOG, variant=ZK39),
+    *quorum(f"newest-log-zero-length-in-a-quorum-on-{ZK39}", run(ZK39), lambda node: (node.txn / "version-2/log.400000001").touch()),
+    *standalone(f"opened-log-zero-length-on-{ZK39}", run(ZK39), d.on_zookeeper("log", 1, empty), variant=ZK39, refuses=LOG, **FAILS),
+    *quorum(f"current-epoch-behind-with-tmp-on-{ZK35}", run(ZK35), f.rename(CURRENT, "currentEpoch.tmp"), f.write(CURRENT, b"1"),
+            refuses=EPOCH),
+    *standalone("directories-are-not-created", run(options="-Dzookeeper.datadir.autocreate=false"), f.remove("data/version-2", "txn/version-2"),
+                refuses="zookeeper.empty-database"),
+    *standalone("digests-turned-off", run(), DIGESTS_OFF),
+    *standalone(f"digests-turned-off-on-{ZK39}", run(ZK39), DIGESTS_OFF, variant=ZK39, refuses="zookeeper.digests-turned-off"),
+
+    *quorum("a-whole-epoch-and-its-snapshot-missing", *SECOND_EPOCH_GONE, **LOSES),
+    *quorum("the-first-epoch-missing", *ONLY_SNAPSHOT_0, d.on_zookeeper("log", 0, Path.unlink), **LOSES),
+    *quorum("every-epoch-replayed", *ONLY_SNAPSHOT_0),
 ]

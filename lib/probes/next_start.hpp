@@ -1,0 +1,16 @@
+#pragma once
+
+#include "preflight/probes/discovery.hpp"
+#include "preflight/probes/node.hpp"
+
+// What the server's command brings to its next start. A file that cannot be read only leaves that
+// unknown; it says nothing of the node's storage.
+namespace preflight {
+
+[[nodiscard]] std::optional<Settings> find_java_properties(const NodeQuery& query,
+                                                           const Service& service);
+[[nodiscard]] std::optional<std::string> find_zookeeper_version(const NodeQuery& query,
+                                                                const Service& service,
+                                                                const ConfigFacts& config);
+
+}  // namespace preflight

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "zlib_sums.hpp"
 
@@ -59,23 +60,32 @@ void DigestAudit::survey(const Transaction& transaction, bool begins_a_log) {
   if (transaction.zxid == surveyed_zxid_ && transaction.digest)
     surveyed_digest_ = transaction.digest;
   if (transaction.zxid <= surveyed_zxid_) return;
-  if (begins_a_log && transaction.zxid >> 32 != surveyed_zxid_ >> 32) note_seam(transaction);
-  if (room_for_znodes_ > 0) follow_paths_of(transaction);
+  if (begins_a_log && transaction.zxid >> 32 != surveyed_zxid_ >> 32) open_seam(transaction.zxid);
   surveyed_zxid_ = transaction.zxid;
+  if (!transaction.digest && transaction.is_explicit && transaction.changes.empty()) return;
+  if (open_seam_) close_seam(transaction);
+  if (room_for_znodes_ > 0) follow_paths_of(transaction);
   surveyed_digest_ = transaction.digest;
 }
 
-void DigestAudit::note_seam(const Transaction& first) {
-  if (!first.digest || !first.is_explicit || seams_.size() == most_seams) return;
+void DigestAudit::open_seam(std::int64_t next_zxid) {
+  if (open_seam_) {
+    open_seam_->next_zxid = next_zxid;
+    return;
+  }
   // A snapshot that was still being written holds changes from beyond the seam.
   if (snapshot_digest_ && snapshot_digest_->zxid > surveyed_zxid_) return;
-  if (first.changes.empty() && first.digest == surveyed_digest_) return;
-  if (!surveyed_digest_) {
-    // Only a snapshot with a digest says that it is not fuzzy.
-    if (!snapshot_digest_ || surveyed_zxid_ != snapshot_zxid_) return;
-    digest_of_snapshot_ = 0;
-  }
-  seams_.push_back({surveyed_zxid_, first.zxid, surveyed_digest_});
+  if (surveyed_digest_ || (snapshot_digest_ && surveyed_zxid_ == snapshot_zxid_))
+    open_seam_ = {surveyed_zxid_, next_zxid, surveyed_digest_};
+}
+
+void DigestAudit::close_seam(const Transaction& first) {
+  auto seam = *std::exchange(open_seam_, std::nullopt);
+  if (!first.digest || !first.is_explicit || seams_.size() == most_seams) return;
+  if (first.changes.empty() && first.digest == seam.digest_before) return;
+  if (!seam.digest_before) digest_of_snapshot_ = 0;
+  seam.judged_zxid = first.zxid;
+  seams_.push_back(seam);
   room_for_znodes_ = most_znodes;
 }
 
@@ -103,6 +113,9 @@ void DigestAudit::set_data(Znode& znode, std::string_view data) {
 }
 
 void DigestAudit::load(const SnapshotZnode& znode) {
+  // Not every fuzzy snapshot has a digest that says how far it reaches.
+  const auto reach = std::max(znode.stat.modified_zxid, znode.stat.children_zxid);
+  while (!seams_.empty() && seams_.front().next_zxid <= reach) seams_.erase(seams_.begin());
   if (digest_of_snapshot_) {
     const auto digest = digest_of(znode.path, znode.data, znode.stat);
     digest_of_snapshot_ = digest ? std::optional(*digest_of_snapshot_ + *digest) : std::nullopt;
@@ -180,7 +193,7 @@ void DigestAudit::replay(const Transaction& transaction) {
   if (transaction.zxid <= replayed_zxid_) return;
   replayed_zxid_ = transaction.zxid;
   is_exact_ = is_exact_ && transaction.is_explicit;
-  const auto seam = std::ranges::find(seams_, transaction.zxid, &Seam::next_zxid);
+  const auto seam = std::ranges::find(seams_, transaction.zxid, &Seam::judged_zxid);
   const bool is_judged = seam != seams_.end() && !found_;
   const auto before = is_judged ? digest_around(transaction) : std::nullopt;
   bool all_fit = true;

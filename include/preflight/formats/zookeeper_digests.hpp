@@ -46,6 +46,8 @@ class DigestAudit {
     std::int64_t next_zxid = 0;
     /// Nothing where it must be computed from the snapshot.
     std::optional<std::uint64_t> digest_before;
+    /// The first transaction after it that has a digest. A failed request has none.
+    std::int64_t judged_zxid = 0;
   };
   struct Znode {
     bool exists = false;
@@ -59,7 +61,8 @@ class DigestAudit {
     }
   };
 
-  void note_seam(const Transaction& first);
+  void open_seam(std::int64_t next_zxid);
+  void close_seam(const Transaction& first);
   void follow_paths_of(const Transaction& transaction);
   Znode* find(std::string_view path);
   void set_data(Znode& znode, std::string_view data);
@@ -71,6 +74,7 @@ class DigestAudit {
   std::optional<SnapshotDigest> snapshot_digest_;
   std::int64_t surveyed_zxid_;
   std::optional<std::uint64_t> surveyed_digest_;
+  std::optional<Seam> open_seam_;
   std::vector<Seam> seams_;
   std::size_t room_for_znodes_ = 0;
 

@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import re
 import tempfile
 from pathlib import Path
 
@@ -21,11 +22,13 @@ from kafkalab.content.rows import (
     ACL,
     CHANGING,
     LEAVING,
+    RATE,
     ROWS,
     STALLING,
     TOKEN,
     TOKEN_ID,
     TOPIC,
+    USER,
     assigned,
     with_fields,
 )
@@ -35,6 +38,8 @@ from kafkalab.servers import ServerFailed
 from kafkalab.world import COPY_DONE
 
 K370 = Release("3.7.0")
+STALLED = "migration.write-back-stalled"
+NO_HMAC = "Invalid key to HMAC computation"
 ABORTED = "Aborting the ZK migration"
 PASSWORD = "listener.name.outside.ssl.key.password=hunter2"
 SECRET = {"password.encoder.secret": "brokers-secret"}
@@ -240,41 +245,74 @@ def test_an_unknown_permission_becomes_a_denial(world):
         kafka("produce", broker.address, "orders", 0, 0, 1)
 
 
-def test_a_token_needs_the_old_key_on_every_node(world):
+def test_a_controller_without_the_tokens_key_goes_on(world):
     rule = "migration.token-key-differs"
-    broker = world.found_small(TOKEN_KEY)
+    world.found_small(TOKEN_KEY)
     world.tree.put({TOKEN: token(TOKEN_ID)})
     (controller,) = world.add_controllers(migrating=True)
-    assert world.controller_gate(controller).finding(rule)
+    answer = world.controller_gate(controller)
+    assert (answer.status, rule in answer.rules("warn")) == (0, True), answer
     world.go_ahead(controller)
     world.await_dual_write()
-    world.await_log(controller, "Invalid key to HMAC computation")
-    world.restart(controller, lambda node: node.set(TOKEN_KEY))
+    world.await_log(controller, NO_HMAC)
+    assert world.metadata_log_holds(TOKEN_ID)
 
-    world.stop(broker)
-    with_sasl(broker.as_kraft_broker()).set(dict.fromkeys(TOKEN_KEY, "another-key"))
-    assert world.gate(broker, "start").finding(rule)
-    world.start(broker)
-    assert not token_logs_in(world)
-    world.stop(broker)
-    answer = world.go(broker.set(TOKEN_KEY), "start")
-    assert rule not in answer.rules("warn")
-    world.start(broker)
-    assert token_logs_in(world)
+    world.stop(controller)
+    assert rule not in world.go(controller.set(TOKEN_KEY), "start").rules("warn")
+    world.start(controller)
+    assert NO_HMAC not in world.await_log(controller, DUAL_WRITE)
 
 
-@pytest.mark.parametrize("name", ["acl-name-with-a-slash", "quota-unknown-key"])
-def test_the_first_write_back_stalls(world, name):
+def stall_after_the_copy(world, row):
     world.found_small()
-    world.tree.put(ROWS[name].znodes)
+    world.tree.put(row.znodes)
     world.refusal("migrate", STALLING)
     (controller,) = world.add_controllers(migrating=True)
     world.go_ahead(controller)
     world.await_log(controller, COPY_DONE)
     world.await_stall()
+    wait_until(lambda: STALLED in world.checklist("migrate").rules(), STALLED, PATIENCE)
+    return world.refusal("migrate", STALLED)
+
+
+def assert_goes_on(world):
+    world.await_dual_write()
+    world.await_go("migrate")
+    assert world.missing_records(append=True) == 0
+
+
+def test_a_slash_stalls_the_first_write_back(world):
+    world.succeed(stall_after_the_copy(world, ROWS["acl-name-with-a-slash"])["command"])
+    assert_goes_on(world)
+
+
+def test_an_unknown_quota_stalls_the_first_write_back(world):
+    finding = stall_after_the_copy(world, ROWS["quota-unknown-key"])
+    assert "alterClientQuotas" in finding["remedy"]
+    kafka("remove-quota", world.brokers[0].address, "alice", "producer_rate")
+    assert_goes_on(world)
+    assert set(world.tree.json(USER)["config"]) == {"SCRAM-SHA-512"}
+
+
+def test_a_znode_too_large_for_the_controller(world):
+    rule = "migration.oversized-znode"
+    world.found_small(environment={"KAFKA_OPTS": f"-Djute.maxbuffer={16 << 20}"})
+    world.tree.put({USER: config({RATE: "5"}) + " " * (5 << 20)})
+    assert rule in world.checklist("migrate").rules("warn")
+    (controller,) = world.add_controllers(migrating=True)
+    world.go_ahead(controller)
+    assert COPY_DONE not in world.await_log(controller, "is out of range", times=3)
+
     answer = world.checklist("migrate")
-    assert answer.status == 1, answer
-    assert {STALLING, "migration.write-back-stalled"} & set(answer.rules()), answer
+    assert answer.rules() == [rule], answer
+    controller.environment["KAFKA_OPTS"] = re.search(
+        r"-D\S+", answer.findings("refuse")[0]["remedy"]
+    )[0]
+    world.kill(controller)
+    world.start(controller)
+    world.await_dual_write()
+    world.restart(world.brokers[0])
+    assert_goes_on(world)
 
 
 def test_the_copy_waits_for_a_broker_that_is_gone(world):

@@ -127,3 +127,11 @@ def test_a_controller_with_another_chroot(bench):
     answer = bench.controller_gate(controller.as_controller(migrating=True))
     assert answer.status == 0, answer
     assert bench.copy().count("TopicRecord", name="orders")
+
+
+def test_the_printed_command_removes_an_unknown_topic_setting(bench):
+    row = ROWS["topic-config-unknown-key"]
+    bench.stage(row.znodes)
+    bench.follow(bench.checklist("migrate").finding(row.fate.rule), {})
+    assert not about_content(bench.checklist("migrate"))
+    assert not row.shows(bench.copy(), bench.tree)

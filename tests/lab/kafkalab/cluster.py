@@ -25,8 +25,8 @@ def take_facts(world, nodes=None):
 class GatedCluster(World):
     replication = 2  # of the seeded topic
 
-    def found_zookeeper(self, **settings):
-        self.start(self.add_zookeeper().set(settings))
+    def found_zookeeper(self):
+        self.start(self.zookeeper or self.add_zookeeper())
         cluster_id = f'{{"version":"1","id":"{CLUSTER_ID}"}}'
         kafka("zk-put", ZOOKEEPER, f"{self.chroot}/cluster/id", cluster_id)
 

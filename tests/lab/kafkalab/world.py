@@ -103,9 +103,15 @@ class World(contextlib.ExitStack):
 
     def seed_records(self, replicas="1 1 1", *settings):
         server = self.brokers[0].address
-        wait_until(
-            lambda: ask("create", server, TOPIC, replicas, *TOPIC_SETTINGS, *settings), TOPIC
-        )
+
+        def created():
+            try:
+                return ask("create", server, TOPIC, replicas, *TOPIC_SETTINGS, *settings)
+            except ClientError as error:
+                # On a busy machine, a request that timed out may have taken effect.
+                return "TopicExistsException" in str(error)
+
+        wait_until(created, TOPIC)
         for partition in range(PARTITIONS):
             ask("produce", server, TOPIC, partition, 0, RECORDS)
 

@@ -1,8 +1,10 @@
 """One ZooKeeper that holds a small cluster's znodes afresh, under a new chroot, for each case."""
 
+import contextlib
 import itertools
 import shutil
 
+from ..client import wait_until
 from .cluster import ContentCluster
 from .routine import CopyRoutine
 
@@ -37,14 +39,22 @@ class Bench(ContentCluster):
     def copy(self, secret=None):
         return self.routine.migrate(self.zookeeper_connect, secret)
 
-    def succeed(self, command):
-        if "--bootstrap-server" not in command:
-            return super().succeed(command)
-        self.start(*self.brokers)
+    @contextlib.contextmanager
+    def serving(self, broker):
+        self.start(broker)
         try:
-            return super().succeed(command)
+            yield
         finally:
-            self.stop(*self.brokers)
-            for broker in self.brokers:
-                self.wipe(broker)
-                shutil.copytree(broker.home / "original", broker.dirs[0])
+            self.stop(broker)
+            self.wipe(broker)
+            shutil.copytree(broker.home / "original", broker.dirs[0])
+
+    def follow(self, finding, by_hand):
+        if "--bootstrap-server" in finding["command"]:
+            with self.serving(self.brokers[0]):
+                return super().follow(finding, by_hand)
+        super().follow(finding, by_hand)
+        if "Restart the broker that is the controller" in finding["remedy"]:
+            # The first broker has all the records.
+            with self.serving(self.brokers[0]):
+                wait_until(lambda: self.missing_records() == 0, "the new state")

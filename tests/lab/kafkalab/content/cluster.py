@@ -51,10 +51,13 @@ class ContentCluster(GatedCluster):
     def tree(self):
         return Tree(self.chroot)
 
-    def found_small(self, settings=None, brokers=1):
-        self.found_zookeeper(forceSync="no")
+    def found_small(self, settings=None, brokers=1, environment=None):
+        self.add_zookeeper().set({"forceSync": "no"})
         for _ in range(brokers):
             self.add_broker().as_zookeeper_broker().set(settings or {})
+        for node in self.nodes:
+            node.environment |= environment or {}
+        self.found_zookeeper()
         self.start(*self.brokers)
         self.seed_records()
         self.replication = 1

@@ -275,7 +275,7 @@ TOPICS = [
     Row("topic-without-reassignment-fields", Fate.HARMLESS, {TOPIC: with_fields(adding_replicas=None, removing_replicas=None, version=None)}, copied("Partition", 3)),
     Row("partition-without-a-state", Fate.CHANGED, {STATE: None, TOPIC: assigned([2, 1])}, copied("Partition", isr=[2, 1], leader=2, leaderEpoch=0), common=True),
     Row("partition-state-not-json", Fate.CHANGED, {STATE: "leader=1", TOPIC: assigned([2, 1])}, copied("Partition", isr=[2, 1], leader=2, leaderEpoch=0)),
-    Row("partition-state-without-an-epoch", Fate.ABORTS, {STATE: with_fields(leader_epoch=None)}),
+    Row("partition-state-without-an-epoch", Fate.ABORTS, {STATE: with_fields(leader_epoch=None)}, by_hand={STATE: with_fields(leader_epoch=0)}),
     Row("partition-state-without-a-version", Fate.HARMLESS, {STATE: with_fields(version=None)}, copied("Partition", 3, isr=[1])),
     Row("assignment-to-a-broker-that-is-gone", Fate.WAITS, {TOPIC: assigned([1, 9])}, lambda outcome, tree: 9 in outcome.awaited),
     Row("reassignment-in-flight", Fate.HARMLESS, {TOPIC: assigned([2, 1], adding_replicas={"0": [2]}, removing_replicas={"0": [1]})},

@@ -23,7 +23,10 @@ Outcome id_in_use(const Context& c) {
       std::ranges::any_of(c.cluster.nodes_called(c.node.name()),
                           [&](const Node* other) { return other != &c.node && other->running; });
   bool live = runs_elsewhere;
-  if (const auto* authority = c.cluster.authority(); authority != nullptr && authority->running) {
+  const auto* authority = c.cluster.authority();
+  // Before a migration's copy, the controller fences nobody.
+  if (authority != nullptr && authority->running &&
+      authority->migration_state() != MigrationState::pre_migration) {
     live = live || (has(authority->metadata()->brokers, c.node.id) &&
                     !has(authority->metadata()->fenced_brokers, c.node.id));
   }

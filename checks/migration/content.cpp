@@ -56,6 +56,9 @@ constexpr auto aborting = std::to_array<Advice>({
      "no broker reads it, so delete the znode", remove},
     {Content::malformed_token, "this delegation token is malformed",
      "delete the znode, and create a new token for its owner", remove},
+    {Content::malformed_producer_ids, "it is not the JSON that Kafka writes",
+     "do not delete it, or producer ids are handed out twice. Write it again with zookeeper-shell's set, as in a backup of ZooKeeper, with a block_start and a block_end above every producer id in use",
+     show},
     {Content::malformed_topic, "it is empty, or not the JSON that Kafka writes",
      "if the topic has data on any broker, restore the znode from a backup of ZooKeeper; if it has none, delete the topic's znode with zookeeper-shell's deleteall",
      show},
@@ -137,7 +140,8 @@ constexpr Rule content_aborts_rule{
     .summary = "the copy to KRaft would fail on a znode",
     .why =
         "The active controller exits when the copy fails, and the next one meets the same znode. "
-        "It has taken /controller by then, so the cluster is left with no controller. On a malformed topic the copy never begins.",
+        "It has taken /controller by then, so the cluster is left with no controller. On a malformed topic the copy never begins. "
+        "If a copy has already failed, mend the znode, start the controllers again, and after the copy restart each broker.",
     .remedy = "correct or delete the znode with zookeeper-shell",
     .log_lines = {"Aborting the ZK migration", "Aborting the metadata migration"},
     .across_nodes = true,

@@ -163,7 +163,7 @@ constexpr Rule missing_authorizer_rule{
     .why =
         "After the copy, brokers forward changes to topics, settings and ACLs to the controller, and only its authorizer judges them.",
     .remedy =
-        "set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer on the controllers, or the KRaft form of your own authorizer. Give them the brokers' super.users and allow.everyone.if.no.acl.found too, and restart any controller that runs",
+        "set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer on the controllers, or the KRaft form of your own authorizer. Give them the brokers' super.users and allow.everyone.if.no.acl.found too, add the controllers' own principals to super.users, and restart any controller that runs",
     .across_nodes = true,
 };
 

@@ -120,7 +120,8 @@ constexpr Rule absent_broker_rule{
     .check = absent_broker,
     .summary = "an assignment names a broker that no longer exists",
     .why = "The copy starts only when every broker that any partition names has registered.",
-    .remedy = "reassign its replicas to other brokers, or bring it back",
+    .remedy =
+        "reassign its replicas to other brokers, or bring it back. Do that before any broker is in migration mode",
     .log_lines = {"Still waiting for ZK brokers"},
     .across_nodes = true,
 };

@@ -220,6 +220,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
     carry_other_values(input, all, facts);
     facts.rack = rack_in(input, all);
     facts.secret_marks = marks_of_secrets(all, input);
+    facts.super_users = super_users_in(all);
   }
   hide_secrets(file, is_public, facts.overridden, all);
   if (kind == NodeKind::zookeeper) add_dynamic_members(input, all);

@@ -24,5 +24,6 @@ void reject_templates(const ConfigInput& input, const Properties& file, KeyFilte
 
 /// ConfigFacts::secret_marks.
 [[nodiscard]] Settings marks_of_secrets(const Settings& all, const ConfigInput& input);
+[[nodiscard]] std::optional<SuperUsers> super_users_in(const Settings& all);
 
 }  // namespace preflight

@@ -3,6 +3,7 @@
 #include "cluster_znodes.hpp"
 
 #include "preflight/base/unicode.hpp"
+#include "preflight/model/uuid.hpp"
 
 namespace preflight {
 namespace {
@@ -18,6 +19,14 @@ bool has_members(LooseJson object) {
   bool found = false;
   object.each_member([&](std::string_view /*key*/, LooseJson /*value*/) { found = true; });
   return found;
+}
+
+/// ProducerIdBlockZNode.parseProducerIdBlockData.
+bool is_producer_id_block(std::string_view data) {
+  const JsonText json(data);
+  const auto first = parse_java_long(json["block_start"].text());
+  const auto last = parse_java_long(json["block_end"].text());
+  return json["broker"].is_int() && first && last && *first >= 0 && *last >= *first;
 }
 
 class ClusterReader {
@@ -78,7 +87,7 @@ class ClusterReader {
 
   void store_settings(Scope scope, std::string_view name, LooseJson config) {
     config.each_member([&](std::string_view key, LooseJson value) {
-      stored_.set(scope, name, key, value.text());
+      if (value.is_text()) stored_.set(scope, name, key, value.text());
     });
   }
 
@@ -157,11 +166,14 @@ class ClusterReader {
         found_.partition_controller_epoch =
             std::max(found_.partition_controller_epoch, state->controller_epoch);
       }
+      if (!topic.is_being_deleted)
+        assigned_.insert(partition.replicas.begin(), partition.replicas.end());
       count(listed, partition);
       if (++partitions_ <= most_listed_partitions && found_.topics)
         listed.partitions.push_back(std::move(partition));
     });
-    if (!is_sound) remarks.push_back({Content::malformed_topic});
+    if (!is_sound || (json["topic_id"].is_there() && !Uuid::parse(listed.id)))
+      return {{Content::malformed_topic}};
     if (has_members(json["adding_replicas"]) || has_members(json["removing_replicas"]))
       remarks.push_back({Content::running_reassignment});
     return remarks;
@@ -172,7 +184,6 @@ class ClusterReader {
     const auto replicas = static_cast<std::int32_t>(partition.replicas.size());
     const auto in_sync = static_cast<std::int32_t>(partition.isr.size());
     for (const auto broker : partition.replicas) {
-      assigned_.insert(broker);
       if (!has(partition.isr, broker)) lagging_.insert(broker);
     }
     for (const auto broker : partition.isr) {
@@ -215,8 +226,11 @@ class ClusterReader {
     note_misplaced_acls();
     if (znodes_.plain.contains("/admin/reassign_partitions"))
       note(Content::requested_reassignment, "/admin/reassign_partitions");
-    if (!data_at("/latest_producer_id_block").empty())
-      note(Content::used_producer_ids, "/latest_producer_id_block");
+    constexpr const char* producer_ids = "/latest_producer_id_block";
+    if (const auto block = data_at(producer_ids); !block.empty())
+      note(is_producer_id_block(block) ? Content::used_producer_ids
+                                       : Content::malformed_producer_ids,
+           producer_ids);
     DryRun run{.large_replies = large_replies()};
     for (auto& [content, znodes] : groups_) run.groups.push_back({content, std::move(znodes)});
     return run;

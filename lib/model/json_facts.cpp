@@ -47,7 +47,8 @@ PREFLIGHT_JSON_OBJECT(MemberLines, in_main_file, in_dynamic_file, with_trailing_
                       foreign_line_is_version);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities, from_environment, carried, other_values,
-                      other_unresolved, kafka_answer, rack, secret_marks, member_lines);
+                      other_unresolved, kafka_answer, rack, secret_marks, super_users,
+                      member_lines);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
 PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);

@@ -46,6 +46,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"config/kafka_answer"},
     {"config/rack"},
     {"config/secret_marks"},
+    {"config/super_users"},
     {"config/member_lines"},
     {"config", {Probe::config}},
     {"kind", {Probe::config}},

@@ -12,7 +12,6 @@ constexpr const char* controller_listeners = "controller.listener.names";
 constexpr const char* voters = "controller.quorum.voters";
 constexpr const char* bootstrap_servers = "controller.quorum.bootstrap.servers";
 constexpr const char* kraft_authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
-constexpr auto protocols = name_list("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
 
 std::string value_of(const Node& node, const std::string& key) {
   const auto value = setting(node.facts.config.values, key);
@@ -40,28 +39,13 @@ std::string controllers_value(const Cluster& cluster, const std::string& key) {
   return agree ? value : "";
 }
 
-/// KafkaConfig.effectiveListenerSecurityProtocolMap. "" where the node has none for that name.
-std::string protocol_of(const Node& node, std::string_view listener) {
-  const auto map = list_items(value_of(node, protocol_map));
-  for (const auto& entry : map) {
-    const auto [name, protocol] = cut(entry, ':');
-    if (lower_case(trim(name)) == lower_case(listener)) return std::string(trim(protocol));
-  }
-  if (!map.empty()) return {};
-  for (const auto protocol : protocols) {
-    if (lower_case(protocol) == lower_case(listener)) return std::string(protocol);
-  }
-  const bool is_for_the_quorum =
-      has(list_items(lower_case(value_of(node, controller_listeners))), lower_case(listener));
-  return is_for_the_quorum ? "PLAINTEXT" : "";
-}
-
 /// Gives `node` the security protocols that `owner` has for these listeners.
 void map_listeners(const Node& node, const Node& owner, const Strings& listeners, Edits& edits) {
   auto entries = list_items(value_of(node, protocol_map));
   if (entries.empty()) {
     // A map that is set replaces all of Kafka's default.
-    for (const auto protocol : protocols) entries.push_back(fmt::format("{0}:{0}", protocol));
+    for (const auto protocol : security_protocols)
+      entries.push_back(fmt::format("{0}:{0}", protocol));
     for (const auto& name : list_items(value_of(node, controller_listeners))) {
       if (!has(listener_names(join(entries)), lower_case(name)))
         entries.push_back(name + ":PLAINTEXT");
@@ -121,7 +105,7 @@ Edits edits_to_begin(const Context& c) {
              "the brokers' value, with its chroot"),
       set_to("inter.broker.listener.name", listener,
              "the listener that the brokers use among themselves")};
-  if (broker != nullptr && !has(protocols, listener)) {
+  if (broker != nullptr && !has(security_protocols, listener)) {
     edits.push_back({.key = protocol_map,
                      .unknown = fmt::format("a map that also has {}:{}", listener,
                                             protocol_of(*broker, listener))});

@@ -165,7 +165,7 @@ class Planner {
     }
     if (broker_with_authorizer(c_.cluster) != nullptr) {
       step.changes.push_back(fmt::format(
-          "on the controllers, set the brokers' super.users and {}. Until the copy there are no ACLs, so these must let the brokers and controllers in",
+          "on the controllers, set the brokers' super.users and {}, and add the controllers' and brokers' own principals to super.users; on a PLAINTEXT listener that is User:ANONYMOUS",
           authorizer_flag));
     }
     const auto controllers = c_.cluster.controllers();

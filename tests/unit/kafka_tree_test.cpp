@@ -80,6 +80,10 @@ TEST(KafkaTree, JudgesEachZnodeAsTheCopyDoes) {
       {"/delegation_token/tokens/a", R"({"version":3})", "malformed-token"},
       {"/consumers/old/offsets", "", "consumer-offsets"},
       {"/latest_producer_id_block", "", ""},
+      {"/latest_producer_id_block", R"({"broker":1,"block_start":"0","block_end":"999"})",
+       "used-producer-ids"},
+      {"/latest_producer_id_block", R"({"broker":1,"block_start":0})", "malformed-producer-ids"},
+      {"/brokers/topics/a", R"({"topic_id":"1","partitions":{"0":[1]}})", "malformed-topic"},
   };
   for (const auto& [path, data, kinds] : rows) {
     // The chroot is named like one of Kafka's own folders.

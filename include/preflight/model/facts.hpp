@@ -43,6 +43,10 @@ struct MemberLines {
   bool foreign_line_is_version = false;
 };
 
+/// Whom super.users names.
+enum class SuperUsers : std::uint8_t { nobody, others, anonymous };
+constexpr auto names_of(SuperUsers /*tag*/) { return name_list("nobody", "others", "anonymous"); }
+
 /// ConfigFacts::source, where the caller named the file.
 inline constexpr std::string_view given_config = "given";
 
@@ -72,6 +76,8 @@ struct ConfigFacts {
   /// For each secret that a migration needs to be the same on all nodes, and that is set: 12 bits
   /// of its hash. Empty where only the server can resolve it.
   std::optional<Settings> secret_marks;
+  /// Nothing where only the server can resolve it.
+  std::optional<SuperUsers> super_users;
   std::optional<MemberLines> member_lines;
 
   /// Whether a key that is not among the values is really not set.

@@ -39,6 +39,7 @@ enum class Content : std::uint8_t {
   client_metrics,
   consumer_offsets,
   used_producer_ids,
+  malformed_producer_ids,
 };
 constexpr auto names_of(Content /*tag*/) {
   return name_list("malformed-acl", "acl-without-meaning", "acl-becomes-denial", "acl-not-json",
@@ -48,7 +49,7 @@ constexpr auto names_of(Content /*tag*/) {
                    "malformed-topic", "unknown-topic-setting", "config-without-topic",
                    "pending-deletion", "partition-without-state", "running-reassignment",
                    "requested-reassignment", "client-metrics", "consumer-offsets",
-                   "used-producer-ids");
+                   "used-producer-ids", "malformed-producer-ids");
 }
 
 /// The paths are without the chroot. A detail is a key or an ACL's entry, and never a value.
@@ -85,6 +86,7 @@ struct KafkaZnodes {
   /// Nothing where /migration is empty or unreadable; -1 until the first copy is done.
   std::optional<std::int64_t> migration_offset;
   Ids live_brokers;
+  /// Not for a topic that is being deleted.
   Ids assigned_brokers;
   /// Those with a replica that is not in sync.
   Ids lagging_brokers;

@@ -178,6 +178,23 @@ RuleTests migration_content_tests() {
                   c.facts = blank(c.facts);
                   c.unset(migration_flag).before(operations::format);
                 })}},
+      {"quorum.unauthorized-voters",
+       beginning()
+           .set(authorizer, "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
+           .but([](Case& c) { c.facts.config.super_users = SuperUsers::anonymous; }),
+       {Probe::config},
+       {warns("once all of them have been stopped",
+              [](Case& c) { c.facts.config.super_users = SuperUsers::nobody; }),
+        refuses("lacks User:ANONYMOUS",
+                [](Case& c) {
+                  c.facts = blank(c.facts);
+                  c.facts.config.super_users = SuperUsers::others;
+                })}},
+      {"quorum.never-led",
+       migrating().with(running(migration_controller(MigrationState::pre_migration))),
+       {Probe::config, of_peers(Probe::metadata)},
+       {refuses("have not elected a leader",
+                [](Case& c) { c.peer(1).metadata.value().end_offset = 0; })}},
       {"migration.wrong-chroot",
        Case(blank(migration_controller(MigrationState::pre_migration)), operations::format)
            .with(zookeeper_server()),

@@ -1,3 +1,4 @@
+// What the facts may say of settings whose values stay on the node.
 #include "config_parts.hpp"
 #include "preflight/base/error.hpp"
 #include "preflight/base/sha256.hpp"
@@ -29,6 +30,14 @@ Settings marks_of_secrets(const Settings& all, const ConfigInput& input) {
     if (may_migrate && all.contains(key)) marks[known_as] = mark_of(all.at(key), all, input);
   }
   return marks;
+}
+
+std::optional<SuperUsers> super_users_in(const Settings& all) {
+  const auto users = setting(all, "super.users");
+  if (contains(users, "${")) return std::nullopt;
+  const auto is_anonymous = [](std::string_view user) { return trim(user) == "User:ANONYMOUS"; };
+  if (std::ranges::any_of(split(users, ';'), is_anonymous)) return SuperUsers::anonymous;
+  return trim(users).empty() ? SuperUsers::nobody : SuperUsers::others;
 }
 
 }  // namespace preflight

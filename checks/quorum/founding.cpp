@@ -1,0 +1,89 @@
+// What keeps a new quorum from electing its first leader.
+#include "preflight/rules/rule.hpp"
+#include "preflight/view/dry_run.hpp"
+#include "preflight/view/migration.hpp"
+
+namespace preflight {
+namespace {
+
+bool voters_are_anonymous(const Context& c) {
+  const auto listeners = list_items(c.setting("controller.listener.names"));
+  const auto& others = c.node.facts.config.other_values;
+  const bool has_own_principals = !others || std::ranges::any_of(*others, [](const auto& each) {
+    return each.first.ends_with("principal.builder.class");
+  });
+  return !listeners.empty() && !has_own_principals &&
+         lower_case(protocol_of(c.node, listeners.front())) == "plaintext";
+}
+
+Outcome unauthorized_voters(const Context& c) {
+  const auto users = c.node.facts.config.super_users;
+  if (!users || c.node.voters().size() < 2 ||
+      !c.setting(authorizer_key).ends_with(".StandardAuthorizer"))
+    return not_applicable();
+  const bool anonymous = voters_are_anonymous(c);
+  Outcome out;
+  if (users == SuperUsers::anonymous || (users == SuperUsers::others && !anonymous)) return out;
+  // A leader that is already there has loaded the ACLs, and lets the others in by them.
+  const bool founds =
+      (c.request.new_cluster || begins_migration(c, c.node)) && c.cluster.authority() == nullptr;
+  auto& finding = out.add(
+      refuse_if(founds), c.node.config_subject(),
+      fmt::format(
+          "super.users {}, so the controllers may not vote for each other until one of them leads: {}",
+          users == SuperUsers::nobody ? "is not set" : "lacks User:ANONYMOUS",
+          founds ? "the quorum never gets a leader"
+                 : "once all of them have been stopped, the quorum gets no leader again"));
+  if (anonymous)
+    finding.remedy =
+        "on every controller, add User:ANONYMOUS to super.users, since that is who connects on a PLAINTEXT listener; or use SSL or SASL there, and add the controllers' principals";
+  return out;
+}
+
+constexpr Rule unauthorized_voters_rule{
+    .id = "quorum.unauthorized-voters",
+    .applies = [](const Context& c) { return c.node.settings.controller; },
+    .needs = {Need::config},
+    .draws_on = {Probe::metadata},
+    .check = unauthorized_voters,
+    .summary = "the controllers' authorizer does not let them vote",
+    .why =
+        "Until StandardAuthorizer has loaded the metadata log it lets only super.users in, whatever allow.everyone.if.no.acl.found says. It loads the log only once there is a leader.",
+    .remedy = "on every controller, add the controllers' principals to super.users",
+    .hints = {{"AuthorizerNotReadyException", Cause::config}},
+};
+
+Outcome never_led(const Context& c) {
+  const auto controllers = migrating_controllers(c);
+  if (controllers.empty() || !std::ranges::all_of(controllers, &Node::running))
+    return not_applicable();
+  Outcome out;
+  if (std::ranges::none_of(controllers, &Node::metadata)) {
+    out.refuse(
+           controllers.front()->metadata_path(),
+           "the controllers run, but have not elected a leader yet. A broker in migration mode waits for one, and then exits")
+        .retryable = true;
+  }
+  return out;
+}
+
+constexpr Rule never_led_rule{
+    .id = "quorum.never-led",
+    .when = before_a_migration,
+    .applies = copy_is_ahead,
+    .needs = {Need::config},
+    .draws_on_peers = cluster_state,
+    .check = never_led,
+    .summary = "a migration's quorum has had no leader yet",
+    .why =
+        "A broker that is restarted in migration mode serves nothing until it has registered with the active controller.",
+    .remedy =
+        "wait. If it lasts, read the controllers' logs, and check that a majority of controller.quorum.voters runs and can reach each other",
+    .across_nodes = true,
+};
+
+}  // namespace
+
+Rules quorum_founding_rules() { return {unauthorized_voters_rule, never_led_rule}; }
+
+}  // namespace preflight

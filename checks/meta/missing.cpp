@@ -7,7 +7,9 @@ namespace preflight {
 namespace {
 
 Outcome unformatted(const Context& c) {
-  if (c.node.settings.zookeeper_mode) return not_applicable();
+  // A rollback wipes its controllers, and never starts them again.
+  const bool is_retired = c.operation().rolls_back && !c.node.settings.broker && c.node.is_blank();
+  if (c.node.settings.zookeeper_mode || is_retired) return not_applicable();
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (!dir.unformatted()) continue;

@@ -18,8 +18,9 @@ Outcome would_finalize(const Context& c) {
         Level::note, node.config_subject(),
         "the first controller that leads without the migration flag ends the migration for good");
     finding.remedy =
-        "on a go, remove the flag and zookeeper.connect, and consent to the restart with the waiver";
-    finding.command = command_for(c, operations::restart, {{"waive", finalizing}});
+        "on a go, remove zookeeper.metadata.migration.enable and zookeeper.connect. Then consent with the waiver, which both the restart and the start gate take";
+    finding.command = command_for(c, node.running ? operations::restart : operations::start,
+                                  {{"waive", finalizing}});
   } else if (!node.settings.migration_enabled) {
     auto& finding = out.refuse(
         node.config_subject(),

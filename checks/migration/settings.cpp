@@ -205,6 +205,18 @@ Outcome listener_conflict(const Context& c) {
   const auto mapped = listener_names(c.setting("listener.security.protocol.map"));
   const auto own = listener_names(c.setting("listeners"));
   Outcome out;
+  const auto to_brokers = c.setting("inter.broker.listener.name");
+  if (settings.controller && settings.migration_enabled && !to_brokers.empty() &&
+      protocol_of(c.node, to_brokers).empty()) {
+    out.refuse(
+           c.node.config_subject(),
+           fmt::format(
+               "listener.security.protocol.map has no entry for {}, on which a migration's controller reaches the brokers: Kafka exits",
+               to_brokers))
+        .remedy = fmt::format(
+        "add {} to listener.security.protocol.map, with the security protocol that it has on the brokers",
+        to_brokers);
+  }
   for (const auto& name : names) {
     if (!mapped.empty() && !has(mapped, name)) {
       out.refuse(
@@ -256,10 +268,12 @@ Outcome wrong_authorizer(const Context& c) {
                            node.role()));
   } else if ((node.settings.zookeeper_mode ? c.operation().migrates : c.operation().rolls_back) &&
              node.settings.broker) {
-    out.warn(node.config_subject(),
-             of_zookeeper || of_kraft
-                 ? name + " must be swapped in the same restart that changes the mode"
-                 : name + " must work in the other mode too, or be swapped with it");
+    out.warn(
+        node.config_subject(),
+        of_zookeeper || of_kraft
+            ? name +
+                  " must be swapped in the same restart that changes the mode; -o patch does that"
+            : name + " must work in the other mode too, or be swapped with it");
   }
   return out;
 }

@@ -257,22 +257,31 @@ constexpr Rule too_early_rule{
     .remedy = "run the broker in migration mode until the controller logs \"Completed migration\"",
 };
 
+void check_listener(const Context& c, const Node& broker, const Node& controller, Outcome& out) {
+  if (!broker.facts.config.knows("listeners")) throw SettingNotKnown("listeners");
+  const auto offered = listener_names(setting(broker.facts.config.values, "listeners"));
+  const auto& wanted = controller.settings.inter_broker_listener;
+  if (offered.empty() ? lower_case(wanted) == "plaintext" : has(offered, lower_case(wanted)))
+    return;
+  out.refuse(
+         c.node.config_subject(),
+         fmt::format(
+             "the controllers reach brokers on listener {}, and broker {} has none of that name",
+             wanted, broker.name()))
+      .remedy = "set inter.broker.listener.name=" + broker.settings.inter_broker_listener +
+                " on the controllers";
+}
+
 Outcome listener_not_offered(const Context& c) {
-  if (!c.node.settings.zookeeper_mode ||
-      (!c.node.settings.migration_enabled && !c.operation().migrates) ||
-      c.cluster.controllers().empty())
-    return not_applicable();
-  const auto offered = listener_names(c.setting("listeners"));
-  const auto& wanted = c.cluster.controllers().front()->settings.inter_broker_listener;
+  const auto* broker = zookeeper_mode_broker(c.cluster);
   Outcome out;
-  if (offered.empty() ? lower_case(wanted) != "plaintext" : !has(offered, lower_case(wanted))) {
-    out.refuse(
-           c.node.config_subject(),
-           fmt::format(
-               "the controllers reach brokers on listener {}, and this broker has none of that name",
-               wanted))
-        .remedy = "set inter.broker.listener.name=" + c.node.settings.inter_broker_listener +
-                  " on the controllers";
+  if (c.node.settings.zookeeper_mode && !c.cluster.controllers().empty() &&
+      (c.node.settings.migration_enabled || c.operation().migrates)) {
+    check_listener(c, c.node, *c.cluster.controllers().front(), out);
+  } else if (begins_migration(c, c.node) && !c.cluster.is_judged_whole() && broker != nullptr) {
+    check_listener(c, *broker, c.node, out);
+  } else {
+    return not_applicable();
   }
   return out;
 }

@@ -18,7 +18,11 @@ bool voters_are_anonymous(const Context& c) {
 
 Outcome unauthorized_voters(const Context& c) {
   const auto users = c.node.facts.config.super_users;
-  if (!users || c.node.voters().size() < 2 ||
+  // Before a migration's copy there is no ACL that could let anyone else in.
+  const bool bars_brokers =
+      begins_migration(c, c.node) && !parse_flag(c.setting(authorizer_flag)).value_or(false);
+  const bool bars_voters = c.node.voters().size() > 1;
+  if (!users || (!bars_voters && !bars_brokers) ||
       !c.setting(authorizer_key).ends_with(".StandardAuthorizer"))
     return not_applicable();
   const bool anonymous = voters_are_anonymous(c);
@@ -27,16 +31,18 @@ Outcome unauthorized_voters(const Context& c) {
   // A leader that is already there has loaded the ACLs, and lets the others in by them.
   const bool founds =
       (c.request.new_cluster || begins_migration(c, c.node)) && c.cluster.authority() == nullptr;
+  std::string_view harm =
+      "once all controllers have been stopped, they may not vote for each other, and the quorum gets no leader again";
+  if (bars_brokers) harm = "no broker may register, and the copy from ZooKeeper never begins";
+  if (bars_voters && founds)
+    harm = "the controllers may not vote for each other, and the quorum never gets a leader";
   auto& finding = out.add(
-      refuse_if(founds), c.node.config_subject(),
-      fmt::format(
-          "super.users {}, so the controllers may not vote for each other until one of them leads: {}",
-          users == SuperUsers::nobody ? "is not set" : "lacks User:ANONYMOUS",
-          founds ? "the quorum never gets a leader"
-                 : "once all of them have been stopped, the quorum gets no leader again"));
+      refuse_if(founds || bars_brokers), c.node.config_subject(),
+      fmt::format("super.users {}: {}",
+                  users == SuperUsers::nobody ? "is not set" : "lacks User:ANONYMOUS", harm));
   if (anonymous)
     finding.remedy =
-        "on every controller, add User:ANONYMOUS to super.users, since that is who connects on a PLAINTEXT listener; or use SSL or SASL there, and add the controllers' principals";
+        "on every controller, add User:ANONYMOUS to super.users, since that is who connects on a PLAINTEXT listener; or use SSL or SASL there, and add the controllers' and the brokers' principals";
   return out;
 }
 
@@ -46,10 +52,11 @@ constexpr Rule unauthorized_voters_rule{
     .needs = {Need::config},
     .draws_on = {Probe::metadata},
     .check = unauthorized_voters,
-    .summary = "the controllers' authorizer does not let them vote",
+    .summary = "the controllers' authorizer does not let the cluster's own nodes in",
     .why =
         "Until StandardAuthorizer has loaded the metadata log it lets only super.users in, whatever allow.everyone.if.no.acl.found says. It loads the log only once there is a leader.",
-    .remedy = "on every controller, add the controllers' principals to super.users",
+    .remedy =
+        "on every controller, add the controllers' and the brokers' principals to super.users, with semicolons between them",
     .hints = {{"AuthorizerNotReadyException", Cause::config}},
 };
 
@@ -58,7 +65,10 @@ Outcome never_led(const Context& c) {
   if (controllers.empty() || !std::ranges::all_of(controllers, &Node::running))
     return not_applicable();
   Outcome out;
-  if (std::ranges::none_of(controllers, &Node::metadata)) {
+  const auto has_no_log = [](const Node* node) {
+    return node->facts.probed.contains(Probe::metadata) && node->metadata() == nullptr;
+  };
+  if (std::ranges::all_of(controllers, has_no_log)) {
     out.refuse(
            controllers.front()->metadata_path(),
            "the controllers run, but have not elected a leader yet. A broker in migration mode waits for one, and then exits")

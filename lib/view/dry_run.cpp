@@ -25,6 +25,13 @@ bool copy_is_ahead(const Context& c) {
   return operation.migrates || !migrating_controllers(c).empty();
 }
 
+const Node* zookeeper_mode_broker(const Cluster& cluster) {
+  const auto& nodes = cluster.nodes();
+  const auto found = std::ranges::find_if(
+      nodes, [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; });
+  return found == nodes.end() ? nullptr : &*found;
+}
+
 const Node* broker_with_authorizer(const Cluster& cluster) {
   for (const auto& node : cluster.nodes()) {
     if (node.is_broker() && !setting(node.facts.config.values, authorizer_key).empty())

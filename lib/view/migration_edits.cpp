@@ -89,13 +89,6 @@ void swap_authorizer(const Node& node, std::string_view from, std::string to, Ed
 
 }  // namespace
 
-const Node* zookeeper_mode_broker(const Cluster& cluster) {
-  const auto& nodes = cluster.nodes();
-  const auto found = std::ranges::find_if(
-      nodes, [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; });
-  return found == nodes.end() ? nullptr : &*found;
-}
-
 Edits edits_to_begin(const Context& c) {
   const auto* broker = zookeeper_mode_broker(c.cluster);
   const auto listener = broker == nullptr ? "" : broker->settings.inter_broker_listener;

@@ -16,7 +16,4 @@ using Edits = std::vector<ConfigEdit>;
 [[nodiscard]] Edits edits_back_to_migration_mode(const Context& c);
 [[nodiscard]] Edits edits_back_to_zookeeper_mode();
 
-/// The first broker in ZooKeeper mode, or null.
-[[nodiscard]] const Node* zookeeper_mode_broker(const Cluster& cluster);
-
 }  // namespace preflight

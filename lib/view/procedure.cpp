@@ -8,6 +8,7 @@
 #include "preflight/view/dry_run.hpp"
 #include "preflight/view/feature_change.hpp"
 #include "preflight/view/migration.hpp"
+#include "preflight/view/replicas.hpp"
 #include "preflight/view/upgrade.hpp"
 #include "preflight/view/write_back.hpp"
 
@@ -116,17 +117,7 @@ class Planner {
           [](const Node& node) { return mode_of(node) == Mode::kraft; },
           edits_back_to_migration_mode);
     }
-    if (next <= Back::controllers) {
-      steps.push_back(
-          {.action =
-               "stop the controllers and wipe their disks; then delete /controller and /migration in ZooKeeper"});
-      const auto* znodes = c_.cluster.znodes();
-      // A /controller that a broker holds is not in the way.
-      if (znodes == nullptr || znodes->controller_is_persistent)
-        steps.back().commands.push_back(znode_command(c_.cluster, "delete", "/controller"));
-      if (znodes == nullptr || znodes->has_migration)
-        steps.back().commands.push_back(znode_command(c_.cluster, "delete", "/migration"));
-    }
+    if (next <= Back::controllers) steps.push_back(dismantle());
     if (next <= Back::zookeeper_mode) {
       add_roll(
           steps,
@@ -153,7 +144,34 @@ class Planner {
                                due.size() > 1 ? ". For example, on node " + first.node.name() : "");
   }
 
+  [[nodiscard]] Step dismantle() const {
+    Step step{"delete /controller and /migration in ZooKeeper"};
+    const auto controllers = c_.cluster.controllers();
+    for (const auto* node : controllers) {
+      Strings paths;
+      for (const auto& dir : node->dirs) paths.push_back(dir.facts.path);
+      if (!node->is_blank())
+        step.changes.push_back(
+            fmt::format("on controller {}, empty {}", node->name(), join(paths)));
+    }
+    const auto voters = c_.node.voters();
+    const bool are_gone =
+        step.changes.empty() && !voters.empty() &&
+        std::ranges::all_of(voters, [&](std::int32_t id) { return is_down(c_, id); });
+    if (!are_gone) step.action = "stop the controllers and wipe their disks; then " + step.action;
+    const auto* znodes = c_.cluster.znodes();
+    // A /controller that a broker holds is not in the way.
+    if (znodes == nullptr || znodes->controller_is_persistent)
+      step.commands.push_back(znode_command(c_.cluster, "delete", "/controller"));
+    if (znodes == nullptr || znodes->has_migration)
+      step.commands.push_back(znode_command(c_.cluster, "delete", "/migration"));
+    return step;
+  }
+
   [[nodiscard]] Step begin() const {
+    const auto controllers = c_.cluster.controllers();
+    if (!controllers.empty() && std::ranges::none_of(controllers, &Node::is_blank))
+      return {"start the controllers that do not run; they are formatted"};
     Step step{"format the controllers with ZooKeeper's cluster id, and start them"};
     for (const auto& edit : edits_to_begin(c_))
       step.changes.push_back("on the controllers, " + describe(edit));
@@ -168,7 +186,6 @@ class Planner {
           "on the controllers, set the brokers' super.users and {}, and add the controllers' and brokers' own principals to super.users; on a PLAINTEXT listener that is User:ANONYMOUS",
           authorizer_flag));
     }
-    const auto controllers = c_.cluster.controllers();
     if (controllers.empty()) step.commands.push_back(format_command(R"("$CONTROLLER_CONFIG")"));
     for (const auto* node : controllers) {
       const auto command = format_command(shell_word(node->facts.config.path));
@@ -197,15 +214,20 @@ class Planner {
 std::string position_of_node(const Context& c) {
   const auto& settings = c.node.settings;
   const bool dual_write = c.phase.phase == Phase::dual_write;
+  // The numbers are those of the way forward.
+  const auto at = [&](int step, std::string_view where) {
+    return c.operation().rolls_back ? std::string(where) : fmt::format("step {}, {}", step, where);
+  };
   if (c.phase.phase == Phase::kraft) return "in KRaft mode for good";
   if (settings.controller)
-    return dual_write ? "step 3, a controller in dual-write"
-                      : "step 1, a controller that waits for the brokers";
+    return dual_write ? at(3, "a controller in dual-write")
+                      : at(1, "a controller that waits for the brokers");
   if (!settings.zookeeper_mode)
-    return c.phase.phase ? "step 3, in KRaft mode with dual-write" : "in KRaft mode";
-  if (!settings.migration_enabled) return "step 0, in ZooKeeper mode";
-  return dual_write ? "step 2, in migration mode, with the copy done"
-                    : "step 2, in migration mode, before the copy";
+    return c.phase.phase ? at(3, "in KRaft mode with dual-write") : "in KRaft mode";
+  if (!settings.migration_enabled) return at(0, "in ZooKeeper mode");
+  if (c.operation().rolls_back) return "in migration mode";
+  return at(2, dual_write ? "in migration mode, with the copy done"
+                          : "in migration mode, before the copy");
 }
 
 std::string position_of_cluster(const Context& c) {

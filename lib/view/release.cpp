@@ -38,6 +38,8 @@ Settings judged_values(const Node& node) {
 const KafkaAnswer* kafkas_answer(const Node& node) {
   const auto& answer = node.facts.config.kafka_answer;
   if (!answer) return nullptr;
+  // With no jars there was no answer, whichever release is inferred afterwards.
+  if (!answer->problem.empty() && !node.release_is_stated) return &*answer;
   const auto asked = KafkaVersion::parse(answer->release).value_or(KafkaVersion{0, 0, 0});
   return node.version == asked || node.version == asked.line() ? &*answer : nullptr;
 }

@@ -5,6 +5,7 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
+#include "preflight/config/config_patch.hpp"
 #include "preflight/config/host_list.hpp"
 #include "preflight/config/java_options.hpp"
 #include "preflight/config/kafka_answer.hpp"
@@ -219,6 +220,27 @@ void zookeeper_config(std::string_view bytes) {
   }
 }
 
+/// Each line is a znode's path, a space and its data. One with no space deletes the znode.
+void znodes(std::string_view bytes) {
+  KafkaTree tree;
+  tree.create("/cluster/id", "", 0, 0);
+  for (const auto line : split(bytes, '\n')) {
+    const auto [path, data] = cut(line, ' ');
+    path == line ? tree.remove(path) : tree.create(path, data, 0, std::ssize(line));
+  }
+  for (const auto& cluster : tree.summary()) require(cluster.dry_run.has_value());
+}
+
+void patched_config(std::string_view bytes) {
+  const std::vector<ConfigEdit> edits{
+      {"node.id", "1", "broker.id"}, {"zookeeper.connect"}, {"process.roles", "broker"}};
+  try {
+    require(contains(config_patch("input", bytes, edits), "+node.id=1"));
+  } catch (const Unpatchable& error) {
+    use(error);
+  }
+}
+
 /// It serves as a command, as a variable and as java.env.
 void java_options(std::string_view bytes) {
   const auto read = [&](const std::string& path) {
@@ -294,6 +316,8 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"zookeeper-config", or_rejected<zookeeper_config>},
     {"zookeeper-log", zookeeper_log},
     {"zookeeper-snapshot", zookeeper_snapshot},
+    {"znodes", znodes},
+    {"patched-config", patched_config},
     {"facts", or_rejected<facts>},
     {"server-log", server_log},
 });

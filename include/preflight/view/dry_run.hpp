@@ -11,6 +11,9 @@ namespace preflight {
 /// The controllers with the migration's flag that this gate answers for.
 [[nodiscard]] std::vector<const Node*> migrating_controllers(const Context& c);
 
+/// The first broker in ZooKeeper mode, or null.
+[[nodiscard]] const Node* zookeeper_mode_broker(const Cluster& cluster);
+
 inline constexpr const char* authorizer_key = "authorizer.class.name";
 /// The first, or null.
 [[nodiscard]] const Node* broker_with_authorizer(const Cluster& cluster);

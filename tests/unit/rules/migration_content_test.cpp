@@ -183,8 +183,13 @@ RuleTests migration_content_tests() {
            .set(authorizer, "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
            .but([](Case& c) { c.facts.config.super_users = SuperUsers::anonymous; }),
        {Probe::config},
-       {warns("once all of them have been stopped",
-              [](Case& c) { c.facts.config.super_users = SuperUsers::nobody; }),
+       {refuses("no broker may register",
+                [](Case& c) { c.facts.config.super_users = SuperUsers::nobody; }),
+        warns("once all controllers have been stopped",
+              [](Case& c) {
+                c.set(authorizer_flag, "true");
+                c.facts.config.super_users = SuperUsers::nobody;
+              }),
         refuses("lacks User:ANONYMOUS",
                 [](Case& c) {
                   c.facts = blank(c.facts);
@@ -195,6 +200,31 @@ RuleTests migration_content_tests() {
        {Probe::config, of_peers(Probe::metadata)},
        {refuses("have not elected a leader",
                 [](Case& c) { c.peer(1).metadata.value().end_offset = 0; })}},
+      {"migration.unregistered-broker",
+       Case(running(migrating_broker()), operations::ready)
+           .with(running(migration_controller(MigrationState::pre_migration))),
+       {peers(), Probe::config},
+       {refuses("has not registered",
+                [](Case& c) { c.peer().metadata.value().brokers = {2, 3}; })}},
+      {"migration.no-controller",
+       Case(running(migrating_broker()), operations::restart)
+           .with(zookeeper_server())
+           .but([](Case& c) {
+             for (const auto id : Node(c.facts).voters())
+               c.evidence.absent.push_back(std::to_string(id));
+           }),
+       {peers(), of_peers(Probe::database)},
+       {refuses("would wait minutes", [](Case& c) { c.znodes().controller_is_persistent = true; }),
+        refuses("would wait minutes", [](Case& c) { c.znodes().controller.reset(); })}},
+      {"migration.outdated-controller",
+       rolling_back().before(operations::restart),
+       {peers(), of_peers(Probe::database)},
+       {refuses("never copies", [](Case& c) { c.znodes() = {.cluster_id = our_cluster}; }),
+        refuses_irreversible("overwrites ZooKeeper",
+                             [](Case& c) {
+                               c.with(zookeeper_mode_broker()).znodes().controller_is_persistent =
+                                   false;
+                             })}},
       {"migration.wrong-chroot",
        Case(blank(migration_controller(MigrationState::pre_migration)), operations::format)
            .with(zookeeper_server()),

@@ -119,7 +119,11 @@ RuleTests migration_tests() {
       {"migration.listener-conflict",
        Case(kraft_broker()),
        {Probe::config},
-       {refuses("has no entry for the controller listener",
+       {refuses("no entry for INTERNAL",
+                [](Case& c) {
+                  c = Case(before_the_copy()).set("inter.broker.listener.name", "INTERNAL");
+                }),
+        refuses("has no entry for the controller listener",
                 [](Case& c) { c.set("listener.security.protocol.map", "PLAINTEXT:PLAINTEXT"); }),
         refuses("includes the controller listener",
                 [](Case& c) { c.set("listeners", "PLAINTEXT://:9092,CONTROLLER://:9093"); })}},
@@ -203,6 +207,12 @@ RuleTests migration_tests() {
        Case(migrating_broker()).with(before_the_copy()),
        {Probe::config, of_peers(Probe::config)},
        {refuses("on listener PLAINTEXT", [](Case& c) { c.set("listeners", "INTERNAL://:9092"); }),
+        refuses("broker 1 has none",
+                [](Case& c) {
+                  c = Case(before_the_copy())
+                          .set("inter.broker.listener.name", "SSL")
+                          .with(zookeeper_mode_broker());
+                }),
         refuses("on listener SSL",
                 [](Case& c) { c.peer().config.values["inter.broker.listener.name"] = "SSL"; })}},
   };

@@ -89,3 +89,11 @@ def test_meta_init_prepares_a_separate_metadata_dir_on_3_6(stage):
     command = ask_node(node, "migrate").finding("migration.unformatted-metadata-dir")["command"]
     assert run(*command.split()[1:]).returncode == 0
     assert "migration.unformatted-metadata-dir" in ask_node(node, "migrate").report["passed"]
+
+
+def test_a_release_that_migrates_no_authorizer_is_told_to_upgrade(stage):
+    broker = stage("zk").brokers[0]
+    broker.set({"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer"})
+    broker.release = "3.5.0"
+    finding = ask_node(broker, "migrate").finding("migration.wrong-authorizer")
+    assert (finding["level"], finding["remedy"][:20]) == ("refuse", "upgrade to Kafka 3.9")

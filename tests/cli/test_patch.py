@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from kafkalab.cluster import take_facts
-from kafkalab.gate import ask, run
+from kafkalab.gate import about, ask, run
 from kafkalab.nodes import CLUSTER_ID, FLAG, ZOOKEEPER
 
 SECRET = "tangerine"
@@ -30,12 +30,13 @@ def settings(node):
     return ask("inspect", "-c", node.config).report["config"]["values"]
 
 
-def peers(world, *nodes, running=()):
+def peers(world, *nodes, running=(), metadata=None):
     folder = take_facts(world, nodes)
     for node in running:
         path = folder / f"{node.name}.json"
         facts = json.loads(path.read_text())
         facts["service"]["pid"] = 4242
+        facts["metadata"] = metadata
         path.write_text(json.dumps(facts))
     return "--peer", folder
 
@@ -50,12 +51,13 @@ def before_step_2(stage):
 def test_migration_mode_takes_its_values_from_the_controllers(stage):
     world, broker, controllers = before_step_2(stage)
     before = settings(broker)
-    assert (
-        patch(
-            broker, "migrate", *peers(world, world.zookeeper, *controllers, running=controllers)
-        ).returncode
-        == 0
-    )
+    evidence = peers(world, world.zookeeper, *controllers, running=controllers)
+    assert "REFUSE quorum.never-led" in patch(broker, "migrate", *evidence).stderr
+
+    log = ask("inspect", *about(stage("migrating").controllers[0])).report["metadata"]
+    log |= {"migration": "pre-migration", "brokers": [], "other_topics": []}
+    evidence = peers(world, world.zookeeper, *controllers, running=controllers, metadata=log)
+    assert patch(broker, "migrate", *evidence).returncode == 0
     assert settings(broker) == before | {
         FLAG: "true",
         "controller.listener.names": "CONTROLLER",
@@ -176,3 +178,11 @@ def test_a_cluster_has_one_position_and_one_next_step(stage):
     assert (text.count("Now: "), text.count("Next: ")) == (1, 1)
     assert "Next: finalize" in text
     assert run("cluster", "migrate", take_facts(world), "-o", "patch").returncode == 2
+
+
+def test_a_wiped_controller_does_not_stand_in_a_rollbacks_way(stage):
+    world = stage("migrating")
+    world.wipe(world.controllers[0])
+    answer = ask("cluster", "rollback", take_facts(world))
+    assert set(answer.rules()) == {"migration.leftover-znodes"}
+    assert answer.report["procedure"]["ahead"][0]["action"].startswith("delete /controller")

@@ -5,6 +5,7 @@ import struct
 
 import pytest
 from kafkalab import encode
+from kafkalab.cluster import take_facts
 from kafkalab.gate import about, ask, ask_node, run
 from kafkalab.images import FIXTURES
 from kafkalab.releases import K36, K39, K44
@@ -346,3 +347,11 @@ def test_diagnose_sees_that_the_topics_setting_is_still_there(node, tmp_path):
     assert symptom() == ("release.invalid-topic-setting", False)
     append(node, SMALL_SEGMENTS)
     assert symptom() == ("release.invalid-topic-setting", True)
+
+
+def test_kafka_is_asked_also_where_the_release_is_inferred(stage):
+    world = stage("zk")
+    peers = take_facts(world)
+    (controller,) = world.add_controllers(migrating=True)
+    question = ("-c", controller.write_config(), "--new-cluster", "--peer", peers, "--ask-kafka")
+    assert ask("format", *question).rules("unknown") == ["config.rejected-by-kafka"]

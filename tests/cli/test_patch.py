@@ -62,7 +62,8 @@ def test_migration_mode_takes_its_values_from_the_controllers(stage):
         FLAG: "true",
         "controller.listener.names": "CONTROLLER",
         "controller.quorum.voters": controllers[0].settings["controller.quorum.voters"],
-        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,"
+        "SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
     }
 
 

@@ -129,8 +129,8 @@ def large_database(scratch):
         path.parent.mkdir(parents=True)
     znodes = write_snapshot(snapshot)
     write_log(log)
-    question = ["start", "-c", node.write_config()]
-    database = ask("inspect", "-c", node.config).report["zookeeper"]
+    question = ["start", "-c", node.write_config(), "--timeout", 300]
+    database = ask("inspect", *question[1:], timeout=600).report["zookeeper"]
     assert database["last_zxid"] == LAST_ZXID + TRANSACTIONS and database["clusters"]
 
     gate = [*ONE_CORE, PROGRAM, *question]

@@ -58,7 +58,8 @@ def one_change(chance):
 
 def write_config(node, chance):
     members = range(1, chance.choice([1, 2, 3, 4, 4, 4]))
-    settings = {"dataDir": node.data, "clientPort": 2181, "initLimit": 10, "syncLimit": 5}
+    settings = {"dataDir": node.data, "dataLogDir": node.txn, "clientPort": 2181}
+    settings |= {"initLimit": 10, "syncLimit": 5}
     settings |= {f"server.{n}": "H:2888:3888" for n in members}
     for _ in range(chance.choice([1, 1, 2])):
         settings |= one_change(chance)

@@ -105,6 +105,8 @@ def test_a_healthy_ensemble_shows_no_loss(first, then, settings, tmp_path):
                 world.launch(node)
                 wait_until(lambda: all(map(ensemble.serves, servers)), "the ensemble")
         world.kill_all()
+        logs = [path.name for node in servers for path in d.zookeeper_files(node, "log")]
+        assert any(name.endswith("00000001") and name != "log.100000001" for name in logs)
         for node in servers:
             assert not findings_of_loss(node)
             for copy in from_each_snapshot(node, "copy"):

@@ -64,7 +64,7 @@ def serves(server):
         with socket.create_connection((host, int(port)), timeout=5) as connection:
             connection.sendall(b"srvr")
             return b"Mode: " in connection.makefile("rb").read()
-    except ConnectionError:
+    except (ConnectionError, TimeoutError):
         return False
 
 

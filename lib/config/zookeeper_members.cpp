@@ -48,6 +48,7 @@ struct ServerLine {
   bool has_election_port = true;
   std::size_t addresses = 1;
   std::optional<std::int32_t> client_port;
+  std::string_view client_host = "0.0.0.0";
 };
 
 /// Returns its problem, if any.
@@ -84,9 +85,20 @@ ServerLine read_server_line(std::string_view text, const ZooKeeperTraits& releas
   if (halves.size() == 1 || !line.problem.empty()) return line;
   const auto client = host_and_rest(halves[1]);
   line.client_port = port_in(client.back());
+  if (client.size() == 2) line.client_host = client.front();
   if (halves.size() > 2 || client.size() > 2 || !line.client_port)
     line.problem = "must have one port, or one host:port, after its semicolon";
   return line;
+}
+
+/// Only where that needs no name to be resolved. A wildcard in the main file fits any host.
+bool are_different_hosts(std::string_view in_main_file, std::string_view in_line) {
+  const auto is_ipv4 = [](std::string_view host) {
+    return host.find_first_not_of("0123456789.") == std::string_view::npos;
+  };
+  if (in_main_file.find_first_not_of("0.:[]") == std::string_view::npos) return false;
+  return in_line == "0.0.0.0" ||
+         (is_ipv4(in_main_file) && is_ipv4(in_line) && in_main_file != in_line);
 }
 
 class MemberReader {
@@ -170,8 +182,14 @@ class MemberReader {
     if (line.problem.empty() && line.addresses > 1) check_multi_address(id);
     const auto own_port = parse_java_int(setting(values_, "clientPort")).value_or(0);
     const bool is_own = facts_.zookeeper && facts_.zookeeper->myid.value == id;
-    if (is_own && own_port != 0 && line.client_port && line.client_port != own_port)
-      return fmt::format("gives this server another client port than clientPort={}", own_port);
+    if (is_own && own_port != 0 && line.client_port) {
+      if (line.client_port != own_port)
+        return fmt::format("gives this server another client port than clientPort={}", own_port);
+      if (const auto host = setting(values_, "clientPortAddress");
+          are_different_hosts(host, line.client_host))
+        return fmt::format("makes this server listen on {}, but clientPortAddress is {}",
+                           line.client_host, host);
+    }
     return std::move(line.problem);
   }
 

@@ -153,6 +153,22 @@ TEST(ZooKeeperConfig, EachFaultIsNamedOnce) {
     EXPECT_THAT(settings_of(lines, members).invalid, ElementsAre(HasSubstr(words))) << lines;
 }
 
+TEST(ZooKeeperConfig, TheOwnLineMustAgreeWithTheClientAddress) {
+  const auto faults = [](const char* address, const char* client) {
+    return zookeeper_settings(
+               Facts{.config = {.values = {{"dataDir", "/d"},
+                                           {"clientPort", "2181"},
+                                           {"clientPortAddress", address},
+                                           {"server.1", std::string("a:1:2;") + client}}},
+                     .zookeeper = ZooKeeperFacts{.myid = {true, 1}}})
+        .invalid;
+  };
+  EXPECT_THAT(faults("0.0.0.0", "10.0.0.1:2181"), IsEmpty());
+  EXPECT_THAT(faults("zk1", "10.0.0.1:2181"), IsEmpty());
+  EXPECT_THAT(faults("0.0.0.0", "2182"), ElementsAre(HasSubstr("another client port")));
+  EXPECT_THAT(faults("zk1", "2181"), ElementsAre(HasSubstr("listen on 0.0.0.0")));
+}
+
 TEST(ZooKeeperConfig, GroupsInTheDynamicFileCount) {
   const auto settings = settings_of("dynamicConfigFile=/members",
                                     "server.1=a:1:2\nserver.2=b:1:2\ngroup.7=1:2\nweight.2=0");

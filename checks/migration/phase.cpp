@@ -18,8 +18,9 @@ Outcome would_finalize(const Context& c) {
         Level::note, node.config_subject(),
         "the first controller that leads without the migration flag ends the migration for good");
     finding.remedy =
-        "on a go, remove the flag and zookeeper.connect, and consent to the restart with the waiver";
-    finding.command = command_for(c, operations::restart, {{"waive", finalizing}});
+        "on a go, remove zookeeper.metadata.migration.enable and zookeeper.connect. Then consent with the waiver, which both the restart and the start gate take";
+    finding.command = command_for(c, node.running ? operations::restart : operations::start,
+                                  {{"waive", finalizing}});
   } else if (!node.settings.migration_enabled) {
     auto& finding = out.refuse(
         node.config_subject(),
@@ -46,6 +47,46 @@ constexpr Rule would_finalize_rule{
     .remedy =
         "put the flag and zookeeper.connect back; or, if you do mean to finalize, ask the finalize gate, which prints the waiver",
     .always = true,
+};
+
+Outcome missing_flag(const Context& c) {
+  const bool brokers_wait = std::ranges::any_of(c.cluster.nodes(), [](const Node& node) {
+    return node.is_broker() && node.settings.zookeeper_mode;
+  });
+  Outcome out;
+  for (const auto* node : c.cluster.controllers()) {
+    const bool is_new = node->metadata() == nullptr;
+    const bool is_asked = node == &c.node || c.cluster.is_judged_whole() || c.operation().migrates;
+    if (!is_asked || node->settings.migration_enabled || !node->kafka.has_migration) continue;
+    if (c.phase.recorded != MigrationState::pre_migration && !(is_new && brokers_wait)) continue;
+    out.refuse(
+           node->config_subject(),
+           fmt::format(
+               "{} is not true, and the copy from ZooKeeper is still ahead: {}", migration_flag,
+               c.phase.recorded
+                   ? "while this controller leads, it turns every broker away"
+                   : "if this controller leads first, it creates a new, empty KRaft cluster that can never migrate"))
+        .node = node->name();
+  }
+  return out;
+}
+
+constexpr Rule missing_flag_rule{
+    .id = "migration.missing-flag",
+    .when = [](const Operation& it) { return it.starts && !it.rolls_back && !it.finalizes; },
+    .applies =
+        [](const Context& c) {
+          return !c.phase.copy_is_done() && !c.cluster.controllers().empty();
+        },
+    .needs = {Need::config},
+    .draws_on_peers = cluster_state,
+    .check = missing_flag,
+    .summary = "a migration's controller is not set up to migrate",
+    .why =
+        "Only a controller with zookeeper.metadata.migration.enable=true takes brokers in ZooKeeper mode, and copies their metadata.",
+    .remedy =
+        "put the flag and zookeeper.connect back: set zookeeper.metadata.migration.enable=true and the brokers' zookeeper.connect on this controller, and restart it if it runs",
+    .across_nodes = true,
 };
 
 Outcome unfinalized_upgrade(const Context& c) {
@@ -194,8 +235,10 @@ constexpr Rule phase_conflict_rule{
 }  // namespace
 
 Rules migration_phase_rules() {
-  return {would_finalize_rule,           unfinalized_upgrade_rule, no_way_back_rule,
-          zookeeper_broker_remains_rule, not_in_dual_write_rule,   phase_conflict_rule};
+  return {would_finalize_rule,    unfinalized_upgrade_rule,
+          no_way_back_rule,       zookeeper_broker_remains_rule,
+          not_in_dual_write_rule, phase_conflict_rule,
+          missing_flag_rule};
 }
 
 }  // namespace preflight

@@ -1,24 +1,10 @@
 // The migration's rules that need other nodes' facts.
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/dry_run.hpp"
 #include "preflight/view/migration.hpp"
 
 namespace preflight {
 namespace {
-
-bool begins_migration(const Context& c, const Node& node) {
-  return node.is_kafka() && node.settings.controller && node.settings.migration_enabled &&
-         !c.phase.copy_is_done();
-}
-
-/// The copy to KRaft lies ahead, and this gate leads towards it.
-bool copy_is_ahead(const Context& c) {
-  const auto& operation = c.operation();
-  if (c.phase.copy_is_done() || operation.rolls_back || operation.finalizes) return false;
-  if (operation.migrates) return true;
-  return std::ranges::any_of(c.cluster.controllers(), [&](const Node* node) {
-    return (node == &c.node || c.cluster.is_judged_whole()) && begins_migration(c, *node);
-  });
-}
 
 Outcome stale_znode(const Context& c) {
   const auto* znodes = c.cluster.znodes();
@@ -134,7 +120,8 @@ constexpr Rule absent_broker_rule{
     .check = absent_broker,
     .summary = "an assignment names a broker that no longer exists",
     .why = "The copy starts only when every broker that any partition names has registered.",
-    .remedy = "reassign its replicas to other brokers, or bring it back",
+    .remedy =
+        "reassign its replicas to other brokers, or bring it back. Do that before any broker is in migration mode",
     .log_lines = {"Still waiting for ZK brokers"},
     .across_nodes = true,
 };
@@ -203,6 +190,45 @@ constexpr Rule unproven_zookeeper_rule{
         "pass a ZooKeeper server's facts with --peer; or see for yourself that /migration does not exist, and waive this rule",
 };
 
+Outcome wrong_chroot(const Context& c) {
+  const auto* server = c.cluster.zookeeper();
+  if (server == nullptr) return resting_on(Need::znodes);
+  const auto& clusters = server->database()->clusters;
+  Strings chroots;
+  for (const auto& cluster : clusters)
+    chroots.push_back(cluster.chroot.empty() ? "/" : cluster.chroot);
+  Outcome out;
+  for (const auto* node : migrating_controllers(c)) {
+    // With a cluster id to go by, the rules about ids say so.
+    if (node->stored_cluster_id || (node == &c.node && c.request.cluster_id)) continue;
+    const auto chroot = chroot_of(node->settings.zookeeper_connect);
+    if (std::ranges::find(clusters, chroot, &KafkaZnodes::chroot) != clusters.end()) continue;
+    out.refuse(
+           node->config_subject(),
+           fmt::format(
+               "zookeeper.connect leads to {}, where ZooKeeper has no Kafka cluster{}. The controller would wait for brokers for ever",
+               chroot.empty() ? "/" : chroot,
+               chroots.empty() ? "" : "; it has one at " + join(chroots)))
+        .node = node->name();
+  }
+  return out;
+}
+
+constexpr Rule wrong_chroot_rule{
+    .id = "migration.wrong-chroot",
+    .nodes = every_node,
+    .applies =
+        [](const Context& c) { return copy_is_ahead(c) && !migrating_controllers(c).empty(); },
+    .needs = {Need::config},
+    .draws_on_peers = {Probe::database},
+    .check = wrong_chroot,
+    .summary = "a migration's controller looks for the cluster in the wrong place in ZooKeeper",
+    .why =
+        "The chroot is the path at the end of zookeeper.connect. A controller creates a missing one, and finds it empty.",
+    .remedy = "give the controllers the brokers' zookeeper.connect, with its chroot",
+    .across_nodes = true,
+};
+
 Outcome too_early(const Context& c) {
   const auto* authority = c.cluster.authority();
   if (c.node.settings.zookeeper_mode || !c.node.settings.broker_only() || authority == nullptr ||
@@ -231,22 +257,31 @@ constexpr Rule too_early_rule{
     .remedy = "run the broker in migration mode until the controller logs \"Completed migration\"",
 };
 
+void check_listener(const Context& c, const Node& broker, const Node& controller, Outcome& out) {
+  if (!broker.facts.config.knows("listeners")) throw SettingNotKnown("listeners");
+  const auto offered = listener_names(setting(broker.facts.config.values, "listeners"));
+  const auto& wanted = controller.settings.inter_broker_listener;
+  if (offered.empty() ? lower_case(wanted) == "plaintext" : has(offered, lower_case(wanted)))
+    return;
+  out.refuse(
+         c.node.config_subject(),
+         fmt::format(
+             "the controllers reach brokers on listener {}, and broker {} has none of that name",
+             wanted, broker.name()))
+      .remedy = "set inter.broker.listener.name=" + broker.settings.inter_broker_listener +
+                " on the controllers";
+}
+
 Outcome listener_not_offered(const Context& c) {
-  if (!c.node.settings.zookeeper_mode ||
-      (!c.node.settings.migration_enabled && !c.operation().migrates) ||
-      c.cluster.controllers().empty())
-    return not_applicable();
-  const auto offered = listener_names(c.setting("listeners"));
-  const auto& wanted = c.cluster.controllers().front()->settings.inter_broker_listener;
+  const auto* broker = zookeeper_mode_broker(c.cluster);
   Outcome out;
-  if (offered.empty() ? lower_case(wanted) != "plaintext" : !has(offered, lower_case(wanted))) {
-    out.refuse(
-           c.node.config_subject(),
-           fmt::format(
-               "the controllers reach brokers on listener {}, and this broker has none of that name",
-               wanted))
-        .remedy = "set inter.broker.listener.name=" + c.node.settings.inter_broker_listener +
-                  " on the controllers";
+  if (c.node.settings.zookeeper_mode && !c.cluster.controllers().empty() &&
+      (c.node.settings.migration_enabled || c.operation().migrates)) {
+    check_listener(c, c.node, *c.cluster.controllers().front(), out);
+  } else if (begins_migration(c, c.node) && !c.cluster.is_judged_whole() && broker != nullptr) {
+    check_listener(c, *broker, c.node, out);
+  } else {
+    return not_applicable();
   }
   return out;
 }
@@ -266,9 +301,9 @@ constexpr Rule listener_not_offered_rule{
 }  // namespace
 
 Rules migration_znodes_rules() {
-  return {stale_znode_rule,         leftover_znodes_rule,    absent_broker_rule,
-          controller_epoch_rule,    unproven_zookeeper_rule, too_early_rule,
-          listener_not_offered_rule};
+  return {stale_znode_rule,          leftover_znodes_rule,    absent_broker_rule,
+          controller_epoch_rule,     unproven_zookeeper_rule, too_early_rule,
+          listener_not_offered_rule, wrong_chroot_rule};
 }
 
 }  // namespace preflight

@@ -20,11 +20,14 @@ class Broken(Exception):
 
 
 class World(contextlib.ExitStack):
+    start_seconds = 60
+
     def __init__(self, root, release):
         super().__init__()
         self.root = root
         self.release = release
         self.zookeeper = None
+        self.chroot = ""
         self.controllers = []
         self.brokers = []
         self.subject = None
@@ -35,6 +38,10 @@ class World(contextlib.ExitStack):
     @property
     def nodes(self):
         return [node for node in (self.zookeeper, *self.controllers, *self.brokers) if node]
+
+    @property
+    def zookeeper_connect(self):
+        return ZOOKEEPER + self.chroot
 
     def add_zookeeper(self):
         self.zookeeper = ZooKeeperNode(self)
@@ -77,7 +84,7 @@ class World(contextlib.ExitStack):
             batch = [node for node in nodes if isinstance(node, ZooKeeperNode) == group]
             servers = [self.launch(node) for node in batch]
             for server in sorted(servers, key=lambda each: each.node is not self.subject):
-                server.wait_for()
+                server.wait_for(seconds=self.start_seconds)
 
     def stop(self, *nodes):
         for node in nodes:
@@ -96,9 +103,15 @@ class World(contextlib.ExitStack):
 
     def seed_records(self, replicas="1 1 1", *settings):
         server = self.brokers[0].address
-        wait_until(
-            lambda: ask("create", server, TOPIC, replicas, *TOPIC_SETTINGS, *settings), TOPIC
-        )
+
+        def created():
+            try:
+                return ask("create", server, TOPIC, replicas, *TOPIC_SETTINGS, *settings)
+            except ClientError as error:
+                # On a busy machine, a request that timed out may have taken effect.
+                return "TopicExistsException" in str(error)
+
+        wait_until(created, TOPIC)
         for partition in range(PARTITIONS):
             ask("produce", server, TOPIC, partition, 0, RECORDS)
 
@@ -119,4 +132,4 @@ class World(contextlib.ExitStack):
 
     def remove_migration_znodes(self):
         for path in ("/controller", "/migration"):
-            ask("zk-delete", ZOOKEEPER, path)
+            ask("zk-delete", self.zookeeper_connect, path)

@@ -100,6 +100,11 @@ Settings resolve(const NodeQuery& query, const Service& service, Facts& facts) {
     return read_chosen_file(absolute_path(path, working_dir), reader, query);
   };
   auto config = resolve_config(input);
+  if (config.kind == NodeKind::zookeeper) {
+    const std::string members(trim(setting(config.effective, "dynamicConfigFile")));
+    note_member_lines(config.effective, members.empty() ? "" : input.read_file(members),
+                      config.facts);
+  }
   facts.kind = config.kind;
   facts.config = std::move(config.facts);
   facts.config.source = std::move(source);

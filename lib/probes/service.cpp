@@ -5,8 +5,6 @@
 #include "node_config.hpp"
 #include "node_parts.hpp"
 #include "preflight/base/paths.hpp"
-#include "preflight/config/kafka_settings.hpp"
-#include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/model/json.hpp"
 #include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
@@ -101,14 +99,8 @@ Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& he
     service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};
   facts.probed.insert(Probe::config);
   service.java_properties = find_java_properties(query, found);
-  if (facts.kind == NodeKind::zookeeper) {
+  if (facts.kind == NodeKind::zookeeper)
     service.zookeeper_version = find_zookeeper_version(query, found, facts.config);
-    const std::string dynamic(trim(setting(effective, "dynamicConfigFile")));
-    note_member_lines(
-        effective,
-        dynamic.empty() ? "" : read_text_input(absolute_path(dynamic, facts.config.working_dir)),
-        facts.config);
-  }
   if (facts.kind != NodeKind::kafka) return facts;
   service.java = find_java(query, found);
   if (query.ask_kafka) {

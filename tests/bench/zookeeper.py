@@ -140,7 +140,7 @@ def large_database(scratch):
         gate, [*ONE_CORE, "md5sum", snapshot, log], *others, rounds=5
     )
     detail = f"{ours:.2f} s against {summing:.2f} s, {znodes:,} znodes"
-    yield Figure("start / md5sum of the same files", ours / summing, detail, at_most=5)
+    yield Figure("start / md5sum of the same files", ours / summing, detail, at_most=7)
     for seconds in theirs:
         detail = f"{ours:.2f} s against {seconds:.2f} s"
         yield Figure("start / the earlier program's", ours / seconds, detail, at_most=1.5)

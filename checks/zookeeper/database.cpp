@@ -47,7 +47,8 @@ constexpr Rule damaged_log_rule{
     .cause = Cause::corruption,
     .log_lines = {"CRC check failed", "has invalid magic number", "Unreasonable length",
                   "FileHeader.deserialize"},
-    .hints = {{"Unable to load database on disk", Cause::corruption}},
+    .hints = {{"Unable to load database on disk", Cause::corruption},
+              {"Util.readTxnBytes", Cause::corruption}},
     .supersedes = {"zookeeper.lost-transactions", "zookeeper.bad-epoch"},
 };
 

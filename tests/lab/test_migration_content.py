@@ -287,11 +287,17 @@ def test_a_slash_stalls_the_first_write_back(world):
 
 
 def test_an_unknown_quota_stalls_the_first_write_back(world):
-    finding = stall_after_the_copy(world, ROWS["quota-unknown-key"])
-    assert "alterClientQuotas" in finding["remedy"]
-    kafka("remove-quota", world.brokers[0].address, "alice", "producer_rate")
+    row = ROWS["quota-unknown-key"]
+    assert "roll back" in stall_after_the_copy(world, row)["remedy"]
+    world.all_go("rollback", "--waive", STALLED)
+    world.remove_controllers()
+    world.remove_migration_znodes()
+    world.await_zookeeper_controller()
+    world.restart(world.brokers[0], lambda node: node.as_zookeeper_broker())
+    world.follow(world.refusal("migrate", STALLING), row.edit)
+    world.all_go("migrate")
+    world.go_ahead(*world.add_controllers(migrating=True))
     assert_goes_on(world)
-    assert set(world.tree.json(USER)["config"]) == {"SCRAM-SHA-512"}
 
 
 def test_a_znode_too_large_for_the_controller(world):

@@ -5,10 +5,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from kafkalab.client import ask as kafka
 from kafkalab.content.bench import Bench
 from kafkalab.content.routine import CopyRoutine
 from kafkalab.content.rows import ROWS, Fate
 from kafkalab.content.znodes import config
+from kafkalab.nodes import ZOOKEEPER
 from kafkalab.releases import K36, K37, K38, K39
 
 PASSWORD_KEY = "listener.name.outside.ssl.key.password"
@@ -120,11 +122,16 @@ def test_a_secret_that_nothing_was_encrypted_with_is_not_needed(bench):
 def test_a_controller_with_another_chroot(bench):
     bench.stage({})
     (controller,) = bench.add_controllers(migrating=True)
-    controller.set({"zookeeper.connect": f"{bench.zookeeper.address}/elsewhere"})
-    answer = bench.controller_gate(controller)
-    assert "migration.wrong-chroot" in answer.rules(), answer
-    assert bench.chroot in answer.finding("migration.wrong-chroot")["remedy"]
-    answer = bench.controller_gate(controller.as_controller(migrating=True))
+    elsewhere = f"{ZOOKEEPER}/elsewhere"
+    controller.set({"zookeeper.connect": elsewhere})
+    assert bench.controller_gate(controller).rules() == ["cluster.id-mismatch"]
+    answer = bench.gate(controller, "format", "--new-cluster")
+    assert answer.rules() == ["migration.wrong-chroot"], answer
+    assert bench.chroot in answer.finding("migration.wrong-chroot")["message"]
+    kafka("zk-set", ZOOKEEPER, "/elsewhere", "")
+    assert not bench.routine.migrate(elsewhere).records
+
+    answer = bench.gate(controller.as_controller(migrating=True), "format", "--new-cluster")
     assert answer.status == 0, answer
     assert bench.copy().count("TopicRecord", name="orders")
 

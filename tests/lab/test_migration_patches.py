@@ -227,7 +227,8 @@ def test_voters_that_are_no_super_users_elect_nobody(world):
     world.start(*voters)
     for node in voters:
         assert ELECTED not in world.await_log(node, "AuthorizerNotReadyException", times=100)
-    assert any("super.users" in f["remedy"] for f in answer.findings("refuse")), answer
+    assert answer.rules() == ["quorum.unauthorized-voters"], answer
+    assert "super.users" in answer.findings("refuse")[0]["remedy"]
 
     world.kill(*voters)
     for node in voters:

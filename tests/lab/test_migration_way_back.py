@@ -17,7 +17,7 @@ from kafkalab.content.cluster import (
     ContentCluster,
     authorizer,
 )
-from kafkalab.content.rows import TOPIC
+from kafkalab.content.rows import TOPIC, TOPIC_CONFIG
 from kafkalab.releases import K39
 from kafkalab.world import COPY_DONE, PARTITIONS
 
@@ -78,6 +78,7 @@ def stalled(world):
     world.await_go("rollback")
     world.admin("kafka-acls", f"--add {SLASHED_ACL}")
     assert not [path for path in world.tree.read() if "/team" in path]
+    wait_until(lambda: world.checklist("rollback").rules() == [UNWRITABLE], UNWRITABLE)
     world.restart(controller)
     world.await_stall()
     world.admin("kafka-acls", f"--add {DENIAL}")
@@ -102,21 +103,39 @@ def survivors_of_a_rollback(world):
 
 def test_a_rollback_during_a_stall_loses_the_latest_changes(stalled):
     answer = answer_naming(stalled, "rollback", LATE_TOPIC)
-    assert (answer.status, set(answer.rules())) == (1, {STALLED, DIFFERS, UNWRITABLE}), answer
+    assert (answer.status, set(answer.rules())) == (1, {STALLED}), answer
     # Finalizing gives ZooKeeper up, so it loses nothing.
     answer = answer_naming(stalled, "finalize", LATE_TOPIC)
-    assert {STALLED, DIFFERS} <= set(answer.rules("warn")), answer
+    assert STALLED in answer.rules("warn"), answer
     assert survivors_of_a_rollback(stalled) == (False, False)
 
 
 def test_the_remedy_ends_the_stall(stalled):
     world = stalled
-    world.succeed(answer_naming(world, "rollback", LATE_TOPIC).finding(UNWRITABLE)["command"])
+    world.succeed(answer_naming(world, "rollback", LATE_TOPIC).finding(STALLED)["command"])
     world.await_log(world.controllers[0], DUAL_WRITE)
     for gate in ("rollback", "finalize"):
         world.await_go(gate)
     assert survivors_of_a_rollback(world) == (True, True)
     assert int(kafka("read", world.brokers[0].address, LATE_TOPIC, 0)) == LATE_RECORDS
+
+
+def test_a_topic_that_zookeeper_lost_is_written_again(world):
+    world.found_small()
+    (controller,) = world.add_controllers(migrating=True)
+    world.go_ahead(controller)
+    world.await_dual_write()
+    world.tree.put({TOPIC: None, TOPIC_CONFIG: None})
+    wait_until(lambda: world.checklist("rollback").rules() == [DIFFERS], DIFFERS)
+    finding = answer_naming(world, "rollback", "orders").finding(DIFFERS)
+    assert "restart the active controller" in finding["remedy"]
+    world.restart(controller)
+    world.await_dual_write()
+    world.await_go("rollback")
+    hand_back_to_zookeeper(world)
+    world.await_zookeeper_controller()
+    world.restart(world.brokers[0], lambda node: node.as_zookeeper_broker())
+    assert world.missing_records() == 0
 
 
 def test_a_stale_znode_lets_the_next_quorum_empty_zookeeper(world):

@@ -25,8 +25,6 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.quota.ClientQuotaAlteration;
-import org.apache.kafka.common.quota.ClientQuotaEntity;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.zookeeper.CreateMode;
@@ -197,9 +195,6 @@ public final class LabClient {
             Optional.of(new NewPartitionReassignment(numbers(args[2]))))).all().get();
         case "online-dirs" -> admin.describeLogDirs(List.of(number(args[0]))).allDescriptions().get()
             .get(number(args[0])).values().stream().filter(dir -> dir.error() == null).count();
-        case "remove-quota" -> admin.alterClientQuotas(List.of(new ClientQuotaAlteration(
-            new ClientQuotaEntity(Map.of(ClientQuotaEntity.USER, args[0])),
-            List.of(new ClientQuotaAlteration.Op(args[1], null))))).all().get();
         case "topics" -> String.join(",", admin.listTopics().names().get());
         case "in-sync" -> admin.describeTopics(List.of(args[0])).allTopicNames().get().get(args[0])
             .partitions().stream().map(each -> String.valueOf(each.isr().size())).collect(Collectors.joining(","));

@@ -229,6 +229,15 @@ constexpr Rule wrong_chroot_rule{
     .across_nodes = true,
 };
 
+/// Only then does the copy come by itself.
+bool all_have_registered(const Context& c, const MetadataFacts& log) {
+  const auto is_registered = [&](std::optional<std::int32_t> id) { return has(log.brokers, id); };
+  const auto* znodes = c.cluster.znodes();
+  return is_registered(c.node.id) &&
+         (znodes == nullptr || (std::ranges::all_of(znodes->live_brokers, is_registered) &&
+                                std::ranges::all_of(znodes->assigned_brokers, is_registered)));
+}
+
 Outcome too_early(const Context& c) {
   const auto* authority = c.cluster.authority();
   if (c.node.settings.zookeeper_mode || !c.node.settings.broker_only() || authority == nullptr ||
@@ -238,7 +247,7 @@ Outcome too_early(const Context& c) {
   if (c.phase.recorded == MigrationState::pre_migration) {
     out.refuse(c.node.config_subject(),
                "the copy from ZooKeeper is not done, and until then no KRaft broker may register")
-        .retryable = true;
+        .retryable = all_have_registered(c, *authority->metadata());
   }
   return out;
 }
@@ -254,7 +263,8 @@ constexpr Rule too_early_rule{
     .check = too_early,
     .summary = "a broker is to start in KRaft mode before the copy is done",
     .why = "The copy itself waits for this broker to register in migration mode.",
-    .remedy = "run the broker in migration mode until the controller logs \"Completed migration\"",
+    .remedy =
+        "run this broker and all others in migration mode until the controller logs \"Completed migration\"",
 };
 
 void check_listener(const Context& c, const Node& broker, const Node& controller, Outcome& out) {

@@ -145,6 +145,9 @@ def test_facts_of_1_0_have_what_1_0_probed():
         "release.replayed-level",
         "replica.older-copy-leads",
         "replica.copy-truncated",
+        "zookeeper.digest-mismatch",
+        "zookeeper.digests-turned-off",
+        "zookeeper.jute-maxbuffer",
     }
     assert {"log.records-dropped", "replica.missing", "zookeeper.bad-myid"} <= set(
         answer.report["passed"]

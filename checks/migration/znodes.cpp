@@ -145,7 +145,7 @@ Outcome controller_epoch(const Context& c) {
                     ? "the next ZooKeeper controller may not touch them, and they stay offline"
                     : "one more election puts them out of the next ZooKeeper controller's reach"))
         .remedy = fmt::format(
-        "after the KRaft controllers are stopped, and before /controller is deleted, set /controller_epoch to {} or more",
+        "after the KRaft controllers are stopped, and before /controller is deleted, set /controller_epoch to {} or more with zookeeper-shell. Until then, waive this rule to restart the brokers in migration mode",
         stamped + 1);
   }
   return out;

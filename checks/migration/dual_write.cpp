@@ -44,7 +44,7 @@ void explain_stall(const Context& c, const WriteBack& state, Finding& finding) {
     finding.command = removal_of_acls(acls->first().path);
   } else if (quota != nullptr) {
     finding.remedy = fmt::format(
-        "the controller cannot write back the quota {} of {}, which is now in the metadata log too. Set it to a whole number if it is a byte rate. Otherwise remove it with the Admin API's alterClientQuotas, sent to a controller or a broker in KRaft mode, since kafka-configs rejects the name. If no broker is in KRaft mode yet, you can instead waive this rule, roll back, and mend the znode",
+        "the controller cannot write back the quota {} of {}, which is now in the metadata log too. If a broker is in KRaft mode, remove the quota through it with the Admin API's alterClientQuotas, since kafka-configs rejects an unknown name. Otherwise waive this rule, roll back, and mend the znode",
         quota->first().detail, quota->first().path);
   } else if (slash != nullptr) {
     finding.remedy = fmt::format(

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import kafka.server.KafkaConfig;
@@ -28,25 +29,41 @@ import org.apache.kafka.raft.QuorumState;
 import scala.Option;
 
 /** Runs several real servers in one JVM, behind a line protocol: a warm JVM starts one in under a second. */
-public final class ServerHost {
-  private record Hosted(Server server, KafkaConfig config, CompletableFuture<Void> startup) {}
+public class ServerHost {
+  // With it, a ZooKeeper-mode broker forwards requests to the controller.
+  private static final String MIGRATES = "zookeeper.metadata.migration.enable";
 
-  private final Map<String, Hosted> servers = new ConcurrentHashMap<>();
-  private final List<String> faults = new CopyOnWriteArrayList<>();
+  record Hosted(Server server, KafkaConfig config, CompletableFuture<Void> startup) {}
 
-  private ServerHost() {}
+  private static final class ToolExit extends RuntimeException {
+    private static final long serialVersionUID = 1;
+    private final int status;
+
+    ToolExit(int status) {
+      super("exit status " + status);
+      this.status = status;
+    }
+  }
+
+  final Map<String, Hosted> servers = new ConcurrentHashMap<>();
+  final List<String> faults = new CopyOnWriteArrayList<>();
+
+  ServerHost() {}
 
   /** The argument is the name of the release's Exit class. */
   public static void main(String[] args) throws Exception {
+    new ServerHost().serve(args[0]);
+  }
+
+  void serve(String exitClass) throws Exception {
     PrintStream answers = System.out;
     System.setOut(System.err);
-    var host = new ServerHost();
-    host.catchExits(args[0]);
+    catchExits(exitClass);
     var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
       String[] words = line.split("\t", -1);
       try {
-        answers.println("ok " + host.run(words[0], Arrays.copyOfRange(words, 1, words.length)));
+        answers.println("ok " + run(words[0], Arrays.copyOfRange(words, 1, words.length)));
       } catch (Exception failure) {
         answers.println("error " + oneLine(failure));
       }
@@ -60,7 +77,11 @@ public final class ServerHost {
 
   private void catchExits(String exitClass) throws Exception {
     var type = Class.forName(exitClass + "$Procedure");
+    Thread commands = Thread.currentThread();
     Object procedure = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
+      if (Thread.currentThread() == commands) {
+        throw new ToolExit((Integer) args[0]);
+      }
       faults.add("exit in thread " + Thread.currentThread().getName());
       throw new IllegalStateException("the server exits");
     });
@@ -69,9 +90,9 @@ public final class ServerHost {
     }
   }
 
-  private Object run(String command, String[] args) throws Exception {
+  Object run(String command, String[] args) throws Exception {
     return switch (command) {
-      case "format" -> StorageTool.execute(args, System.err);
+      case "format" -> format(args);
       case "start" -> start(args[0], args[1]);
       case "is-up" -> servers.get(args[0]).startup().isDone();
       case "stop" -> stop(args, true);
@@ -82,12 +103,24 @@ public final class ServerHost {
     };
   }
 
+  // Only main() is in every release, and it ends in an exit.
+  private static int format(String[] args) {
+    try {
+      StorageTool.main(args);
+    } catch (ToolExit exit) {
+      if (exit.status != 0) {
+        throw exit;
+      }
+    }
+    return 0;
+  }
+
   private String start(String name, String file) throws Exception {
     var settings = Utils.loadProps(file);
     var config = KafkaConfig.fromProps(settings, false);
     Server server = settings.containsKey("process.roles") ? new KafkaRaftServer(config, Time.SYSTEM)
         : (Server) Class.forName("kafka.server.KafkaServer").getConstructors()[0]
-            .newInstance(config, Time.SYSTEM, Option.empty(), false);
+            .newInstance(config, Time.SYSTEM, Option.empty(), Boolean.valueOf(settings.getProperty(MIGRATES)));
     servers.put(name, new Hosted(server, config, inThread(server::startup).exceptionally(failure -> {
       faults.add(name + " does not start: " + oneLine(failure.getCause()));
       return null;
@@ -95,7 +128,7 @@ public final class ServerHost {
     return name;
   }
 
-  private static CompletableFuture<Void> inThread(Runnable work) {
+  static CompletableFuture<Void> inThread(Runnable work) {
     return CompletableFuture.runAsync(work, task -> new Thread(task).start());
   }
 
@@ -119,7 +152,7 @@ public final class ServerHost {
     return found;
   }
 
-  private static Object part(Object whole, String... path) throws Exception {
+  static Object part(Object whole, String... path) throws Exception {
     Object part = whole;
     for (String step : path) {
       part = part == null ? null : field(part, step).get(part);
@@ -130,20 +163,27 @@ public final class ServerHost {
   // The high watermark, if this controller leads. A client could only time out where none does.
   private long commit(String name) throws Exception {
     return part(servers.get(name).server(), "sharedServer", "raftManager", "client", "quorum") instanceof QuorumState quorum
-        && quorum.isLeader()
-        ? quorum.highWatermark().map(mark -> mark.offset()).orElse(-1L) : -1;
+        && quorum.isLeader() && part(quorum.highWatermark().orElse(null), "offset") instanceof Long mark ? mark : -1;
   }
 
-  private static Object admin(String command, String server, String[] args) throws Exception {
+  private Object admin(String command, String server, String[] args) throws Exception {
     try (var admin = Admin.create(Map.of("bootstrap.servers", server, "retry.backoff.ms", 20, "reconnect.backoff.max.ms", 100,
         "request.timeout.ms", 10_000, "default.api.timeout.ms", 20_000))) {
-      return switch (command) {
-        case "create" -> admin.createTopics(Arrays.stream(args).map(ServerHost::topic).toList()).all().get();
-        case "set-minimum" -> admin.incrementalAlterConfigs(Map.of(new ConfigResource(ConfigResource.Type.BROKER, args[0]),
-            List.of(new AlterConfigOp(new ConfigEntry("min.insync.replicas", args[1]), AlterConfigOp.OpType.SET)))).all().get();
-        default -> throw new IllegalArgumentException(command);
-      };
+      return change(admin, command, args).get();
     }
+  }
+
+  Future<?> change(Admin admin, String command, String[] args) {
+    return switch (command) {
+      case "create" -> admin.createTopics(Arrays.stream(args).map(ServerHost::topic).toList()).all();
+      case "set-minimum" -> set(admin, new ConfigResource(ConfigResource.Type.BROKER, args[0]), "min.insync.replicas", args[1]);
+      default -> throw new IllegalArgumentException(command);
+    };
+  }
+
+  static Future<?> set(Admin admin, ConfigResource resource, String key, String value) {
+    var change = new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET);
+    return admin.incrementalAlterConfigs(Map.of(resource, List.of(change))).all();
   }
 
   // "name 1,2,3 key=value ..." has one partition.

@@ -11,6 +11,12 @@ from ..client import ask
 from ..releases import CACHE
 from ..servers import QUICK_JVM
 
+SERVER_HOST = Path(__file__).with_name("ServerHost.java")
+
+
+def exit_class(release):
+    return f"org.apache.kafka.common.utils.{'internals.' * (release.line >= (4, 4))}Exit"
+
 
 class Host:
     """One JVM at a time, which is kept from one history to the next of the same release."""
@@ -18,19 +24,23 @@ class Host:
     def __init__(self):
         self.release = self.process = self.log = None
 
+    def program(self, release):
+        return [
+            f"-Dlog4j.configuration=file:{release.home}/config/tools-log4j.properties",
+            f"-Dlog4j2.configurationFile={release.home}/config/tools-log4j2.properties",
+            *("-cp", f"{release.home}/libs/*", SERVER_HOST, exit_class(release)),
+        ]
+
     def use(self, release):
         if release == self.release:
             self.log.truncate(0)
             return
         self.close()
-        exits = f"org.apache.kafka.common.utils.{'internals.' * (release.line >= (4, 4))}Exit"
         command = [
             *("setpriv", "--pdeathsig", "KILL", "java", "-Xms256m", "-Xmx1g", *QUICK_JVM.split()),
             "-Djava.net.preferIPv4Stack=true",
             f"-Djdk.net.hosts.file={CACHE}/hosts",
-            f"-Dlog4j.configuration=file:{release.home}/config/tools-log4j.properties",
-            f"-Dlog4j2.configurationFile={release.home}/config/tools-log4j2.properties",
-            *("-cp", f"{release.home}/libs/*", Path(__file__).with_name("ServerHost.java"), exits),
+            *self.program(release),
         ]
         self.log = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
         pipe = subprocess.PIPE

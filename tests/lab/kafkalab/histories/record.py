@@ -61,12 +61,16 @@ def lines_of(step):
     yield ask
 
 
+def replayed_reports(lines):
+    text = "".join(f"{line}\n" for line in lines)
+    output = subprocess.check_output(PROGRAM.with_name("replay-gate"), input=text, text=True)
+    return map(json.loads, filter(None, output.splitlines()))
+
+
 def answers_of_today(runs):
     """Asks each recorded question again. The result is a function of the step."""
     steps = [step for steps in runs for step in steps if "gate" in step]
-    text = "".join(f"{line}\n" for step in steps for line in lines_of(step))
-    output = subprocess.check_output(PROGRAM.with_name("replay-gate"), input=text, text=True)
-    reports = map(json.loads, filter(None, output.splitlines()))
+    reports = replayed_reports(line for step in steps for line in lines_of(step))
     answers = {
         id(step): {way: summary_of(next(reports)) for way in step["answers"]} for step in steps
     }

@@ -5,7 +5,6 @@
 
 #include "preflight/base/paths.hpp"
 #include "preflight/probes/file.hpp"
-#include "preflight/probes/io_error.hpp"
 #include "preflight/releases/zookeeper_version.hpp"
 
 namespace preflight {
@@ -69,26 +68,20 @@ Versions versions_of(const Invocation& invocation) {
 }  // namespace
 
 std::optional<Settings> find_java_properties(const NodeQuery& query, const Service& service) {
-  std::optional<Settings> properties;
   for (const auto& invocation : invocations_of(query, service)) {
-    IoFaults ignored;
-    if (!properties)
-      attempt(ignored, [&] { properties = java_properties_of(invocation, read_script); });
+    if (auto properties = java_properties_of(invocation, read_script)) return properties;
   }
-  return properties;
+  return std::nullopt;
 }
 
 std::optional<std::string> find_zookeeper_version(const NodeQuery& query, const Service& service,
                                                   const ConfigFacts& config) {
   const auto invocations = invocations_of(query, service);
   Versions versions;
-  IoFaults ignored;
-  attempt(ignored, [&] {
-    for (const auto& invocation : invocations) {
-      if (versions.empty()) versions = versions_of(invocation);
-    }
-    if (invocations.empty() && !config.path.empty()) versions = versions_near(config.path);
-  });
+  for (const auto& invocation : invocations) {
+    if (versions.empty()) versions = versions_of(invocation);
+  }
+  if (invocations.empty() && !config.path.empty()) versions = versions_near(config.path);
   return versions.size() == 1 ? std::optional(versions.begin()->text()) : std::nullopt;
 }
 

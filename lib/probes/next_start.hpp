@@ -3,8 +3,8 @@
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/node.hpp"
 
-// What the server's command brings to its next start. A file that cannot be read only leaves that
-// unknown; it says nothing of the node's storage.
+// What the server's command brings to its next start. A file that the caller may not read leaves
+// that unknown.
 namespace preflight {
 
 [[nodiscard]] std::optional<Settings> find_java_properties(const NodeQuery& query,

@@ -133,7 +133,7 @@ class DatabaseReader {
         is_compressed_snapshot(snapshots_.back().path))
       return "the snapshots are compressed, and ZooKeeper reads those only from 3.6";
     if (!snapshots_.empty()) return "none of the snapshots is intact";
-    const std::string lack = "there are transaction logs but no snapshot";
+    std::string lack = "there are transaction logs but no snapshot";
     if (settings.version && settings.command_is_known) return lack;
     return lack + ", and nothing shows that this is ZooKeeper 3.4 or has snapshot.trust.empty=true";
   }

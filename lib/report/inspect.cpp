@@ -179,6 +179,7 @@ std::string render_facts(const Facts& facts, const Terminal& terminal) {
   if (facts.kind != NodeKind::directories)
     sheet.row("config", trim(fmt::format("{} ({})", facts.config.path, facts.config.source)));
   sheet.row("kafka", describe_version(facts.service));
+  sheet.row("release", facts.service.zookeeper_version.value_or(""));
   sheet.row("user", describe_user(facts.service));
   if (const auto& limits = facts.service.limits; limits.open_files) {
     sheet.row("limits", fmt::format("{} open files (from {})", *limits.open_files, limits.origin));

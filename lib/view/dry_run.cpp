@@ -1,6 +1,7 @@
 #include "preflight/view/dry_run.hpp"
 
 #include "preflight/base/unicode.hpp"
+#include "preflight/config/java_options.hpp"
 #include "preflight/releases/settings.hpp"
 
 namespace preflight {
@@ -69,9 +70,7 @@ std::string znode_command(const Cluster& cluster, std::string_view verb, std::st
 
 std::optional<std::int64_t> jute_limit(const Node& node) {
   const auto& properties = node.facts.service.java_properties;
-  if (!properties) return std::nullopt;
-  const auto text = lower_case(trim(setting(*properties, "jute.maxbuffer")));
-  return text.starts_with("0x") ? parse_integer(text.substr(2), 16) : parse_integer(text);
+  return properties ? decode_java_int(setting(*properties, "jute.maxbuffer")) : std::nullopt;
 }
 
 }  // namespace preflight

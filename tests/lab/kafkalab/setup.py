@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .images import Image
-from .releases import CACHE, EVERY_RELEASE, K41, K400, RELEASES, ZOOKEEPERS_ALONE, Release
+from .releases import CACHE, EVERY_RELEASE, K41, K370, K400, RELEASES, ZOOKEEPERS_ALONE, Release
 
 
 def archive_classes(release):
@@ -25,7 +25,7 @@ def archive_classes(release):
 def chosen(arguments):
     """What most of the lab runs; with `--every`, what the upgrades run too; or the named ones."""
     if arguments == ["--every"]:
-        return (*EVERY_RELEASE, K400)
+        return (*EVERY_RELEASE, K370, K400)
     return [*map(Release, arguments)] or (*RELEASES, K41)
 
 

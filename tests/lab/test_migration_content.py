@@ -141,7 +141,13 @@ def test_harmless_and_mended_content_comes_through(world):
     stage_harmless_content(world, broker)
     mend_harmful_content(world)
     answer = world.checklist("migrate")
-    assert (answer.status, LEAVING in answer.rules("warn")) == (0, True), answer
+    assert LEAVING in answer.rules("warn"), answer
+    assert "restart the broker" in answer.finding("migration.missing-topic-id")["remedy"]
+    world.start(broker)
+    assert world.missing_records() == 0
+    world.stop(broker)
+    assert world.tree.json(TOPIC)["topic_id"]
+    world.all_go("migrate")
 
     (controller,) = world.add_controllers(migrating=True)
     controller.set(authorizer(STANDARD_AUTHORIZER) | SECRET | TOKEN_KEY)

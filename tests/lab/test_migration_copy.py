@@ -35,9 +35,7 @@ def about_content(answer):
     return [f for f in answer.report["findings"] if f["rule"].startswith("migration.content-")]
 
 
-@pytest.mark.parametrize(
-    "row", [pytest.param(r, id=r.name, marks=[pytest.mark.short] * r.common) for r in ROWS.values()]
-)
+@pytest.mark.parametrize("row", ROWS.values(), ids=list(ROWS))
 def test_the_gate_foresees_the_copy(bench, row):
     bench.stage(row.znodes)
     answer = bench.checklist("migrate")
@@ -88,7 +86,6 @@ def stage_password(bench, controllers_secret):
     return controller.set({SECRET_KEY: controllers_secret}), ciphertext
 
 
-@pytest.mark.short
 @pytest.mark.parametrize("secret", [None, "another-secret"])
 def test_a_password_that_the_controller_cannot_decode(bench, secret):
     controller, ciphertext = stage_password(bench, secret)
@@ -103,7 +100,6 @@ def test_a_password_that_the_controller_cannot_decode(bench, secret):
     assert SECRET_KEY in answer.finding(UNDECODABLE)["remedy"]
 
 
-@pytest.mark.short
 def test_the_brokers_secret_decodes_it(bench):
     controller, _ = stage_password(bench, "brokers-secret")
     answer = bench.controller_gate(controller)

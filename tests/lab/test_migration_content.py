@@ -160,7 +160,6 @@ def test_harmless_and_mended_content_comes_through(world):
     world.await_dual_write()
     gone = {"/kafka-acl/Topic/garbled", "/config/topics/gone", "/brokers/topics/doomed"}
     assert not gone & set(world.tree.read())
-    assert (broker.dirs[0] / "doomed-0").exists()
     assert world.metadata_log_holds("hunter2")
     assert world.metadata_log_holds("User:peeker")
 

@@ -33,11 +33,10 @@ from kafkalab.content.rows import (
     with_fields,
 )
 from kafkalab.content.znodes import acls, config, entry, token
-from kafkalab.releases import K39, Release
+from kafkalab.releases import K39, K370
 from kafkalab.servers import ServerFailed
 from kafkalab.world import COPY_DONE
 
-K370 = Release("3.7.0")
 STALLED = "migration.write-back-stalled"
 NO_HMAC = "Invalid key to HMAC computation"
 ABORTED = "Aborting the ZK migration"

@@ -182,8 +182,9 @@ ZOOKEEPERS = {ZK35: K28, ZK38: K39, **{each.version: each for each in ZOOKEEPERS
 K41 = Release("4.1.1")
 # For the upgrades: each release that the program has tables for.
 EVERY_RELEASE = tuple(map(Release, TABLED.read_text().split()))
-# It has two faults that 4.0.1 mends.
+# Its migration copies escaped names as they are.
 K370 = Release("3.7.0")
+# It has two faults that 4.0.1 mends.
 K400 = Release("4.0.0")
 K33, K34, K35, K37, K38, K40, K42, K43 = (
     next(each for each in EVERY_RELEASE if each.line == line)

@@ -8,7 +8,7 @@ find_library(ZLIB_ARCHIVE libz.a REQUIRED)
 find_library(SNAPPY_ARCHIVE libsnappy.a REQUIRED)
 
 # These are used as headers alone: their CMake targets would bring shared libraries.
-foreach(header CLI/App.hpp fmt/core.h nlohmann/json.hpp rapidjson/document.h toml++/toml.h utf8.h)
+foreach(header CLI/App.hpp fmt/core.h nlohmann/json.hpp rapidjson/reader.h toml++/toml.h utf8.h)
   string(MAKE_C_IDENTIFIER "${header}_DIR" variable)
   find_path(${variable} ${header} REQUIRED)
   include_directories(SYSTEM ${${variable}})

@@ -135,7 +135,7 @@ constexpr Rule content_aborts_rule{
     .needs = {Need::dry_run},
     .check =
         [](const Context& c) {
-          return report(c, aborting, Level::refuse, ". The copy to KRaft fails on it");
+          return report(c, aborting, Level::refuse, ". The migration fails on it");
         },
     .summary = "the copy to KRaft would fail on a znode",
     .why =

@@ -7,6 +7,15 @@
 namespace preflight {
 namespace {
 
+/// The copy then begins before ZooKeeper's controller has given the broker its topic ids.
+bool may_be_the_last_to_register(const Context& c) {
+  return c.node.settings.migration_enabled && !c.phase.copy_is_done() &&
+         std::ranges::none_of(c.cluster.nodes(), [](const Node& node) {
+           return node.is_broker() && node.settings.zookeeper_mode &&
+                  !node.settings.migration_enabled;
+         });
+}
+
 Outcome missing_topic_id(const Context& c) {
   if (!c.node.settings.zookeeper_mode || !c.node.kafka.needs_topic_ids) return not_applicable();
   const bool switch_is_next = c.node.settings.migration_enabled;
@@ -17,7 +26,7 @@ Outcome missing_topic_id(const Context& c) {
           refuse_if(switch_is_next), partitions,
           switch_is_next
               ? "it has no partition.metadata: in KRaft mode the broker sets it aside and starts it empty"
-              : "it has no partition.metadata yet; the next restart should write one");
+              : "it has no partition.metadata yet; the next restart should write one, and must come before the one in migration mode");
     }
   }
   return out;
@@ -25,7 +34,12 @@ Outcome missing_topic_id(const Context& c) {
 
 constexpr Rule missing_topic_id_rule{
     .id = "migration.missing-topic-id",
-    .when = before_a_migration,
+    .when =
+        [](const Operation& it) {
+          return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
+        },
+    .applies =
+        [](const Context& c) { return c.operation().migrates || may_be_the_last_to_register(c); },
     .needs = {Need::contents},
     .check = missing_topic_id,
     .summary = "a partition has no topic id on disk",

@@ -1,6 +1,7 @@
 // Topics' and dynamic settings that mean something else to the release that will run.
 #include "preflight/base/unicode.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/dry_run.hpp"
 #include "preflight/view/release.hpp"
 #include "preflight/view/replicas.hpp"
 
@@ -32,9 +33,12 @@ bool joins_a_cluster(const Context& c) {
   return !c.request.new_cluster && (c.node.settings.broker || c.operation().changes_release);
 }
 
-/// When all nodes change their release, what holds for each is said of the first broker alone.
+/// When all nodes change their release or their mode, what holds for each is said of the first
+/// broker alone.
 bool speaks_for_the_cluster(const Context& c) {
-  if (!c.cluster.is_judged_whole() || !c.operation().changes_release) return true;
+  if (!c.cluster.is_judged_whole() ||
+      (!c.operation().changes_release && !c.operation().changes_mode()))
+    return true;
   const auto first = std::ranges::find_if(c.cluster.nodes(), [&](const Node& node) {
     return node.is_broker() && node.settings.zookeeper_mode == c.node.settings.zookeeper_mode;
   });
@@ -50,11 +54,17 @@ Outcome invalid_topic_setting(const Context& c) {
     const auto objection = objection_to(c.node, Scope::topic, stored.key, stored.value);
     if (!objection.is_certain) out.also_needs = Need::release;
     if (!objection.is_certain || objection.demand.empty()) continue;
-    add_topics(
+    auto& finding = add_topics(
         out, refuse_if(c.node.settings.broker), stored,
         fmt::format("Kafka {} needs it to be {}, and every broker exits as it loads its logs{}",
-                    c.node.version.text(), objection.demand, according_to(c, *source)))
-        .command = alter_topic(c, stored);
+                    c.node.version.text(), objection.demand, according_to(c, *source)));
+    finding.command = alter_topic(c, stored);
+    if (source->is_zookeeper() && !c.operation().changes_release) {
+      finding.remedy =
+          "kafka-configs fails on such a value. Read the znode with the command below. Then write it again with zookeeper-shell's set, with that key corrected or left out, and all others as they are";
+      finding.command =
+          znode_command(c.cluster, "get", "/config/topics/" + stored.topics.first().path);
+    }
   }
   return out;
 }

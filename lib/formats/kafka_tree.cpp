@@ -1,6 +1,8 @@
 // Files each znode under every chroot that it may belong to, since /cluster/id can come last.
 #include "preflight/formats/kafka_tree.hpp"
 
+#include <utility>
+
 #include "cluster_znodes.hpp"
 
 namespace preflight {

@@ -43,6 +43,7 @@ KafkaTraits traits_of(KafkaVersion version) {
     return version >= KafkaVersion{major, minor, patch};
   };
   const bool is_a_late_patch = since(3, 9) && version.patch >= 2;
+  const bool migrates_in_a_transaction = since(3, 8, 1) || (since(3, 7, 2) && !since(3, 8));
   return {
       .supported = since(2, 8) && !since(5, 0),
       .has_zookeeper_mode = !since(4, 0),                    // KIP-833
@@ -85,8 +86,9 @@ KafkaTraits traits_of(KafkaVersion version) {
       .formats_with_release_version = since(3, 3),          // KIP-778
       .formats_with_scram = since(3, 5),                    // KIP-900
       .formats_with_features = since(3, 8),                 // KIP-1022
-      // MetadataVersion.isMigrationSupported; from 3.9, ActivationRecordsGenerator.
-      .oldest_migration_level = metadata_level_of(since(3, 9) ? "3.6-IV1" : "3.4-IV0").value_or(0),
+      // ActivationRecordsGenerator.recordsForEmptyLog.
+      .oldest_migration_level =
+          metadata_level_of(migrates_in_a_transaction ? "3.6-IV1" : "3.4-IV0").value_or(0),
       .newest_metadata_level = since(3, 0) ? metadata_level_of(version.text()) : std::nullopt,
   };
 }

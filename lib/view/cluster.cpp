@@ -50,8 +50,9 @@ void Cluster::index(const Node& node) {
   }
   if (node.is_kafka() && node.id) kafka_nodes_.emplace(*node.id, &node);
   if (node.is_kafka() && node.settings.controller) controllers_.push_back(&node);
-  if (node.metadata() != nullptr &&
-      (authority_ == nullptr || node.progress() > authority_->progress()))
+  // Of two equal logs, only that of a running node says that nothing has happened since.
+  const auto weight = [](const Node& each) { return std::pair(each.progress(), each.running); };
+  if (node.metadata() != nullptr && (authority_ == nullptr || weight(node) > weight(*authority_)))
     authority_ = &node;
   const auto* database = node.database();
   if (database != nullptr &&

@@ -76,8 +76,9 @@ TEST(Traits, EachChangesAtItsBoundary) {
     EXPECT_FALSE(traits_of(version(without)).*trait) << without << " beside " << with;
     EXPECT_TRUE(traits_of(version(with)).*trait) << with << " beside " << without;
   }
-  EXPECT_EQ(traits_of(version("3.8")).oldest_migration_level, 8);
-  EXPECT_EQ(traits_of(version("3.9.0")).oldest_migration_level, 13);
+  for (const auto& [release, level] :
+       {std::pair("3.7.1", 8), {"3.7.2", 13}, {"3.8.0", 8}, {"3.8.1", 13}})
+    EXPECT_EQ(traits_of(version(release)).oldest_migration_level, level) << release;
   EXPECT_EQ(traits_of(version("2.8")).newest_metadata_level, std::nullopt);
   EXPECT_EQ(traits_of(version("3.7.0")).newest_metadata_level, 19);
 }

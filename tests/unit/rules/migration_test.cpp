@@ -78,7 +78,7 @@ RuleTests migration_tests() {
        {refuses("has no migration", [](Case& c) { c.release("3.3.2"); }),
         refuses("has no ZooKeeper mode", [](Case& c) { c.release("4.0.0"); })}},
       {"migration.old-protocol",
-       migrating().set(protocol, "3.5").release("3.8.1"),
+       migrating().set(protocol, "3.5").release("3.8.0"),
        {Probe::config},
        {refuses("needs at least 3.6-IV1", [](Case& c) { c.release("3.9.0"); }),
         refuses("needs at least 3.4-IV0", [](Case& c) { c.set(protocol, "3.3"); }),
@@ -151,6 +151,11 @@ RuleTests migration_tests() {
        {Probe::contents},
        {warns("the next restart should write one",
               [](Case& c) { c.content().records_without_topic_id.add("orders-0"); }),
+        refuses("no partition.metadata",
+                [](Case& c) {
+                  c = Case(migrating_broker()).with(before_the_copy());
+                  c.content().records_without_topic_id.add("orders-0");
+                }),
         refuses("sets it aside",
                 [](Case& c) {
                   c.facts = migrating_broker();
@@ -202,6 +207,11 @@ RuleTests migration_tests() {
        Case(blank(kraft_broker())).with(running(in_dual_write())),
        {Probe::config, of_peers(Probe::metadata)},
        {refuses("no KRaft broker may register",
+                [](Case& c) {
+                  c = Case(kraft_broker()).with(running(before_the_copy()));
+                  c.metadata().migration = MigrationState::pre_migration;
+                }),
+        refuses("no KRaft broker may register",
                 [](Case& c) { c.peer() = running(before_the_copy()); })}},
       {"migration.listener-not-offered",
        Case(migrating_broker()).with(before_the_copy()),

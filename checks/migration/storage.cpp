@@ -7,6 +7,10 @@
 namespace preflight {
 namespace {
 
+constexpr bool leads_forward(const Operation& it) {
+  return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
+}
+
 /// The copy then begins before ZooKeeper's controller has given the broker its topic ids.
 bool may_be_the_last_to_register(const Context& c) {
   return c.node.settings.migration_enabled && !c.phase.copy_is_done() &&
@@ -34,10 +38,7 @@ Outcome missing_topic_id(const Context& c) {
 
 constexpr Rule missing_topic_id_rule{
     .id = "migration.missing-topic-id",
-    .when =
-        [](const Operation& it) {
-          return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
-        },
+    .when = leads_forward,
     .applies =
         [](const Context& c) { return c.operation().migrates || may_be_the_last_to_register(c); },
     .needs = {Need::contents},
@@ -104,16 +105,37 @@ constexpr Rule unformatted_metadata_dir_rule{
     .remedy = "with the broker stopped, write a version 0 meta.properties into it",
 };
 
+/// QuorumState.initialize keeps the stored epoch and leader, and the broker then ignores any leader
+/// of an epoch that is not later.
+bool remembers_another_leader(const Context& c) {
+  const auto* authority = c.cluster.authority();
+  const auto& own = c.node.facts.metadata;
+  if (authority == nullptr || !authority->running || !own || !own->quorum_state) return false;
+  const auto& present = authority->metadata()->quorum_state;
+  const auto& stored = *own->quorum_state;
+  return present && present->leader >= 0 &&
+         (stored.epoch > present->epoch || (stored.epoch == present->epoch && stored.leader >= 0 &&
+                                            stored.leader != present->leader));
+}
+
 Outcome leftover_log(const Context& c) {
   if (!c.node.settings.zookeeper_mode) return not_applicable();
   Outcome out;
   for (const auto& dir : c.node.facts.directories) {
     if (dir.kafka.metadata_log.empty()) continue;
     const auto path = path_join(dir.path, dir.kafka.metadata_log);
-    if (!dir.use.metadata_log) {
+    const bool is_kept = dir.use.metadata_log && !c.node.kafka.deletes_leftover_metadata_log;
+    const bool is_in_use = c.node.running && c.node.settings.migration_enabled;
+    if (is_kept && !is_in_use && remembers_another_leader(c)) {
+      out.refuse(
+          path,
+          "an earlier attempt left it, with a later epoch or another leader than the new quorum has. Kafka " +
+              c.node.version.text() +
+              " keeps it, so this broker would not follow the leader, and stay fenced");
+    } else if (c.operation().migrates && !dir.use.metadata_log) {
       out.refuse(path,
                  "it is outside the metadata directory: in KRaft mode the broker exits on it");
-    } else if (!c.node.settings.migration_enabled && !c.node.kafka.deletes_leftover_metadata_log) {
+    } else if (is_kept && !c.node.settings.migration_enabled) {
       out.warn(path, "an earlier attempt left it, and Kafka " + c.node.version.text() +
                          " does not delete it before it joins the new quorum");
     }
@@ -123,8 +145,14 @@ Outcome leftover_log(const Context& c) {
 
 constexpr Rule leftover_log_rule{
     .id = "migration.leftover-log",
-    .when = before_a_migration,
+    .when = leads_forward,
+    .applies =
+        [](const Context& c) {
+          return c.operation().migrates ||
+                 (c.node.settings.migration_enabled && c.phase.phase == Phase::pre_migration);
+        },
     .needs = {Need::contents},
+    .draws_on_peers = {Probe::config, Probe::metadata},
     .check = leftover_log,
     .summary = "an earlier attempt left a metadata log on the broker",
     .why = "From 3.7.1 a migrating broker deletes the one in its metadata directory, and no other.",

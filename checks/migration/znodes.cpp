@@ -62,6 +62,16 @@ bool second_roll_is_next(const Context& c) {
                                                            : std::ranges::any_of(nodes, is_plain));
 }
 
+/// Each voter is --absent or wiped, though some broker may still be in KRaft mode.
+bool quorum_is_gone(const Context& c) {
+  const auto voters = c.node.voters();
+  return !voters.empty() && std::ranges::all_of(voters, [&](std::int32_t id) {
+    const auto* voter = c.cluster.kafka_node(id);
+    return voter == nullptr ? c.cluster.is_absent(std::to_string(id))
+                            : voter->is_blank() && !voter->running;
+  });
+}
+
 Outcome leftover_znodes(const Context& c) {
   const bool no_quorum_runs = std::ranges::none_of(c.cluster.controllers(), &Node::running);
   const bool before_copy =
@@ -71,7 +81,7 @@ Outcome leftover_znodes(const Context& c) {
   if (znodes == nullptr)
     return c.operation().is_migration_step() ? resting_on(Need::znodes) : not_applicable();
   Outcome out;
-  if (!before_copy && !second_roll_is_next(c)) return out;
+  if (!before_copy && !second_roll_is_next(c) && !quorum_is_gone(c)) return out;
   if (znodes->controller_is_persistent) {
     out.refuse(znodes->chroot + "/controller",
                "a KRaft controller left it, and while it is there no broker can become controller");

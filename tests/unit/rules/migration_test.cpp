@@ -175,6 +175,13 @@ RuleTests migration_tests() {
        migrating(),
        {Probe::contents},
        {refuses("outside the metadata directory", [](Case& c) { leave_a_log(c, 1); }),
+        refuses("stay fenced",
+                [](Case& c) {
+                  c = Case(migrating_broker()).release("3.6.2").with(running(before_the_copy()));
+                  c.facts.metadata =
+                      MetadataFacts{.quorum_state = QuorumState{.leader = 101, .epoch = 4}};
+                  leave_a_log(c, 0);
+                }),
         warns("an earlier attempt left it", [](Case& c) { leave_a_log(c.release("3.7.0"), 0); })}},
       {"migration.stale-znode",
        migrating().with(zookeeper_server()),
@@ -187,6 +194,13 @@ RuleTests migration_tests() {
        {peers(), of_peers(Probe::database)},
        {refuses("no broker can become controller",
                 [](Case& c) { c.znodes().controller_is_persistent = true; }),
+        refuses("no broker can become controller",
+                [](Case& c) {
+                  c = Case(migrated_broker(), operations::rollback).with(zookeeper_server());
+                  for (const auto id : Node(c.facts).voters())
+                    c.evidence.absent.push_back(std::to_string(id));
+                  c.znodes().controller_is_persistent = true;
+                }),
         refuses("/migration",
                 [](Case& c) { c.before(operations::rollback).znodes().has_migration = true; })}},
       {"migration.absent-broker",

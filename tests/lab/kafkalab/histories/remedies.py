@@ -130,7 +130,7 @@ STEPS = (
     (r"a copy of the one on broker (\d+)", copy_the_partitions),
     (r"copy the file (/\S+) from node \d+ into (/\S+),", copy_the_file),
     (r"make broker (\d+) the leader with an unclean election", elect),
-    (r"bring the other replicas back", bring_back(lambda stage: stage.brokers)),
+    (r"start each of those brokers", bring_back(lambda stage: stage.brokers)),
     (r"bring the (other )?voters back", bring_back(lambda stage: stage.controllers)),
     (r"Start those whose logs are whole", start_whole_voters),
     (r"move (/\S+) out of the log dir", move_out),

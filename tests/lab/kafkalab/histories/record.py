@@ -22,7 +22,8 @@ def without_the_machine(facts):
     """What the lab's own machine is like belongs to no history."""
     facts |= {"host": "lab", "probed": [each for each in facts["probed"] if each != "host"]}
     facts["machine"] = {"boot_id": "lab"}
-    facts["service"] |= {"jar_dir": "", "limits": {}}
+    facts["service"] |= {"jar_dir": "", "limits": {}, "java": None}
+    facts["config"]["working_dir"] = "/lab"
     for each in facts["directories"]:
         each |= {"mount": {}, "disks": {}, "space": None}
         each["probed"] = [probe for probe in each["probed"] if probe not in ("mount", "space")]

@@ -146,7 +146,17 @@ Outcome controller_epoch(const Context& c) {
   }
   const auto next = std::int64_t{znodes->controller_epoch} + 1;
   Outcome out;
-  if (stamped >= next) {
+  const bool a_broker_controls = znodes->controller && !znodes->controller_is_persistent;
+  if (a_broker_controls && znodes->partition_controller_epoch > znodes->controller_epoch) {
+    out.refuse(
+           znodes->chroot + "/controller_epoch",
+           fmt::format(
+               "it is {}, and KRaft has stamped partitions with epoch {}: the broker that is the controller may not touch them, and they stay offline once their leader stops",
+               znodes->controller_epoch, znodes->partition_controller_epoch))
+        .remedy = fmt::format(
+        "with zookeeper-shell, set /controller_epoch to {} or more, and then delete /controller, so that a new controller is elected",
+        stamped + 1);
+  } else if (stamped >= next) {
     out.add(refuse_if(stamped > next), znodes->chroot + "/controller_epoch",
             fmt::format(
                 "it is {}, and KRaft stamps partitions with epoch {}: {}", znodes->controller_epoch,

@@ -210,7 +210,13 @@ RuleTests migration_tests() {
       {"migration.controller-epoch",
        Case(in_dual_write(), operations::rollback).with(zookeeper_server()),
        {peers(), of_peers(Probe::database)},
-       {warns("one more election", [](Case& c) { c.znodes().partition_controller_epoch = 8; }),
+       {warns("one more election",
+              [](Case& c) {
+                c.znodes().controller_is_persistent = true;
+                c.znodes().partition_controller_epoch = 8;
+              }),
+        refuses("the broker that is the controller",
+                [](Case& c) { c.znodes().partition_controller_epoch = 8; }),
         refuses("they stay offline", [](Case& c) { c.znodes().partition_controller_epoch = 9; }),
         refuses("with epoch 9", [](Case& c) { c.metadata().last_epoch = 9; })}},
       {"migration.unproven-zookeeper",

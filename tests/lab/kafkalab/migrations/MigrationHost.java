@@ -37,6 +37,7 @@ import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.security.authenticator.CredentialCache;
 import org.apache.kafka.common.security.scram.ScramCredential;
 import org.apache.kafka.common.utils.AppInfoParser;
+import org.apache.kafka.metadata.authorizer.StandardAuthorizer;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.ZKUtil;
 import org.apache.zookeeper.ZooDefs;
@@ -158,6 +159,8 @@ public final class MigrationHost extends ServerHost {
     Object role = roleOf(name);
     if (role instanceof KafkaBroker broker) {
       return Map.of("state", broker.brokerState().name(),
+          "acls", content(broker.authorizer()) instanceof StandardAuthorizer it
+              && part(it, "initialLoadFuture") instanceof Future<?> load && !load.isDone() ? "awaited" : "",
           "in_quorum", part(broker, "lifecycleManager") instanceof BrokerLifecycleManager it ? it.state().name() : "",
           "controller", broker.metadataCache() == null ? "" : String.valueOf(content(broker.metadataCache().getControllerId())));
     }

@@ -33,6 +33,8 @@ class Operator:
             return not stage.live(stage.controllers)
         if move.what in ("drop", "finalize", "elect") or move.node in stage.layout.controller_ids:
             return bool(stage.live(stage.controllers))
+        if move.what in ("change", "odd-grant") and not stage.takes_changes:
+            return False
         return not stage.is_split
 
     def act(self, move):
@@ -60,8 +62,9 @@ class Operator:
 
     def examine(self):
         self.witness.compare()
-        self.witness.change()
-        self.witness.compare()
+        if self.stage.takes_changes:
+            self.witness.change()
+            self.witness.compare()
 
     def change_mode(self, node, mode, slip):
         stage, was_copied = self.stage, self.stage.is_copied

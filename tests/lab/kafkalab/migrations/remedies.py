@@ -1,6 +1,7 @@
 """What an operator does who reads a remedy, one phrase at a time."""
 
 import re
+import shlex
 import shutil
 import subprocess
 
@@ -79,7 +80,8 @@ class Reading:
     def leave_it_out(self, words):
         """An odd znode has nothing else in it."""
         rest = acls() if words[1] == "entry" else config({})
-        self.stage.host("zk-put", self.finding["command"].split()[-1], rest)
+        _, connect, _, path = shlex.split(self.finding["command"])
+        self.stage.host("zk-put", connect.removeprefix(ZOOKEEPER) + path, rest)
 
     def format_again(self, words=None):
         stage = self.stage

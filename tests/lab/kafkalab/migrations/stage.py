@@ -28,7 +28,7 @@ class MigrationStage(Stage):
         super().__init__(host.root, layout, host)
         self.chroot, self.protocol = layout.chroot, layout.protocol
         self.is_copied = self.is_final = self.had_controllers = False
-        self.attempt_began = 0  # in the log
+        self.attempt_began = self.last_rest = 0  # places in the log
 
     def found(self):
         self.add_zookeeper().write_config()
@@ -82,6 +82,7 @@ class MigrationStage(Stage):
         self.shut_down(*self.live(self.controllers))
         self.host("zk-stop")
         self.host.use(release)
+        self.attempt_began = self.last_rest = 0
         self.host("zk-start", ZOOKEEPER)
         for each in (self, *self.nodes):
             each.release = release
@@ -96,8 +97,14 @@ class MigrationStage(Stage):
         if faults := self.host("faults"):
             raise Broken(f"{faults.split('; ')[0]}; the last error: {self.last_error()}")
         for node in self.live(self.in_mode("flagged")):
-            is_up = self.host("is-up", node.name) == "true"
-            if is_up and self.status(node)["state"] == "NOT_RUNNING":
+            status = self.status(node)
+            if status["in_quorum"] == "RUNNING" and status["acls"] == "awaited":
+                raise Broken(f"{node.name} waits for ACLs from a log that its mode never loads")
+            # Only in this order, since it is not running before its start either.
+            if (
+                self.host("is-up", node.name) == "true"
+                and self.status(node)["state"] == "NOT_RUNNING"
+            ):
                 raise Broken(f"{node.name} shuts itself down; the last error: {self.last_error()}")
 
     def shut_down(self, *nodes, controlled=True):
@@ -113,6 +120,12 @@ class MigrationStage(Stage):
     def is_split(self):
         """KRaft brokers have outlived their controllers, and nothing can be expected of them."""
         return not self.controllers and bool(self.live(self.in_mode("kraft")))
+
+    @property
+    def takes_changes(self):
+        """A flagged broker forwards them, and a controller without the flag hangs up on that."""
+        plain = (node.id for node in self.live(self.in_mode("plain")))
+        return not (self.in_mode("flagged") and any(map(self.is_zookeepers_controller, plain)))
 
     def quorum_is_at_rest(self):
         live = self.live(self.controllers)
@@ -159,17 +172,17 @@ class MigrationStage(Stage):
 
     def settle(self):
         """Time alone proves nothing: a standstill is harm only where Kafka shows its reason."""
-        began, since = time.monotonic(), len(self.logged())
+        began = time.monotonic()
         while True:
             self.check_for_exits()
             try:
                 if now := self.look():
-                    self.partitions = now[0]
+                    self.partitions, self.last_rest = now[0], len(self.host.logged())
                     return
             except OSError:
                 pass  # A broker that is shutting itself down.
             waited = time.monotonic() - began
-            if waited > GRACE_SECONDS and (reason := reason_for_standstill(self, since)):
+            if waited > GRACE_SECONDS and (reason := reason_for_standstill(self)):
                 raise Broken(reason)
             if waited > PATIENCE_SECONDS:
                 nodes = self.live(self.nodes[1:])

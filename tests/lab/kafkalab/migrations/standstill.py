@@ -1,5 +1,6 @@
 """The states from which a cluster cannot come to rest by itself, as Kafka shows them."""
 
+import json
 import re
 
 from .configs import mode_of
@@ -8,6 +9,26 @@ RETRIES = re.compile(r"Encountered ZooKeeper error during event (\w+)|Unhandled 
 # A broker's last session, or an election, passes.
 TURNED_AWAY = re.compile(r"Unable to register broker (\d+) .* error (?!DUPLICATE|NOT_CONTR)(\w+)")
 GIVES_UP = re.compile(r"Will not proceed with a migration|but the ZK state does not")
+
+
+def election_known_to(node):
+    state = node.metadata_log / "quorum-state"
+    known = json.loads(state.read_text()) if state.exists() else {}
+    return known.get("leaderEpoch", 0), known.get("leaderId", -1)
+
+
+def of_a_leftover_election(stage):
+    """A broker takes no news of an epoch that it already knows a leader of, or has gone beyond."""
+    epoch, leader = election_known_to(stage.leader)
+    for node in stage.live(stage.in_mode("flagged")):
+        own_epoch, own_leader = election_known_to(node)
+        is_astray = own_epoch > epoch or (own_epoch == epoch and own_leader not in (-1, leader))
+        if is_astray and stage.status(node)["in_quorum"] == "STARTING":
+            return (
+                f"{node.name} stays fenced: it follows {own_leader} in epoch {own_epoch}, "
+                f"and {leader} leads in epoch {epoch}"
+            )
+    return None
 
 
 def of_the_driver(stage, recently):
@@ -34,8 +55,8 @@ def of_the_driver(stage, recently):
     return None
 
 
-def reason_for_standstill(stage, since):
-    recently = stage.logged()[since:]
+def reason_for_standstill(stage):
+    recently = stage.host.logged()[stage.last_rest :]
     if "written by another controller" in recently:
         return "ZooKeeper's controller may not touch a partition that KRaft has written"
     if "INCONSISTENT_CLUSTER_ID in FETCH" in recently:
@@ -49,4 +70,4 @@ def reason_for_standstill(stage, since):
         return f"{plain[0].name} runs, and the KRaft controller knows nothing of it"
     if stage.is_final and (left := stage.live(stage.in_mode("plain", "flagged"))):
         return f"the migration is finalized, and no controller tells {left[0].name} anything"
-    return of_the_driver(stage, recently) if stage.leader else None
+    return stage.leader and (of_a_leftover_election(stage) or of_the_driver(stage, recently))

@@ -11,8 +11,6 @@ from kafkalab.migrations.plan import generated
 from kafkalab.migrations.runs import runs_of
 from kafkalab.migrations.verdicts import disagreements_in
 
-SHORT = "seed-0124"  # Into KRaft mode and back, with a replaced disk.
-
 
 @pytest.fixture(scope="module")
 def host():
@@ -23,15 +21,7 @@ def host():
         yield one
 
 
-@pytest.mark.parametrize(
-    "plan",
-    [
-        pytest.param(
-            plan, id=f"migration-{plan.name}", marks=[pytest.mark.short] * (plan.name == SHORT)
-        )
-        for plan in generated()
-    ],
-)
+@pytest.mark.parametrize("plan", list(generated()), ids=lambda plan: f"migration-{plan.name}")
 def test_gate_agrees_with_the_migration(plan, host, request):
     recorded = record.lookup(plan)
     stands = recorded and not disagreements_in(recorded, record.answers_of_today(recorded))

@@ -10,7 +10,7 @@ from ..nodes import CONTROLLER_ID
 from ..releases import K36, K37, K38, K39
 from .oddities import ODDITIES
 
-SEEDS = int(os.environ.get("KAFKA_PREFLIGHT_LAB_MIGRATIONS", "180"))
+SEEDS = int(os.environ.get("KAFKA_PREFLIGHT_LAB_MIGRATIONS", "200"))
 RELEASES = (K39, K38, K37, K36)
 
 # What can be forgotten in each move. configs.py says what that leaves in the config.

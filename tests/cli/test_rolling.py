@@ -5,6 +5,7 @@ import os
 import pty
 import shutil
 import subprocess
+import time
 
 import pytest
 from kafkalab import encode, faults
@@ -120,6 +121,8 @@ def test_the_registration_of_an_earlier_process_does_not_count(broker, tmp_path)
     java = shutil.copy("/bin/bash", tmp_path / "java")
     command = [java, "-s", "kafka.Kafka", broker.config]
     with subprocess.Popen(command, stdin=subprocess.PIPE):
+        # The kernel gives the times of processes and files only to the tick.
+        time.sleep(0.2)
         append(broker, encode.broker(2))
         answer = ask_node(broker, "ready")
         assert "the process before this one" in answer.finding("ready.not-admitted")["message"]

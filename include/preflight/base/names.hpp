@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace preflight {
 
@@ -20,10 +21,9 @@ template <class Enum>
 
 template <class Enum>
 [[nodiscard]] constexpr auto values_of() {
-  constexpr auto count = names_of(Enum{}).size();
-  std::array<Enum, count> values{};
-  for (std::size_t index = 0; index < count; ++index) values.at(index) = static_cast<Enum>(index);
-  return values;
+  return []<std::size_t... Index>(std::index_sequence<Index...>) {
+    return std::array{static_cast<Enum>(Index)...};
+  }(std::make_index_sequence<names_of(Enum{}).size()>());
 }
 
 template <class Enum>

@@ -1,0 +1,1 @@
+"""Taking a disk or a broker out for good, on real clusters."""

@@ -17,6 +17,7 @@ Names operator+(Names left, const Names& right) {
 Names options_only_of(const Operation& gate) {
   if (gate.happens_at_boot()) return {"boot"};
   if (gate.changes_release) return {"to"};
+  if (gate.retires()) return {"log-dir"};
   return gate.finalizes ? Names{"release-version"} : Names();
 }
 
@@ -73,6 +74,8 @@ const std::vector<Option>& all_options() {
        "For upgrade, the release: X.Y, X.Y.Z, or the directory of an installation. For meta convert, 0 or 1."},
       {"release-version", "", "X.Y",
        "Ask about kafka-features upgrade to this release's levels, and not about the migration."},
+      {"log-dir", "", "PATH",
+       "For retire: only this directory leaves log.dirs, or gets a new disk, and the node stays."},
       {"apply", "", "", "Make the changes. Without it, they are only shown."},
       {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
       {"host", "", "NAME[:CONFIG]",
@@ -83,9 +86,9 @@ const std::vector<Option>& all_options() {
       {"wait", "", "SECONDS",
        "Ask again, with fresh facts, while only findings that may pass by waiting stand in the way."},
       {"nodes", "", "ID,...",
-       "For stop and restart: these nodes stop together. A ZooKeeper server is zk1, zk2 and so on.",
+       "For stop and restart: these nodes stop together. For retire: these all leave; name one that has no facts with --absent too. A ZooKeeper server is zk1, zk2 and so on.",
        true},
-      {"rack", "", "NAME", "For stop and restart: the nodes with this broker.rack stop together."},
+      {"rack", "", "NAME", "The same for the nodes with this broker.rack."},
       {"baseline", "", "FACTS", "Earlier facts, a file or a folder, to catch what changed since.",
        true},
       {"absent", "", "ID", "A node that is known to be gone.", true},
@@ -93,7 +96,7 @@ const std::vector<Option>& all_options() {
       {"timeout", "", "SECONDS",
        "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10. A host of --host has three times as long."},
       {"output", "o", "FORMAT",
-       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform. For migrate, rollback, finalize and upgrade on a node, patch prints the next change to its config."},
+       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform. For migrate, rollback, finalize, upgrade, retire and restart on a node, patch prints the next change to its config."},
   };
   return options;
 }
@@ -140,7 +143,8 @@ const std::vector<Command>& all_commands() {
          "Without --nodes or --rack, stop and restart judge one node at a time, and list the batches that can stop together.",
          "GATE [FACTS...]",
          known + hosts +
-             Names{"wait", "nodes", "rack", "to", "release-version", "policy", "timeout"} +
+             Names{"wait", "nodes", "rack", "to", "release-version", "log-dir", "policy",
+                   "timeout"} +
              judging + output,
          "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
         {operations::meta_init.name, "Write rollback-safe meta.properties",

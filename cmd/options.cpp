@@ -1,6 +1,7 @@
 #include "options.hpp"
 
 #include "option_values.hpp"
+#include "preflight/base/paths.hpp"
 #include "preflight/base/wording.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/policy.hpp"
@@ -16,7 +17,7 @@ std::vector<GivenOption> options_shaping_the_question(const Arguments& arguments
   constexpr auto shaping =
       name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict",
                 "probe", "deep", "boot", "peer", "host", "via", "nodes", "rack", "baseline",
-                "absent", "timeout", "ask-kafka", "to", "release-version");
+                "absent", "timeout", "ask-kafka", "to", "release-version", "log-dir");
   std::vector<GivenOption> options;
   for (const auto& name : arguments.given) {
     if (!has(shaping, name)) continue;
@@ -51,7 +52,8 @@ void apply_default(const OptionDefault& given, const Command& command, Arguments
   const auto reject = [&](std::string_view cause) {
     throw UsageError(fmt::format("{}: {} {}", given.origin, given.name, cause));
   };
-  if (has(name_list("policy", "apply", "waive", "release-version", "nodes", "rack"), given.name))
+  if (has(name_list("policy", "apply", "waive", "release-version", "nodes", "rack", "log-dir"),
+          given.name))
     reject("cannot be set under [options]");
   if (given.values.size() != 1 && !option.repeatable) reject("takes one value");
   if (option.value.empty() && given.values.front() != "true" && given.values.front() != "false")
@@ -143,6 +145,12 @@ Request request_for(const Arguments& arguments, const Operation& operation) {
   for (const char* variable : {"CLUSTER_ID", "KAFKA_KRAFT_CLUSTER_ID"}) {
     const auto id = setting(arguments.environment, variable);
     if (arguments.flag("from-env") && !request.cluster_id && !id.empty()) request.cluster_id = id;
+  }
+  if (const auto path = arguments.value("log-dir")) {
+    if (!operation.retires()) throw UsageError("only the retire gate takes --log-dir");
+    if (path->empty()) throw UsageError("--log-dir is empty");
+    request.operation = operations::retire_directory;
+    request.log_dir = absolute_path(*path, current_directory());
   }
   if (const auto phase = arguments.value("phase")) request.phase = choice<Phase>("--phase", *phase);
   return request;

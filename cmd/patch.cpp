@@ -40,9 +40,11 @@ bool ends_the_way_back(const Step& step) {
 }  // namespace
 
 void check_offers_patch(const Arguments& arguments, const Operation& operation) {
-  if ((!operation.is_migration_step() && !operation.changes_release) || !arguments.wrapped.empty())
+  const bool edits_the_config = operation.is_migration_step() || operation.changes_release ||
+                                operation.retires() || (operation.stops && operation.starts);
+  if (!edits_the_config || !arguments.wrapped.empty())
     throw UsageError(
-        "only migrate, rollback, upgrade, and finalize for a migration have the output format patch");
+        "only migrate, rollback, upgrade, retire, restart, and finalize for a migration have the output format patch");
 }
 
 int deliver_patch(const Output& output, const Report& report, const Operation& operation,
@@ -61,13 +63,15 @@ int deliver_patch(const Output& output, const Report& report, const Operation& o
   if (next.edits.empty()) {
     const bool is_due_later =
         std::ranges::any_of(procedure->ahead, [](const Step& step) { return !step.edits.empty(); });
+    if (is_due_later && operation.retires())
+      return give_up("another step comes first: " + next.action, Verdict::unknown);
     if (is_due_later && report.peers == 0)
       return give_up(
           "nothing shows that the cluster has taken the step before this node's, or the values that it needs; pass the other nodes' facts with --peer or --host",
           Verdict::unknown);
     return give_up("the next step changes nothing in it", Verdict::go);
   }
-  if (!operation.rolls_back && operation.finalizes != ends_the_way_back(next))
+  if ((operation.migrates || operation.finalizes) && operation.finalizes != ends_the_way_back(next))
     return give_up(operation.finalizes ? "the next step is the migrate gate's"
                                        : "the next step is the finalize gate's",
                    Verdict::go);

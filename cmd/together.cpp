@@ -20,7 +20,7 @@ void add_rack(const std::string& rack, const Evidence& evidence, Strings& names)
 }
 
 void reject_strangers(const Strings& names, const std::optional<std::string>& rack,
-                      const Evidence& evidence) {
+                      const Evidence& evidence, const Operation& operation) {
   std::set<std::string> known;
   std::set<std::string> racks;
   for (const auto& facts : evidence.peers) {
@@ -33,9 +33,10 @@ void reject_strangers(const Strings& names, const std::optional<std::string>& ra
                     racks.empty() ? "none has a rack" : "the racks are " + join(racks)));
   }
   for (const auto& name : names) {
-    if (!known.contains(name))
-      throw UsageError(
-          fmt::format("--nodes: there are no facts of a node {}, but of {}", name, join(known)));
+    if (known.contains(name) || (operation.retires_node && has(evidence.absent, name))) continue;
+    throw UsageError(
+        fmt::format("--nodes: there are no facts of a node {}, but of {}{}", name, join(known),
+                    operation.retires_node ? "; if that node is gone, add --absent " + name : ""));
   }
 }
 
@@ -45,7 +46,8 @@ Strings nodes_that_stop_together(const Arguments& arguments, const Operation& op
                                  const Evidence& evidence) {
   const auto rack = arguments.value("rack");
   if (!rack && !arguments.flag("nodes")) return {};
-  if (!operation.stops) throw UsageError("only stop and restart take --nodes and --rack");
+  if (!operation.stops && !operation.retires())
+    throw UsageError("only stop, restart and retire take --nodes and --rack");
   Strings names;
   for (const auto& name : list_items(join(arguments.values("nodes"), ","))) {
     if (!has(names, name)) names.push_back(name);
@@ -56,7 +58,7 @@ Strings nodes_that_stop_together(const Arguments& arguments, const Operation& op
   // A host that failed may be the node that was meant, and the report will name that host.
   const bool has_failures = std::ranges::any_of(
       evidence.hosts, [](const AskedHost& host) { return !host.failure.empty(); });
-  if (!has_failures) reject_strangers(names, rack, evidence);
+  if (!has_failures) reject_strangers(names, rack, evidence, operation);
   return names;
 }
 

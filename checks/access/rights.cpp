@@ -85,7 +85,8 @@ constexpr Rule not_visible_rule{
         "What cannot be read cannot be judged. Only root and the service's own user see everything.",
     .remedy = "run it as root or as the service's user",
     .cause = Cause::permissions,
-    .supersedes = {"meta.unreadable", "layout.lock-unsupported", "log.", "replica.", "zookeeper."},
+    .supersedes = {"meta.unreadable", "layout.lock-unsupported", "log.", "replica.", "retire.",
+                   "zookeeper."},
     .always = true,
 };
 

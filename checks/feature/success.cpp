@@ -1,9 +1,10 @@
 // Whether a change of feature levels will go through.
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/brokers.hpp"
 #include "preflight/view/feature_change.hpp"
 #include "preflight/view/migration.hpp"
-#include "preflight/view/quorum.hpp"
 #include "preflight/view/replicas.hpp"
+#include "preflight/view/voter_change.hpp"
 
 namespace preflight {
 namespace {
@@ -119,11 +120,10 @@ void add_registrations(const Context& c, const Registrations& group, const Featu
         "start it with a release that can. Only if it is gone for good, and has no replicas left, unregister it; set BROKER to the host:port of a running broker";
     if (is_known_to_have_replicas(*freshest_metadata(c), id)) {
       finding.remedy =
-          "start it with a release that can. If it is gone for good, first reassign its replicas to other brokers, and ask again";
+          "start it with a release that can. If it is gone for good, first move its replicas to other brokers, with the commands of `kafka-preflight cluster retire`, and ask again";
       continue;
     }
-    finding.command =
-        fmt::format(R"(kafka-cluster.sh unregister --bootstrap-server "$BROKER" --id {})", id);
+    finding.command = unregister_broker_command(id);
   }
   for (const auto id : group.controllers) {
     if (has(group.brokers, id)) continue;
@@ -131,6 +131,10 @@ void add_registrations(const Context& c, const Registrations& group, const Featu
     if (has(quorum_of(c.node, c.cluster).ids(), id)) continue;
     finding.remedy =
         "it is no voter any more, but its registration stays. Start a controller with this node.id and the new release once, as an observer, so that it registers again";
+    finding.command = unregister_controller_command(c.cluster, id);
+    if (!finding.command.empty())
+      finding.remedy =
+          "it is no voter any more. If it is gone for good, unregister it; set CONTROLLER to the host:port of a voter";
   }
 }
 

@@ -10,8 +10,13 @@ namespace {
 Outcome unresponsive(const Context& c) {
   Outcome out;
   for (const auto& failure : c.node.facts.failures) {
-    if (failure.kind == ProbeFailure::Kind::silent)
-      out.unknown(failure.subject, failure.detail + ": nothing is known of it");
+    if (failure.kind != ProbeFailure::Kind::silent) continue;
+    // What a dead disk held is known from the cluster's metadata.
+    const auto* dir = c.node.dir_at(failure.subject);
+    const bool is_retired =
+        dir != nullptr && (c.operation().retires_node || dir == c.node.dir_at(c.request.log_dir));
+    out.add(is_retired ? Level::warn : Level::unknown, failure.subject,
+            failure.detail + ": nothing is known of it");
   }
   return out;
 }
@@ -117,8 +122,8 @@ bool is_in_the_way(const IoFault& fault, const DirFacts& dir) {
 }
 
 Outcome failed(const Context& c) {
-  // A node with a failing disk must be allowed to stop.
-  const auto level = refuse_if(!c.operation().leaves_stopped());
+  // A node with a failing disk must be allowed to stop, and to be rid of it.
+  const auto level = refuse_if(!c.operation().leaves_stopped() && !c.operation().retires());
   Outcome out;
   for (const auto& dir : c.node.facts.directories) {
     const auto& faults = dir.io_faults.listed;
@@ -155,7 +160,7 @@ constexpr Rule failed_rule{
         "After a failed journal write, ext4 and xfs answer so while the mount table still says rw.",
     .remedy =
         "leave the files as they are, and check the disk and the kernel's log; then unmount, repair and mount the filesystem. "
-        "To run without it, take it out of the config",
+        "To run without it, or with a new disk, first ask `kafka-preflight retire --log-dir`",
     .cause = Cause::io_error,
     .log_lines = {"Input/output error", "Structure needs cleaning"},
     .hints = {{"Error while appending records to", Cause::io_error},

@@ -110,9 +110,24 @@ constexpr Rule no_majority_rule{
 };
 
 Outcome not_new(const Context& c) {
-  const bool standalone = c.request.format_flags && c.request.format_flags->contains("standalone");
-  if (!c.cluster.has_peers() || (!standalone && !c.request.new_cluster)) return not_applicable();
+  const auto is_given = [&](const char* flag) {
+    return c.request.format_flags && c.request.format_flags->contains(flag);
+  };
+  const bool standalone = is_given("standalone");
+  const bool lists_voters = is_given("initial-controllers");
+  if (!c.cluster.has_peers() || (!standalone && !lists_voters && !c.request.new_cluster))
+    return not_applicable();
   Outcome out;
+  // The last of the first voters may be formatted after the others have begun.
+  if (!standalone && !c.request.new_cluster) {
+    const auto* other = voter_with_data(c);
+    if (other != nullptr && formats_a_voter(c) && has(other->metadata()->controllers, c.node.id)) {
+      out.refuse(
+          c.node.config_subject(),
+          "this controller has run before, and --initial-controllers gives its empty disk the old one's vote: it could then help to elect a leader that lacks committed metadata");
+    }
+    return out;
+  }
   if (const auto* other = voter_with_data(c);
       other != nullptr && (c.node.is_zookeeper() || c.node.is_blank())) {
     out.refuse(c.node.config_subject(),
@@ -133,7 +148,7 @@ constexpr Rule not_new_rule{
     .why =
         "A replacement that is formatted with --standalone starts a second quorum under the same cluster id.",
     .remedy =
-        "leave out --new-cluster and --standalone; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
+        "leave out --new-cluster, --standalone and --initial-controllers; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
     .supersedes = {"quorum.no-majority", "quorum.unproven-format"},
 };
 

@@ -1,9 +1,8 @@
 // What a node's disk records of its quorum.
-#include "preflight/base/unicode.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/migration.hpp"
-#include "preflight/view/quorum.hpp"
 #include "preflight/view/release.hpp"
+#include "preflight/view/voter_change.hpp"
 
 namespace preflight {
 namespace {
@@ -67,15 +66,6 @@ constexpr Rule voters_changed_rule{
     .log_lines = {"is different from the voter set read from the state file"},
 };
 
-/// Both name the voter by its directory id, and add-controller reads the new one from the config's
-/// metadata directory.
-std::string replace_the_voter(const Context& c, const Voter& seat) {
-  const std::string_view tool = R"(kafka-metadata-quorum.sh --bootstrap-controller "$CONTROLLER")";
-  return fmt::format(
-      "{0} remove-controller --controller-id {1} --controller-directory-id {2} && {0} --command-config {3} add-controller",
-      tool, seat.id, shell_word(seat.directory_id), shell_word(c.node.facts.config.path));
-}
-
 Outcome directory_id_mismatch(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);
   if (!quorum.is_dynamic()) return not_applicable();
@@ -96,7 +86,7 @@ Outcome directory_id_mismatch(const Context& c) {
       std::string(c.node.running ? "" : "start it, and ") +
       "wait until it has caught up as an observer. Then, while all other voters run, give it its seat back with this command; "
       "set CONTROLLER to the host:port of another controller. Never copy the old id to a new disk";
-  finding.command = replace_the_voter(c, *seat);
+  finding.command = take_seat_command(c.node, quorum);
   return out;
 }
 
@@ -119,17 +109,8 @@ constexpr Rule directory_id_mismatch_rule{
 
 /// Whether the one address in controller.quorum.bootstrap.servers is this node's own.
 bool bootstraps_from_itself(const Context& c) {
-  const auto servers = list_items(c.setting("controller.quorum.bootstrap.servers"));
-  if (servers.size() != 1) return false;
-  const auto& address = servers.front();
-  const auto port = address.substr(std::min(address.rfind(':'), address.size()));
-  const auto host = address.substr(0, address.size() - port.size());
-  const bool is_local = host == "localhost" || host == c.node.facts.host;
-  return std::ranges::any_of(
-      list_items(c.setting("listeners") + "," + c.setting("advertised.listeners")),
-      [&](const std::string& listener) {
-        return listener.ends_with("//" + address) || (is_local && listener.ends_with(port));
-      });
+  const auto servers = list_items(c.setting(bootstrap_servers_key));
+  return servers.size() == 1 && is_address_of(c.node, servers.front(), c.node);
 }
 
 Outcome no_voters(const Context& c) {
@@ -141,7 +122,7 @@ Outcome no_voters(const Context& c) {
   if (c.node.metadata() != nullptr) {
     out.refuse(
         c.node.config_subject(),
-        "the quorum is static, but controller.quorum.voters is not set: this controller would know no voters, and could neither vote nor lead");
+        "the quorum is static, but controller.quorum.voters is not set: this controller would know no voters, and could never lead");
   } else if (bootstraps_from_itself(c)) {
     out.refuse(
            c.node.config_subject(),

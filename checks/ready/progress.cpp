@@ -5,6 +5,7 @@
 #include "preflight/view/majority.hpp"
 #include "preflight/view/readiness.hpp"
 #include "preflight/view/replicas.hpp"
+#include "preflight/view/voter_change.hpp"
 
 namespace preflight {
 namespace {
@@ -243,7 +244,9 @@ Outcome not_voting(const Context& c) {
            fmt::format(
                "the quorum has this node id with the directory id {}, which is not this node's, so it is only an observer",
                seat->directory_id))
-        .command = command_for(c, operations::restart);
+        .retryable = !lag_of_controller(c).empty() || joins_by_itself(c.node);
+    if (auto& finding = out.findings.back(); !finding.retryable)
+      finding.command = take_seat_command(c.node, quorum);
   }
   return out;
 }
@@ -258,7 +261,7 @@ constexpr Rule not_voting_rule{
     .why =
         "It follows the metadata log, but a dynamic quorum counts a vote only from the directory id that it has recorded.",
     .remedy =
-        "remove the old voter and add this one, with the kafka-metadata-quorum commands that the restart gate prints",
+        "once it has caught up, and while all other voters run, remove the old voter and add this one. This gate then prints the command; set CONTROLLER to the host:port of another controller",
 };
 
 }  // namespace

@@ -26,13 +26,8 @@ Fate fate_of(std::int64_t replicas, std::int64_t left_in_sync, std::int64_t leas
   return replicas <= least ? Fate::never_survives : Fate::fine;
 }
 
-bool has_failed(const Dir& dir) {
-  return dir.facts.mount.io_error || dir.facts.mount.read_only ||
-         dir.facts.presence != Presence::present;
-}
-
 bool has_failed_directory(const Node& broker) {
-  return std::ranges::any_of(broker.dirs, has_failed);
+  return std::ranges::any_of(broker.dirs, &Dir::has_failed);
 }
 
 /// A broker with no facts here may be starting.
@@ -41,7 +36,7 @@ bool may_catch_up(const Context& c, const Replica& replica, std::int32_t id) {
   const auto* broker = c.cluster.kafka_node(id);
   if (broker == nullptr || has(replica.state->isr, id)) return true;
   const auto copy = broker->copy_of(replica.topic->name, replica.state->index);
-  return copy ? !has_failed(*copy->dir) : !has_failed_directory(*broker);
+  return copy ? !copy->dir->has_failed() : !has_failed_directory(*broker);
 }
 
 struct Affected {

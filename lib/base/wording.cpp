@@ -30,6 +30,12 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string name_all(std::span<const std::string> names, std::string_view noun) {
+  constexpr std::size_t most_named = 12;
+  if (names.size() > most_named) return counted(std::ssize(names), noun);
+  return fmt::format("{}{} {}", noun, names.size() == 1 ? "" : "s", join(names));
+}
+
 std::string byte_size(std::int64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1024;

@@ -20,7 +20,7 @@ constexpr auto usual_keys =
 constexpr auto other_keys =
     name_list("clientPortAddress", "secureClientPortAddress", "oraclePath", "datadir.autocreate",
               "digest.enabled", "serializeLastProcessedZxid.enabled", "jute.maxbuffer",
-              "jute.maxbuffer.extrasize");
+              "jute.maxbuffer.extrasize", "reconfigEnabled");
 constexpr auto numbered_keys = name_list("server.", "group.", "weight.");
 
 /// A key K that the parser does not know becomes the property zookeeper.K, over any -D option.

@@ -32,7 +32,7 @@ bool is_producer_id_block(std::string_view data) {
 class ClusterReader {
  public:
   ClusterReader(const ClusterZnodes& znodes, std::string chroot)
-      : znodes_(znodes), found_{.chroot = std::move(chroot)} {}
+      : znodes_(znodes), found_{.chroot = std::move(chroot), .placement = Placement()} {}
 
   KafkaZnodes read() && {
     read_controller();
@@ -47,6 +47,8 @@ class ClusterReader {
     found_.lagging_brokers.assign(lagging_.begin(), lagging_.end());
     for (auto& [key, group] : exposures_) found_.exposures.push_back(std::move(group));
     found_.dry_run = dry_run();
+    if (!found_.topics) found_.placement->reassignments.clear();
+    found_.placement->sort();
     return std::move(found_);
   }
 
@@ -95,7 +97,10 @@ class ClusterReader {
     const auto id = parse_java_int(name);
     if (!id) return;
     found_.live_brokers.push_back(*id);
-    if (const auto time = parse_integer(JsonText(data)["timestamp"].text()))
+    const JsonText json(data);
+    if (const auto rack = json["rack"].text(); !rack.empty())
+      found_.placement->racks.push_back({*id, std::string(rack)});
+    if (const auto time = parse_integer(json["timestamp"].text()))
       found_.registration_times.push_back(
           {*id, std::clamp<std::int64_t>(*time, 0, std::int64_t{1} << 53)});
   }
@@ -174,9 +179,25 @@ class ClusterReader {
     });
     if (!is_sound || (json["topic_id"].is_there() && !Uuid::parse(listed.id)))
       return {{Content::malformed_topic}};
-    if (has_members(json["adding_replicas"]) || has_members(json["removing_replicas"]))
+    if (has_members(json["adding_replicas"]) || has_members(json["removing_replicas"])) {
       remarks.push_back({Content::running_reassignment});
+      read_reassignments(listed.name, json);
+    }
     return remarks;
+  }
+
+  void read_reassignments(const std::string& topic, LooseJson json) {
+    std::map<std::int32_t, Reassignment> by_partition;
+    for (const auto& [key, list] : {std::pair("adding_replicas", &Reassignment::adding),
+                                    {"removing_replicas", &Reassignment::removing}}) {
+      json[key].each_member([&, list = list](std::string_view digits, LooseJson ids) {
+        const auto index = parse_java_int(digits).value_or(-1);
+        auto& move = by_partition.try_emplace(index, Reassignment{topic, index}).first->second;
+        move.*list = ids.ids().value_or(Ids());
+      });
+    }
+    for (auto& [index, move] : by_partition)
+      found_.placement->reassignments.push_back(std::move(move));
   }
 
   void count(const AssignedTopic& topic, const AssignedPartition& partition) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cluster_znodes.hpp"
+#include "tenants.hpp"
 
 namespace preflight {
 namespace {
@@ -142,6 +143,8 @@ struct KafkaTree::Clusters {
 
   ClusterZnodes::ByName<ClusterZnodes> by_chroot;
   std::multimap<std::int64_t, std::string> ephemerals;
+  TreeTop top;
+  std::set<std::int64_t> sessions;
 };
 
 KafkaTree::KafkaTree() : clusters_(std::make_unique<Clusters>()) {}
@@ -153,6 +156,7 @@ KafkaTree::~KafkaTree() = default;
 // same tree either way.
 void KafkaTree::create(std::string_view path, std::string_view data, std::int64_t ephemeral_owner,
                        std::int64_t time_ms) {
+  clusters_->top.create(path);
   clusters_->each_reading(path, [&](ClusterZnodes& cluster, const KafkaPath& znode) {
     write(cluster, znode, data, time_ms);
     count_child(cluster, znode, 1);
@@ -170,13 +174,17 @@ void KafkaTree::set(std::string_view path, std::string_view data, std::int64_t t
 }
 
 void KafkaTree::remove(std::string_view path) {
+  clusters_->top.remove(path);
   clusters_->each_reading(path, [&](ClusterZnodes& cluster, const KafkaPath& znode) {
     write(cluster, znode, std::nullopt, 0);
     count_child(cluster, znode, -1);
   });
 }
 
+void KafkaTree::open_session(std::int64_t session) { clusters_->sessions.insert(session); }
+
 void KafkaTree::close_session(std::int64_t session) {
+  clusters_->sessions.erase(session);
   while (const auto owned = clusters_->ephemerals.extract(session)) {
     clusters_->each_reading(owned.mapped(), [&](ClusterZnodes& cluster, const KafkaPath& znode) {
       const auto found = cluster.plain.find(znode.path);
@@ -192,6 +200,10 @@ std::vector<KafkaZnodes> KafkaTree::summary() const {
     if (znodes.plain.contains("/cluster/id")) found.push_back(summarise(znodes, chroot));
   }
   return found;
+}
+
+Tenants KafkaTree::tenants_besides(std::span<const KafkaZnodes> clusters) const {
+  return {clusters_->top.outside(clusters), std::ssize(clusters_->sessions)};
 }
 
 }  // namespace preflight

@@ -49,6 +49,8 @@ class MetadataImage {
     std::int32_t leader = -1;
     std::int32_t directory = -1;
     std::int32_t last_leader = -1;
+    IdLists::Handle adding = IdLists::empty;
+    IdLists::Handle removing = IdLists::empty;
   };
   struct Topic {
     std::string name;
@@ -59,6 +61,7 @@ class MetadataImage {
     bool zookeeper_mode = false;
     std::int64_t epoch = -1;
     Supported features;
+    std::string rack;
   };
   struct Overrides {
     Stated min_insync;
@@ -77,6 +80,8 @@ class MetadataImage {
   void add_partition(std::uint64_t version, Cursor& body);
   void change_partition(Cursor& body);
   void set_config(Cursor& body);
+  void note_node_key(const std::string& node, const std::string& key,
+                     std::optional<std::string_view> value);
   void remove_topic(const Uuid& id);
   void clear_eligible(std::string_view topic_name);
   void place(Partition& partition, std::string_view directories);
@@ -86,6 +91,7 @@ class MetadataImage {
   void summarise_sole_copies(MetadataFacts& facts) const;
   [[nodiscard]] ReleaseDemands demands() const;
   void summarise_settings(MetadataFacts& facts) const;
+  [[nodiscard]] std::vector<Cordon> cordons() const;
 
   std::int32_t node_id_;
   MetadataFacts facts_;
@@ -102,6 +108,9 @@ class MetadataImage {
   std::map<std::string, Overrides, std::less<>> topic_settings_;
   /// By node id; the cluster's default has an empty name.
   std::map<std::string, Overrides, std::less<>> node_settings_;
+  /// By the same names: the keys that are set, and the value of cordoned.log.dirs.
+  std::map<std::string, std::set<std::string>, std::less<>> node_keys_;
+  std::map<std::string, std::string> cordoned_;
   bool changed_ = false;
   std::map<Uuid, std::int32_t> directory_places_;
   std::size_t partition_slots_ = 0;

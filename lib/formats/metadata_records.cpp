@@ -290,7 +290,7 @@ void MetadataImage::register_broker(std::uint64_t version, Cursor& body) {
   broker.epoch = body.read<std::int64_t>();
   skip_structs(body, 2, 4);  // endpoints
   broker.features = supported_features(body);
-  items(body);  // rack
+  broker.rack = items(body);
   broker.fenced = body.read<std::uint8_t>() != 0;
 }
 
@@ -351,8 +351,9 @@ void MetadataImage::add_partition(std::uint64_t version, Cursor& body) {
   const auto isr = items(body, 4);
   *partition = {.replicas = lists_.intern(replicas)};
   partition->isr = isr == replicas ? partition->replicas : lists_.intern(isr);
-  items(body, 4);  // removing
-  items(body, 4);  // adding
+  for (auto* list : {&partition->removing, &partition->adding}) {
+    if (const auto ids = items(body, 4); !ids.empty()) *list = lists_.intern(ids);
+  }
   partition->leader = body.read<std::int32_t>();
   body.take(8);  // epochs
   place(*partition, version >= 1 ? items(body, uuid_size) : "");
@@ -367,6 +368,8 @@ void MetadataImage::change_partition(Cursor& body) {
     isr = 0,
     leader = 1,
     replicas = 2,
+    removing = 3,
+    adding = 4,
     eligible = 6,
     last_known = 7,
     directories = 8
@@ -380,6 +383,8 @@ void MetadataImage::change_partition(Cursor& body) {
     };
     if (tag == isr) replace(partition->isr);
     if (tag == replicas) replace(partition->replicas);
+    if (tag == removing) replace(partition->removing);
+    if (tag == adding) replace(partition->adding);
     if (tag == eligible) replace(partition->eligible);
     if (const auto ids = tag == last_known ? nullable(field, 4) : std::nullopt)
       partition->last_leader = sole_id(*ids);
@@ -401,6 +406,7 @@ void MetadataImage::set_config(Cursor& body) {
   const auto value = trim(written.value_or(""));
   if (type != of_topic && type != of_broker) return;
   stored_settings_.set(type == of_topic ? Scope::topic : Scope::broker, resource, key, written);
+  if (type == of_broker) note_node_key(std::string(resource), std::string(key), written);
   const auto settings = [&]() -> Overrides& {
     return (type == of_topic ? topic_settings_ : node_settings_)[std::string(resource)];
   };
@@ -408,6 +414,20 @@ void MetadataImage::set_config(Cursor& body) {
   if (key == "segment.index.bytes") settings().index_bytes = number;
   if (key == "min.insync.replicas") settings().min_insync = number;
   if (key == "unclean.leader.election.enable") settings().unclean_election = parse_flag(value);
+}
+
+void MetadataImage::note_node_key(const std::string& node, const std::string& key,
+                                  std::optional<std::string_view> value) {
+  if (key == cordon_key && value) {
+    cordoned_[node] = *value;
+  } else if (key == cordon_key) {
+    cordoned_.erase(node);
+  } else if (value) {
+    // A key that no release defines may be anything, a secret too.
+    if (!definitions_of(Scope::broker, key).empty()) node_keys_[node].insert(key);
+  } else {
+    node_keys_[node].erase(key);
+  }
 }
 
 void MetadataImage::remove_topic(const Uuid& id) {

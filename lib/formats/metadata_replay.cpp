@@ -56,11 +56,15 @@ void MetadataImage::summarise_topics(MetadataFacts& facts) const {
           .partitions.push_back({index, lists_[partition.replicas], lists_[partition.isr],
                                  partition.leader, partition.directory, lists_[partition.eligible],
                                  partition.last_leader});
+      if (partition.adding != IdLists::empty || partition.removing != IdLists::empty)
+        facts.placement->reassignments.push_back(
+            {topic.name, index, lists_[partition.adding], lists_[partition.removing]});
     }
     if (!ours.partitions.empty()) facts.topics.push_back(std::move(ours));
     if (!others.partitions.empty()) facts.other_topics->push_back(std::move(others));
   }
   std::ranges::sort(facts.topics, {}, &AssignedTopic::name);
+  facts.placement->sort();
   if (facts.other_topics) std::ranges::sort(*facts.other_topics, {}, &AssignedTopic::name);
 }
 
@@ -90,6 +94,17 @@ void MetadataImage::summarise_settings(MetadataFacts& facts) const {
   if (!facts.default_min_insync) facts.default_min_insync = value_at(node_settings_, "").min_insync;
 }
 
+std::vector<Cordon> MetadataImage::cordons() const {
+  std::vector<Cordon> all;
+  for (const auto& [node, paths] : cordoned_) {
+    auto keys = value_at(node_keys_, node);
+    keys.merge(value_at(node_keys_, ""));
+    if (const auto id = parse_java_int(node))
+      all.push_back({*id, list_items(paths), {keys.begin(), keys.end()}});
+  }
+  return all;
+}
+
 ReleaseDemands MetadataImage::demands() const {
   ReleaseDemands demands{.records = {record_kinds_.begin(), record_kinds_.end()},
                          .settings = stored_settings_.summary()};
@@ -113,11 +128,13 @@ ReleaseDemands MetadataImage::demands() const {
 MetadataFacts MetadataImage::summary(bool with_other_topics) const {
   if (!facts_.problem.empty()) return {.problem = facts_.problem};
   auto facts = facts_;
+  facts.placement = {.cordons = cordons()};
   for (const auto& [id, broker] : brokers_) {
     facts.brokers.push_back(id);
     if (broker.fenced) facts.fenced_brokers.push_back(id);
     if (broker.zookeeper_mode) facts.zookeeper_mode_brokers.push_back(id);
     facts.broker_epochs.push_back({id, broker.epoch});
+    if (!broker.rack.empty()) facts.placement->racks.push_back({id, broker.rack});
   }
   for (const auto& [id, features] : controllers_) facts.controllers.push_back(id);
   facts.demands = demands();

@@ -122,11 +122,14 @@ ZnodeStat stat_in(std::string_view bytes) {
           .children_zxid = big_endian<std::int64_t>(bytes, 52)};
 }
 
-void read_tree(Archive& archive, const ZnodeVisitor& visit) {
-  constexpr std::size_t session_size = 12;
+void read_tree(Archive& archive, const ZnodeVisitor& visit, std::vector<std::int64_t>& sessions) {
   constexpr std::size_t acl_key_size = 8;
   constexpr std::size_t stat_size = 60;
-  archive.each([&] { archive.take(session_size); });
+  archive.each([&] {
+    const auto session = archive.read<std::int64_t>();
+    archive.take(4);  // timeout
+    if (sessions.size() < SnapshotLoad::most_sessions) sessions.push_back(session);
+  });
   archive.each([&] {
     archive.take(acl_key_size);
     archive.each([&] {
@@ -164,11 +167,11 @@ std::optional<Damage> check_seal(Archive& archive) {
 }
 
 std::optional<Damage> read_snapshot(Archive& archive, const ZnodeVisitor& visit,
-                                    std::optional<SnapshotDigest>& digest) {
+                                    SnapshotLoad& load) {
   constexpr std::size_t header_size = 16;
   if (!archive.take(header_size).starts_with("ZKSN"))
     return Damage{.fault = Fault::framing, .position = 0, .detail = "no snapshot header"};
-  read_tree(archive, visit);
+  read_tree(archive, visit, load.sessions);
   if (auto damage = check_seal(archive); damage || archive.at_end()) return damage;
   // From 3.6 a digest follows, and from 3.9 the last zxid, each with a seal of its own.
   // With digests off only the zxid does, and the seal's zero upper half is where a version would
@@ -182,7 +185,7 @@ std::optional<Damage> read_snapshot(Archive& archive, const ZnodeVisitor& visit,
   } else if (version < 2) {
     archive.skip_buffer();
   } else if (const auto value = archive.read<std::uint64_t>(); version == 2) {
-    digest = {zxid, value};
+    load.digest = {zxid, value};
   }
   if (auto damage = check_seal(archive); damage || archive.at_end()) return damage;
   archive.take(8);
@@ -202,9 +205,11 @@ bool is_compressed_snapshot(std::string_view name) {
 }
 
 SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name, KafkaTree& tree) {
-  return load_zookeeper_snapshot(file, name, [&](const SnapshotZnode& znode) {
+  auto load = load_zookeeper_snapshot(file, name, [&](const SnapshotZnode& znode) {
     tree.create(znode.path, znode.data, znode.stat.ephemeral_owner, znode.stat.modified_at_ms);
   });
+  for (const auto session : load.sessions) tree.open_session(session);
+  return load;
 }
 
 SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name,
@@ -222,7 +227,7 @@ SnapshotLoad load_zookeeper_snapshot(ByteSource& file, std::string_view name,
         file.size() >= 10 && file.window(file.size() - std::ssize(seal_ending)) == seal_ending;
   }
   Archive archive(std::move(stream));
-  load.damage = load.candidate ? read_snapshot(archive, visit, load.digest)
+  load.damage = load.candidate ? read_snapshot(archive, visit, load)
                                : Damage{.fault = Fault::incomplete,
                                         .position = file.size(),
                                         .detail = "the snapshot breaks off"};

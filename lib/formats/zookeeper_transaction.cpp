@@ -126,6 +126,7 @@ void Transaction::decode(std::string_view payload) {
   zxid = std::clamp<std::int64_t>(body.read<std::int64_t>(), 0, INT64_MAX - 1);
   time_ms = body.read<std::int64_t>();
   const auto type = body.read<std::int32_t>();
+  opens_session = type == create_session;
   closes_session = type == close_session;
   changes.clear();
   is_explicit = true;
@@ -141,6 +142,7 @@ void Transaction::decode(std::string_view payload) {
 }
 
 void apply_transaction(const Transaction& transaction, KafkaTree& tree) {
+  if (transaction.opens_session) return tree.open_session(transaction.session);
   if (transaction.closes_session) return tree.close_session(transaction.session);
   for (const auto& change : transaction.changes) {
     if (change.kind == Kind::remove) tree.remove(change.path);

@@ -5,6 +5,7 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/wording.hpp"
 #include "preflight/gate/catalogue.hpp"
+#include "preflight/view/stand_in.hpp"
 
 namespace preflight {
 namespace {
@@ -51,7 +52,26 @@ void add_causes_of_death(Request request, const Cluster& cluster, Report& report
   order_and_decide(report);
 }
 
+void check_the_directory(const Request& request, const Cluster& cluster) {
+  if (cluster.is_judged_whole() && request.together.size() != 1)
+    throw UsageError("--log-dir is about one node: name it with --nodes");
+  const auto asked =
+      cluster.is_judged_whole() ? request.together.front() : cluster.nodes().front().name();
+  for (const auto* node : cluster.nodes_called(asked)) {
+    if (!node->facts.probed.contains(Probe::config)) continue;
+    if (!node->is_kafka())
+      throw UsageError("--log-dir is for a Kafka node; ask retire about a whole ZooKeeper server");
+    if (node->dir_at(request.log_dir) != nullptr) continue;
+    Strings paths;
+    for (const auto& dir : node->dirs) paths.push_back(dir.facts.path);
+    throw UsageError(fmt::format(
+        "--log-dir is {}, but the directories in {} are {}. Ask before you take a directory out of the config; afterwards, ask the start gate",
+        request.log_dir, node->config_subject(), join(paths)));
+  }
+}
+
 Report judge_and_explain(const Request& request, const Cluster& cluster) {
+  if (request.operation.retires_directory) check_the_directory(request, cluster);
   auto report = judge(request, cluster);
   if (request.operation.follows_a_start && report.verdict == Verdict::refuse &&
       !is_worth_waiting(report) && !std::ranges::all_of(report.nodes, &NodeSummary::running))
@@ -91,7 +111,16 @@ Report judge_node(const Request& request, const Facts& facts, const Evidence& ev
 
 Report judge_cluster(const Request& request, const Evidence& evidence) {
   if (evidence.peers.empty()) return judge_without_facts(request, evidence);
-  return judge_and_explain(request, Cluster(nullptr, evidence, request.target));
+  auto stand_ins = request.operation.retires_node ? stand_ins_for(request.together, evidence)
+                                                  : std::vector<Facts>();
+  if (stand_ins.empty())
+    return judge_and_explain(request, Cluster(nullptr, evidence, request.target));
+  auto with_stand_ins = evidence;
+  for (auto& facts : stand_ins) {
+    facts.taken_at_ms = request.now_ms;
+    with_stand_ins.peers.push_back(std::move(facts));
+  }
+  return judge_and_explain(request, Cluster(nullptr, with_stand_ins));
 }
 
 }  // namespace preflight

@@ -36,6 +36,17 @@ const Node& speaker_of(const Cluster& cluster) {
   });
 }
 
+/// Nobody must run those commands by mistake.
+void hold_back(std::vector<Step>& steps) {
+  for (auto& step : steps) {
+    if (!step.needs_go) continue;
+    step.commands.clear();
+    step.edits.clear();
+  }
+  if (!steps.empty() && steps.front().needs_go)
+    steps.insert(steps.begin(), {"do what the findings say, and ask again until the gate says go"});
+}
+
 class Judgement {
  public:
   Judgement(const Request& request, const Cluster& cluster)
@@ -178,6 +189,10 @@ class Judgement {
     }
     if (request_.operation.audits) report_on_files(report_, speaker_.facts);
     order_and_decide(report_);
+    if (report_.verdict == Verdict::go) return;
+    for (auto& node : report_.nodes) {
+      if (node.procedure) hold_back(node.procedure->ahead);
+    }
   }
 
   const Request& request_;

@@ -62,6 +62,10 @@ PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_by
 PREFLIGHT_JSON_ROW(DynamicSettings, node, min_insync, unclean_election);
 PREFLIGHT_JSON_ROW(BrokerEpoch, broker, epoch);
 PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);
+PREFLIGHT_JSON_ROW(Reassignment, topic, partition, adding, removing);
+PREFLIGHT_JSON_ROW(BrokerRack, broker, rack);
+PREFLIGHT_JSON_OBJECT(Cordon, broker, paths, other_settings);
+PREFLIGHT_JSON_OBJECT(Placement, reassignments, racks, cordons);
 PREFLIGHT_JSON_OBJECT(Voter, id, directory_id);
 PREFLIGHT_JSON_OBJECT(QuorumState, problem, leader, epoch, voters);
 PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_record_at_ms, migration,
@@ -69,7 +73,7 @@ PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_recor
                       zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
                       directories, topics, other_topics, settings, broker_epochs, controllers,
                       last_change_offset, epoch_start_offset, written_at_ms, demands,
-                      registered_at_ms, controller_registered_at_ms, unwritable_acls);
+                      registered_at_ms, controller_registered_at_ms, unwritable_acls, placement);
 PREFLIGHT_JSON_ROW(RegistrationTime, broker, at_ms);
 PREFLIGHT_JSON_OBJECT(ZnodeGroup, content, znodes);
 PREFLIGHT_JSON_OBJECT(Reply, path, lists_children, bytes);
@@ -78,7 +82,8 @@ PREFLIGHT_JSON_OBJECT(KafkaZnodes, chroot, cluster_id, controller, controller_is
                       controller_epoch, partition_controller_epoch, has_migration, migration_offset,
                       live_brokers, assigned_brokers, lagging_brokers, topics_without_id, exposures,
                       topics, settings, stored_settings, registration_times, dry_run,
-                      migration_advanced_at_ms);
+                      migration_advanced_at_ms, placement);
+PREFLIGHT_JSON_OBJECT(Tenants, znodes, sessions);
 PREFLIGHT_JSON_OBJECT(NumberFile, present, value);
 PREFLIGHT_JSON_OBJECT(LongestRecord, file, position, bytes);
 PREFLIGHT_JSON_OBJECT(DigestMismatch, file, after_zxid, next_zxid);
@@ -86,7 +91,7 @@ PREFLIGHT_JSON_OBJECT(StartFacts, longest_record, digest_mismatch, snapshot_with
                       missing_folder, is_updating_epoch);
 PREFLIGHT_JSON_OBJECT(ZooKeeperFacts, problem, myid, current_epoch, current_epoch_tmp,
                       accepted_epoch, empty, last_zxid, last_transaction_at_ms, clusters,
-                      epoch_written_at_ms, snapshot_written_at_ms, start);
+                      epoch_written_at_ms, snapshot_written_at_ms, start, tenants);
 PREFLIGHT_JSON_OBJECT(Facts, schema, taken_at_ms, host, kind, config, service, machine, directories,
                       metadata, zookeeper, written_by, probed, failures, io_faults);
 

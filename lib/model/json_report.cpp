@@ -10,7 +10,7 @@ PREFLIGHT_JSON_OBJECT(Finding, rule, level, node, subject, also, message, remedy
                       irreversible, retryable, waived, waiver_reason, damage);
 PREFLIGHT_JSON_OBJECT(NotExamined, rule, reason, kind, missing, option, matters);
 PREFLIGHT_JSON_OBJECT(ConfigEdit, key, value, replaces, unknown);
-PREFLIGHT_JSON_OBJECT(Step, action, changes, commands, edits);
+PREFLIGHT_JSON_OBJECT(Step, action, changes, commands, edits, needs_go);
 PREFLIGHT_JSON_OBJECT(Procedure, position, ahead);
 PREFLIGHT_JSON_OBJECT(DirSummary, path, mount, disks, used_percent);
 PREFLIGHT_JSON_OBJECT(ReplicaCount, assigned, in_sync);

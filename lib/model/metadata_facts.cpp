@@ -23,4 +23,10 @@ const AssignedPartition* partition_of(const AssignedTopic* topic, std::int32_t i
   return found == topic->partitions.end() || found->index != index ? nullptr : &*found;
 }
 
+void Placement::sort() {
+  std::ranges::sort(reassignments, {},
+                    [](const Reassignment& each) { return std::tie(each.topic, each.partition); });
+  std::ranges::sort(racks, {}, &BrokerRack::broker);
+}
+
 }  // namespace preflight

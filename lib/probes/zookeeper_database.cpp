@@ -74,6 +74,7 @@ class DatabaseReader {
     if (!misplaced && logs_.empty()) find_ignored_logs();
     if (facts_.barred.count > 0) found_.problem = "some of its files may not be read";
     found_.clusters = tree_.summary();
+    found_.tenants = tree_.tenants_besides(found_.clusters);
     return found_;
   }
 

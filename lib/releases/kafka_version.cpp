@@ -83,9 +83,11 @@ KafkaTraits traits_of(KafkaVersion version) {
       .writes_offsets_in_version_4 = since(4, 1),           // GroupCoordinatorRecordHelpers
       .finalizes_by_release = since(4, 0),                  // FeatureCommand
       .raises_kraft_version = since(4, 1),                  // FeatureControlManager.updateFeature
-      .formats_with_release_version = since(3, 3),          // KIP-778
-      .formats_with_scram = since(3, 5),                    // KIP-900
-      .formats_with_features = since(3, 8),                 // KIP-1022
+      .has_auto_join = since(4, 2),  // KIP-853, KafkaRaftClient.pollFollowerAsObserver
+      .has_cordons = since(4, 3),    // KIP-1066
+      .formats_with_release_version = since(3, 3),  // KIP-778
+      .formats_with_scram = since(3, 5),            // KIP-900
+      .formats_with_features = since(3, 8),         // KIP-1022
       // ActivationRecordsGenerator.recordsForEmptyLog.
       .oldest_migration_level =
           metadata_level_of(migrates_in_a_transaction ? "3.6-IV1" : "3.4-IV0").value_or(0),

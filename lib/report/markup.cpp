@@ -7,11 +7,7 @@
 
 namespace preflight {
 
-std::string name_nodes(const Strings& names) {
-  constexpr std::size_t most_named = 12;
-  if (names.size() > most_named) return counted(std::ssize(names), "node");
-  return (names.size() == 1 ? "node " : "nodes ") + join(names);
-}
+std::string name_nodes(const Strings& names) { return name_all(names, "node"); }
 
 Strings batch_lines(const Report& report) {
   if (!report.batches) return {};

@@ -5,6 +5,7 @@
 #include "markup.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/base/wording.hpp"
+#include "preflight/model/operation.hpp"
 #include "preflight/report/render.hpp"
 
 namespace preflight {
@@ -73,8 +74,8 @@ std::string describe_procedure(const Procedure& procedure, const Terminal& termi
   for (const auto& step : procedure.ahead) {
     out += paragraph(&step == procedure.ahead.data() ? "Next: " : "Then: ", step.action, terminal);
     for (const auto& change : step.changes) out += paragraph("      - ", change, terminal);
-    // A later step's commands would not work yet.
-    if (&step != procedure.ahead.data()) continue;
+    // Any other later step's commands would not work yet.
+    if (&step != procedure.ahead.data() && !step.needs_go) continue;
     for (const auto& command : step.commands) out += paragraph("      run: ", command, {});
   }
   return out + "\n";
@@ -168,6 +169,12 @@ std::string render_text(const Report& report, const Terminal& terminal) {
     out += describe_procedure(*report.procedure, terminal);
   } else if (report.nodes.size() == 1 && report.nodes.front().procedure) {
     out += describe_procedure(*report.nodes.front().procedure, terminal);
+  } else if (report.gate == operations::retire.name && !report.together.empty()) {
+    for (const auto& node : report.nodes) {
+      if (node.procedure)
+        out +=
+            paragraph("Node ", node.node, terminal) + describe_procedure(*node.procedure, terminal);
+    }
   } else {
     out += describe_positions(report, terminal);
   }

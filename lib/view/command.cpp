@@ -56,8 +56,9 @@ Options shaping_the_question(const Request& request, const Operation& operation,
   if (request.ignore_formatted && operation.runs_kafka_storage())
     options.push_back({"ignore-formatted"});
   for (const auto& option : request.options) {
-    const bool is_for_this_one = has(name_list("only", "to", "release-version"), option.name) &&
-                                 operation.name != request.operation.name;
+    const bool is_for_this_one =
+        has(name_list("only", "to", "release-version", "log-dir"), option.name) &&
+        operation.name != request.operation.name;
     if (has(option.taken_by, command) && !is_for_this_one) options.push_back(option);
   }
   return options;
@@ -97,6 +98,11 @@ std::string command_for(const Context& c, const Operation& operation, const Opti
 
 std::string command_on_node(const Context& c, const Operation& operation, const Options& added) {
   return command_line(c, operation, added, false);
+}
+
+std::string config_word(const Node& node) {
+  const auto& path = node.facts.config.path;
+  return path.empty() ? R"("$CONFIG")" : shell_word(path);
 }
 
 }  // namespace preflight

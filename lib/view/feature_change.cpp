@@ -106,8 +106,14 @@ FeaturePlan plan_features(const Context& c, const MetadataFacts& metadata) {
       change.release_version ? change.release_version : change.metadata, change.features);
   if (!fault.empty()) return {.fault = std::move(fault)};
   if (change.release_version) add_defaults(c, levels);
-  // Earlier controllers answer that they have changed it, and do nothing.
-  if (!traits_of(acting_release(c)).raises_kraft_version) levels.erase(kraft_version);
+  if (!traits_of(acting_release(c)).raises_kraft_version) {
+    if (!change.release_version &&
+        level_in(levels, kraft_version) > level_in(metadata.features, kraft_version))
+      return {
+          .fault =
+              "before Kafka 4.1, kafka-features reports that it has raised kraft.version, but the quorum stays static"};
+    levels.erase(kraft_version);
+  }
   FeaturePlan plan;
   for (const auto& [feature, level] : levels) {
     plan.steps.push_back({feature, level_in(metadata.features, feature), level});
@@ -146,6 +152,10 @@ std::optional<Procedure> feature_procedure(const Context& c) {
                 traits_of(acting_release(c)).finalizes_by_release ? "release-version" : "metadata",
                 change.release_version.value_or(""));
   procedure.ahead.push_back({fmt::format("{} gives it {}", command, join(changed))});
+  if (plan.enables(kraft_version)) {
+    procedure.ahead.push_back(
+        {"only after that, ask the restart gate on each controller and broker in turn; it prints the change to that node's config"});
+  }
   return procedure;
 }
 

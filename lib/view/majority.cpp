@@ -75,12 +75,53 @@ Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
   if (!voter->running) return Standing::stopped;
   if (quorum.is_dynamic() && lacks(*voter, Probe::identity)) return Standing::unread;
   if (quorum.is_dynamic() && !quorum.counts(*voter)) return Standing::observer;
-  if (c.stops_with(voter->name())) return Standing::stopping;
+  if (c.operation().stops && c.stops_with(voter->name())) return Standing::stopping;
   if (is_damaged(*voter)) return Standing::damaged;
   if (is_unread(*voter)) return Standing::unread;
   return is_behind(c, *voter) || has_not_rejoined_its_quorum(*voter) ? Standing::behind
                                                                      : Standing::sound;
 }
+
+class OtherVoters {
+ public:
+  OtherVoters(const Context& c, const Quorum& quorum) : c_(c), quorum_(quorum) {
+    for (const auto& voter : quorum.voters) {
+      if (&voter != quorum.seat_of(c.node)) standings_[voter.id] = standing_of(c, quorum, voter.id);
+    }
+  }
+
+  [[nodiscard]] Ids ids(Set<Standing> standings, bool with_this_node = false) const {
+    Ids found;
+    if (with_this_node && quorum_.counts(c_.node)) found.push_back(*c_.node.id);
+    for (const auto& [id, standing] : standings_) {
+      if (standings.contains(standing)) found.push_back(id);
+    }
+    return found;
+  }
+
+  /// `suffice` says whether the voters of some standings are enough.
+  template <class Suffice>
+  [[nodiscard]] Majority weigh(Suffice suffice) const {
+    using enum Standing;
+    Majority majority{.voters = quorum_.voters.size(), .sound = ids({sound})};
+    Strings accounts;
+    for (const auto& [id, standing] : standings_) {
+      accounts.push_back(fmt::format("{} {}", quorum_.name_of_voter(id), name_of(standing)));
+      if (!has_whole_log(quorum_.node_of(id, c_.cluster))) majority.all_logs_are_whole = false;
+    }
+    majority.account = join(accounts, "; ");
+    if (quorum_.voters.empty()) return majority;
+    if (suffice({sound})) majority.state = Majority::State::holds;
+    if (!suffice({sound, unseen, unread})) majority.state = Majority::State::lacking;
+    majority.comes_by_waiting = suffice({sound, behind, unseen, unread});
+    return majority;
+  }
+
+ private:
+  const Context& c_;
+  const Quorum& quorum_;
+  std::map<std::int32_t, Standing> standings_;
+};
 
 const Damage* cut_in_metadata(const Node& node) {
   for (const auto& dir : node.facts.directories) {
@@ -136,33 +177,32 @@ bool another_voter_has_every_commit(const Context& c) {
 
 Majority majority_without(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);
-  Majority majority{.voters = quorum.voters.size()};
-  std::map<std::int32_t, Standing> others;
-  Strings accounts;
-  for (const auto& voter : quorum.voters) {
-    if (&voter == quorum.seat_of(c.node)) continue;
-    others[voter.id] = standing_of(c, quorum, voter.id);
-    accounts.push_back(
-        fmt::format("{} {}", quorum.name_of_voter(voter.id), name_of(others[voter.id])));
-    if (others[voter.id] == Standing::sound) majority.sound.push_back(voter.id);
-    if (!has_whole_log(quorum.node_of(voter.id, c.cluster))) majority.all_logs_are_whole = false;
-  }
+  const OtherVoters others(c, quorum);
   const auto carries = [&](Set<Standing> standings, bool with_this_node = false) {
-    Ids ids;
-    if (with_this_node && quorum.counts(c.node)) ids.push_back(*c.node.id);
-    for (const auto& [id, standing] : others) {
-      if (standings.contains(standing)) ids.push_back(id);
-    }
-    return quorum.is_carried_by(ids);
+    return quorum.is_carried_by(others.ids(standings, with_this_node));
   };
-  using enum Standing;
-  majority.account = join(accounts, "; ");
+  auto majority = others.weigh([&](Set<Standing> standings) { return carries(standings); });
   if (quorum.voters.empty()) return majority;
-  if (carries({sound})) majority.state = Majority::State::holds;
-  if (!carries({sound, unseen, unread})) majority.state = Majority::State::lacking;
-  majority.comes_by_waiting = carries({sound, behind, unseen, unread});
+  using enum Standing;
   majority.is_down = !carries({sound, behind, unseen, unread, damaged, stopping}, true);
   majority.goes_down = !carries({sound, behind, unseen, unread, damaged}, true);
+  return majority;
+}
+
+Majority majority_once_retired(const Context& c) {
+  const auto quorum = quorum_of(c.node, c.cluster);
+  const OtherVoters others(c, quorum);
+  auto next = quorum;
+  std::erase_if(next.voters, [&](const Voter& voter) { return voter.id == c.node.id; });
+  auto last = next;
+  std::erase_if(last.voters,
+                [&](const Voter& voter) { return c.stops_with(quorum.name_of_voter(voter.id)); });
+  auto majority = others.weigh([&](Set<Standing> standings) {
+    // Only a leader can change the voters. ZooKeeper's are changed in the servers' files.
+    return (c.node.is_zookeeper() || quorum.is_carried_by(others.ids(standings, c.node.running))) &&
+           next.is_carried_by(others.ids(standings)) && last.is_carried_by(others.ids(standings));
+  });
+  majority.voters = last.voters.size();
   return majority;
 }
 

@@ -3,14 +3,13 @@
 #include "preflight/releases/settings.hpp"
 #include "preflight/view/dry_run.hpp"
 #include "preflight/view/migration.hpp"
+#include "preflight/view/voter_change.hpp"
 
 namespace preflight {
 namespace {
 
 constexpr const char* protocol_map = "listener.security.protocol.map";
 constexpr const char* controller_listeners = "controller.listener.names";
-constexpr const char* voters = "controller.quorum.voters";
-constexpr const char* bootstrap_servers = "controller.quorum.bootstrap.servers";
 constexpr const char* kraft_authorizer = "org.apache.kafka.metadata.authorizer.StandardAuthorizer";
 
 std::string value_of(const Node& node, const std::string& key) {
@@ -113,12 +112,12 @@ Edits edits_to_begin(const Context& c) {
 
 Edits edits_into_migration_mode(const Context& c) {
   constexpr const char* theirs = "the controllers' value, which must be the same on all of them";
-  const auto servers = controllers_value(c.cluster, bootstrap_servers);
-  const auto static_voters = controllers_value(c.cluster, voters);
+  const auto servers = controllers_value(c.cluster, bootstrap_servers_key);
+  const auto static_voters = controllers_value(c.cluster, voters_key);
   const auto listeners = controllers_value(c.cluster, controller_listeners);
   Edits edits{{migration_flag, "true"},
-              static_voters.empty() && !servers.empty() ? ConfigEdit{bootstrap_servers, servers}
-                                                        : set_to(voters, static_voters, theirs),
+              static_voters.empty() && !servers.empty() ? ConfigEdit{bootstrap_servers_key, servers}
+                                                        : set_to(voters_key, static_voters, theirs),
               set_to(controller_listeners, listeners, theirs)};
   if (listeners.empty()) {
     edits.push_back(
@@ -160,7 +159,7 @@ Edits edits_back_to_migration_mode(const Context& c) {
 }
 
 Edits edits_back_to_zookeeper_mode() {
-  return {{migration_flag}, {controller_listeners}, {voters}, {bootstrap_servers}};
+  return {{migration_flag}, {controller_listeners}, {voters_key}, {bootstrap_servers_key}};
 }
 
 }  // namespace preflight

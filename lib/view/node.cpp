@@ -15,6 +15,21 @@ bool Dir::holds_data() const {
   return !facts.kafka.topics.empty() || facts.kafka.metadata_bytes > 0;
 }
 
+bool Dir::has_failed() const {
+  return facts.mount.io_error || facts.mount.read_only || facts.presence != Presence::present;
+}
+
+std::optional<Copy> Dir::copy_of(std::string_view topic, std::int32_t partition) const {
+  for (const auto& each :
+       std::ranges::equal_range(facts.kafka.topics, topic, {}, &TopicOnDisk::name)) {
+    const auto found = std::ranges::lower_bound(each.partitions, partition);
+    if (found == each.partitions.end() || *found != partition) continue;
+    const auto place = static_cast<std::size_t>(found - each.partitions.begin());
+    return Copy{this, &each, place < each.positions.size() ? each.positions[place] : LogPosition()};
+  }
+  return std::nullopt;
+}
+
 Node::Node(const Facts& node_facts, std::optional<KafkaVersion> target)
     : facts(node_facts),
       installed(version_of(facts.service)),
@@ -99,14 +114,7 @@ std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
 
 std::optional<Copy> Node::copy_of(std::string_view topic, std::int32_t partition) const {
   for (const auto& dir : dirs) {
-    for (const auto& each :
-         std::ranges::equal_range(dir.facts.kafka.topics, topic, {}, &TopicOnDisk::name)) {
-      const auto found = std::ranges::lower_bound(each.partitions, partition);
-      if (found == each.partitions.end() || *found != partition) continue;
-      const auto place = static_cast<std::size_t>(found - each.partitions.begin());
-      return Copy{&dir, &each,
-                  place < each.positions.size() ? each.positions[place] : LogPosition()};
-    }
+    if (auto copy = dir.copy_of(topic, partition)) return copy;
   }
   return std::nullopt;
 }
@@ -146,6 +154,19 @@ bool Node::is_voter() const {
 
 bool Node::uses(const Dir& dir) const {
   return !is_kafka() || dir.facts.use.partitions || dir.facts.use.metadata_log;
+}
+
+bool Node::serves_from(const Dir& dir) const {
+  // A broker gives up the lock of a directory that it takes offline.
+  return dir.facts.use.partitions && !dir.has_failed() &&
+         (!running || dir.facts.kafka.lock != LockState::free);
+}
+
+const Dir* Node::dir_at(std::string_view path) const {
+  const auto found = std::ranges::find_if(dirs, [&](const Dir& dir) {
+    return !path.empty() && (dir.facts.path == path || dir.facts.real_path == path);
+  });
+  return found == dirs.end() ? nullptr : &*found;
 }
 
 std::string Node::unprivileged_owner() const {

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "gaps.hpp"
+#include "preflight/view/brokers.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/migration.hpp"
 #include "preflight/view/replicas.hpp"
@@ -81,6 +82,17 @@ MaybeGap gap_in_other_replicas(const Context& c) {
       return gap;
   }
   return gap_in_assignment(c, c.assigned->complete);
+}
+
+MaybeGap gap_in_other_brokers(const Context& c) {
+  for (const auto id : remaining_brokers(c)) {
+    const auto* broker = c.cluster.kafka_node(id);
+    if (broker == nullptr)
+      return Topic{"the other brokers' disks"}.needs("the other brokers' facts", "--peer");
+    if (auto gap = gap_in_probes(*broker, {Probe::config, Probe::contents, Probe::space}))
+      return gap;
+  }
+  return std::nullopt;
 }
 
 MaybeGap gap_in_znodes(const Cluster& cluster) {
@@ -194,6 +206,13 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
                                                            c.cluster.znodes() != nullptr));
     case Need::other_replicas:
       return gap_in_other_replicas(c);
+    case Need::other_brokers:
+      return gap_in_other_brokers(c);
+    case Need::placement:
+      if (placement_of(c) != nullptr) return std::nullopt;
+      if (auto gap = gap_in(c, Need::assignment)) return gap;
+      return Topic{"the reassignments and cordons"}.gap(GapKind::other_release,
+                                                        "needs facts from release 1.1");
     case Need::other_nodes:
       return unless(c.cluster.has_peers() || is_a_cluster_of_one(node),
                     Topic{"the other nodes"}.needs("the other nodes' facts", "--peer"));
@@ -209,6 +228,11 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
                     Topic{"the quorum's metadata.version"}.needs("a controller's facts", "--peer"));
     case Need::znodes:
       return gap_in_znodes(c.cluster);
+    case Need::tenants:
+      if (c.cluster.zookeeper() == nullptr) return gap_in(c, Need::database);
+      return unless(c.cluster.zookeeper()->database()->tenants.has_value(),
+                    Topic{"ZooKeeper's other users"}.gap(
+                        GapKind::other_release, "needs ZooKeeper's facts from release 1.1"));
     case Need::listed_topics:
       return unless(c.cluster.lister() != nullptr,
                     Topic{"the metadata log's topics"}.needs("a controller's facts", "--peer"));

@@ -1,19 +1,27 @@
 #include "preflight/view/procedure.hpp"
 
 #include "migration_edits.hpp"
-#include "migration_stage.hpp"
 #include "preflight/base/unicode.hpp"
-#include "preflight/base/wording.hpp"
 #include "preflight/view/command.hpp"
-#include "preflight/view/dry_run.hpp"
 #include "preflight/view/feature_change.hpp"
-#include "preflight/view/migration.hpp"
-#include "preflight/view/replicas.hpp"
 #include "preflight/view/upgrade.hpp"
-#include "preflight/view/write_back.hpp"
+#include "steps.hpp"
 
 namespace preflight {
 namespace {
+
+std::string patch_command(const Context& c, const Operation& operation) {
+  const auto& config = c.node.facts.config;
+  if (config.path.empty() || config.from_environment) return {};
+  return fmt::format("{} > next.patch && patch {} next.patch",
+                     command_on_node(c, operation, {{"output", "patch"}}), shell_word(config.path));
+}
+
+bool is_plannable(const Context& c) {
+  return c.node.is_kafka() && c.node.facts.probed.contains(Probe::config);
+}
+
+}  // namespace
 
 std::string describe(const ConfigEdit& edit) {
   if (!edit.unknown.empty()) return fmt::format("set {} to {}", edit.key, edit.unknown);
@@ -23,260 +31,36 @@ std::string describe(const ConfigEdit& edit) {
                      *edit.value);
 }
 
-std::string patch_command(const Context& c, const Operation& operation) {
-  const auto& config = c.node.facts.config;
-  if (config.path.empty() || config.from_environment) return {};
-  return fmt::format("{} > next.patch && patch {} next.patch",
-                     command_on_node(c, operation, {{"output", "patch"}}), shell_word(config.path));
-}
-
-/// Adds those edits that change something in this node's config, and the command that makes them.
-void add_edits(const Context& c, const Operation& operation, Edits edits, Step& step) {
+void add_edits(const Context& c, const Operation& operation, std::vector<ConfigEdit> edits,
+               Step& step) {
   const auto& values = c.node.facts.config.values;
   std::erase_if(edits, [&](const ConfigEdit& edit) {
     if (!edit.unknown.empty() || !edit.replaces.empty()) return false;
     return edit.value ? setting(values, edit.key) == *edit.value : !values.contains(edit.key);
   });
-  std::ranges::transform(edits, std::back_inserter(step.changes), describe);
+  for (const auto& edit : edits) step.changes.push_back(describe(edit));
   if (const auto command = edits.empty() ? "" : patch_command(c, operation); !command.empty())
     step.commands.push_back(command);
   step.edits = std::move(edits);
 }
 
-template <class Chosen>
-std::vector<const Node*> nodes_where(const Cluster& cluster, Chosen chosen) {
-  std::vector<const Node*> found;
-  for (const auto& node : cluster.nodes()) {
-    if (chosen(node)) found.push_back(&node);
-  }
-  return found;
-}
-
-std::string name_all(const std::vector<const Node*>& nodes, std::string_view noun) {
-  constexpr std::size_t most_named = 12;
-  if (nodes.size() > most_named) return counted(std::ssize(nodes), noun);
-  Strings names;
-  for (const auto* node : nodes) names.push_back(node->name());
-  return fmt::format("{}{} {}", noun, nodes.size() == 1 ? "" : "s", join(names));
-}
-
-/// The steps ahead, for the context's node or for the whole cluster.
-class Planner {
- public:
-  Planner(const Context& context, bool for_all) : c_(context), for_all_(for_all) {}
-
-  [[nodiscard]] std::vector<Step> steps() const {
-    if (!c_.node.kafka.has_migration) return {};
-    return c_.operation().rolls_back ? back() : forward();
-  }
-
- private:
-  [[nodiscard]] std::vector<Step> forward() const {
-    const auto next = next_forward(c_);
-    std::vector<Step> steps;
-    if (next == Forward::controllers) steps.push_back(begin());
-    if (next <= Forward::migration_mode) {
-      add_roll(
-          steps, "restart each broker in migration mode", operations::migrate,
-          [](const Node& node) { return mode_of(node) == Mode::zookeeper; },
-          edits_into_migration_mode);
-    }
-    if (next == Forward::copy)
-      steps.push_back(
-          {R"(wait until the active controller has copied the metadata; it logs "Completed migration of metadata")"});
-    if (next <= Forward::kraft_mode) {
-      add_roll(
-          steps,
-          next < Forward::copy ? "when the copy is done, restart each broker in KRaft mode"
-                               : "restart each broker in KRaft mode",
-          operations::migrate,
-          [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; },
-          edits_into_kraft_mode);
-    }
-    if (next <= Forward::finalize) {
-      add_roll(
-          steps,
-          fmt::format(
-              "finalize, which ends the way back: restart each controller without {}, with the waiver that the finalize gate prints",
-              migration_flag),
-          operations::finalize,
-          [](const Node& node) {
-            return node.is_kafka() && node.settings.controller && node.settings.migration_enabled;
-          },
-          [](const Context& /*c*/) { return edits_to_finalize(); });
-    }
-    return steps;
-  }
-
-  [[nodiscard]] std::vector<Step> back() const {
-    const auto next = next_back(c_);
-    std::vector<Step> steps;
-    if (next == Back::migration_mode) {
-      add_roll(
-          steps, "restart each KRaft broker in migration mode", operations::rollback,
-          [](const Node& node) { return mode_of(node) == Mode::kraft; },
-          edits_back_to_migration_mode);
-    }
-    if (next <= Back::controllers) steps.push_back(dismantle());
-    if (next <= Back::zookeeper_mode) {
-      add_roll(
-          steps,
-          "when a broker has become the controller, restart each broker in plain ZooKeeper mode",
-          operations::rollback,
-          [](const Node& node) { return node.is_broker() && mode_of(node) != Mode::zookeeper; },
-          [](const Context& /*c*/) { return edits_back_to_zookeeper_mode(); });
-    }
-    return steps;
-  }
-
-  /// A whole cluster's next step shows the changes of the first node that is to take it.
-  void add_roll(std::vector<Step>& steps, std::string action, const Operation& operation,
-                bool (*is_due)(const Node&), Edits (*edits)(const Context&)) const {
-    auto& step = steps.emplace_back(Step{std::move(action)});
-    if (!for_all_ && is_due(c_.node)) add_edits(c_, operation, edits(c_), step);
-    if (!for_all_ || steps.size() > 1) return;
-    const auto due = nodes_where(c_.cluster, is_due);
-    if (due.empty()) return;
-    const Context first(c_.request, *due.front(), c_.cluster);
-    add_edits(first, operation, edits(first), step);
-    step.edits.clear();
-    step.action += fmt::format(". That is due on {}{}:", name_all(due, "node"),
-                               due.size() > 1 ? ". For example, on node " + first.node.name() : "");
-  }
-
-  [[nodiscard]] Step dismantle() const {
-    Step step{"delete /controller and /migration in ZooKeeper"};
-    const auto controllers = c_.cluster.controllers();
-    for (const auto* node : controllers) {
-      Strings paths;
-      for (const auto& dir : node->dirs) paths.push_back(dir.facts.path);
-      if (!node->is_blank())
-        step.changes.push_back(
-            fmt::format("on controller {}, empty {}", node->name(), join(paths)));
-    }
-    const auto voters = c_.node.voters();
-    const bool are_gone =
-        step.changes.empty() && !voters.empty() &&
-        std::ranges::all_of(voters, [&](std::int32_t id) { return is_down(c_, id); });
-    if (!are_gone) step.action = "stop the controllers and wipe their disks; then " + step.action;
-    const auto* znodes = c_.cluster.znodes();
-    // A /controller that a broker holds is not in the way.
-    if (znodes == nullptr || znodes->controller_is_persistent)
-      step.commands.push_back(znode_command(c_.cluster, "delete", "/controller"));
-    if (znodes == nullptr || znodes->has_migration)
-      step.commands.push_back(znode_command(c_.cluster, "delete", "/migration"));
-    return step;
-  }
-
-  [[nodiscard]] Step begin() const {
-    const auto controllers = c_.cluster.controllers();
-    if (!controllers.empty() && std::ranges::none_of(controllers, &Node::is_blank))
-      return {"start the controllers that do not run; they are formatted"};
-    Step step{"format the controllers with ZooKeeper's cluster id, and start them"};
-    for (const auto& edit : edits_to_begin(c_))
-      step.changes.push_back("on the controllers, " + describe(edit));
-    for (const auto& [content, secret] : {std::pair(Content::encrypted_setting, encoder_secret),
-                                          {Content::delegation_token, token_secret}}) {
-      if (znodes_with(c_.cluster, content) != nullptr)
-        step.changes.push_back(
-            fmt::format("on the controllers, set {} to the brokers' value", secret));
-    }
-    if (broker_with_authorizer(c_.cluster) != nullptr) {
-      step.changes.push_back(fmt::format(
-          "on the controllers, set the brokers' super.users and {}, and add the controllers' and brokers' own principals to super.users; on a PLAINTEXT listener that is User:ANONYMOUS",
-          authorizer_flag));
-    }
-    if (controllers.empty()) step.commands.push_back(format_command(R"("$CONTROLLER_CONFIG")"));
-    for (const auto* node : controllers) {
-      const auto command = format_command(shell_word(node->facts.config.path));
-      const bool is_asked = for_all_ || node == &c_.node || !c_.node.settings.controller;
-      if (is_asked && node->is_blank() && !has(step.commands, command))
-        step.commands.push_back(command);
-    }
-    return step;
-  }
-
-  [[nodiscard]] std::string format_command(std::string_view config) const {
-    const auto id = c_.cluster.id() ? c_.cluster.id() : c_.cluster_id();
-    auto command = fmt::format("kafka-storage.sh format --cluster-id={} --config {}",
-                               id ? shell_word(*id) : R"("$CLUSTER_ID")", config);
-    const auto* broker = zookeeper_mode_broker(c_.cluster);
-    if (broker != nullptr &&
-        (broker->release_is_stated || broker->facts.config.values.contains(protocol_key)))
-      command += " --release-version " + metadata_level_name(protocol_level(*broker));
-    return command;
-  }
-
-  const Context& c_;
-  bool for_all_;
-};
-
-std::string position_of_node(const Context& c) {
-  const auto& settings = c.node.settings;
-  const bool dual_write = c.phase.phase == Phase::dual_write;
-  // The numbers are those of the way forward.
-  const auto at = [&](int step, std::string_view where) {
-    return c.operation().rolls_back ? std::string(where) : fmt::format("step {}, {}", step, where);
-  };
-  if (c.phase.phase == Phase::kraft) return "in KRaft mode for good";
-  if (settings.controller)
-    return dual_write ? at(3, "a controller in dual-write")
-                      : at(1, "a controller that waits for the brokers");
-  if (!settings.zookeeper_mode)
-    return c.phase.phase ? at(3, "in KRaft mode with dual-write") : "in KRaft mode";
-  if (!settings.migration_enabled) return at(0, "in ZooKeeper mode");
-  if (c.operation().rolls_back) return "in migration mode";
-  return at(2, dual_write ? "in migration mode, with the copy done"
-                          : "in migration mode, before the copy");
-}
-
-std::string position_of_cluster(const Context& c) {
-  constexpr auto modes = name_list("ZooKeeper", "migration", "KRaft");
-  Strings parts;
-  for (const auto mode : {Mode::zookeeper, Mode::migration, Mode::kraft}) {
-    const auto brokers =
-        nodes_where(c.cluster, [&](const Node& node) { return mode_of(node) == mode; });
-    if (!brokers.empty())
-      parts.push_back(fmt::format("{} in {} mode", name_all(brokers, "broker"),
-                                  modes.at(static_cast<std::size_t>(mode))));
-  }
-  for (const bool running : {true, false}) {
-    const auto controllers = nodes_where(c.cluster, [&](const Node& node) {
-      return node.is_kafka() && node.settings.controller && node.running == running;
-    });
-    if (!controllers.empty())
-      parts.push_back(name_all(controllers, "controller") +
-                      (running ? " running" : " not running"));
-  }
-  std::string_view state = "the metadata is in ZooKeeper only";
-  if (c.phase.phase == Phase::dual_write && should_write_back(c))
-    state = "the cluster is in dual-write";
-  if (c.phase.phase == Phase::kraft) state = "the cluster is in KRaft mode for good";
-  if (!c.phase.phase) state = "nothing shows the phase";
-  return fmt::format("{}: {}", state, join(parts, "; "));
-}
-
-bool is_plannable(const Context& c) {
-  return c.node.is_kafka() && c.node.facts.probed.contains(Probe::config);
-}
-
-}  // namespace
-
 std::optional<Procedure> procedure_of(const Context& c) {
+  const auto& operation = c.operation();
+  if (operation.retires() && c.node.is_zookeeper()) return retirement_procedure(c);
   if (!is_plannable(c)) return std::nullopt;
-  if (c.operation().changes_features) return feature_procedure(c);
-  if (c.operation().is_migration_step())
-    return Procedure{position_of_node(c), Planner(c, false).steps()};
-  if (!c.operation().changes_release) return std::nullopt;
+  if (operation.retires()) return retirement_procedure(c);
+  if (operation.changes_features) return feature_procedure(c);
+  if (operation.is_migration_step()) return migration_procedure(c);
+  if (!operation.changes_release) return joining_procedure(c);
   auto procedure = upgrade_procedure(c);
   if (!procedure.ahead.empty())
-    add_edits(c, c.operation(), edits_before_upgrade(c.node), procedure.ahead.front());
+    add_edits(c, operation, edits_before_upgrade(c.node), procedure.ahead.front());
   return procedure;
 }
 
 std::optional<Procedure> procedure_of_cluster(const Context& c) {
   if (!is_plannable(c) || !c.operation().is_migration_step()) return std::nullopt;
-  return Procedure{position_of_cluster(c), Planner(c, true).steps()};
+  return migration_procedure_of_cluster(c);
 }
 
 }  // namespace preflight

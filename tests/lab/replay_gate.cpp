@@ -1,6 +1,7 @@
 // Judges recorded facts at their own time, which no command of the program does.
 // A question begins with `node FACTS`, or with `cluster whole`. The lines that follow are `peer` or
-// `baseline` with facts, `waive RULE`, `absent ID`, or `ask GATE NOW_MS ID (boot|new-cluster)?`.
+// `baseline` with facts, `waive RULE`, `absent ID`, `together ID`, `log_dir PATH`, or `ask GATE
+// NOW_MS ID (boot|new-cluster)?`.
 #include <iostream>
 #include <sstream>
 
@@ -23,6 +24,8 @@ std::string answer(Question question, const std::string& words) {
   std::string flag;
   std::istringstream(words) >> gate >> request.now_ms >> request.cluster_id.emplace() >> flag;
   request.operation = *std::ranges::find(operations::all, gate, &Operation::name);
+  if (request.operation.retires() && !request.log_dir.empty())
+    request.operation = operations::retire_directory;
   request.boot = flag == "boot";
   request.new_cluster = flag == "new-cluster";
   request.ignore_formatted = request.operation.formats && !request.new_cluster;
@@ -43,6 +46,8 @@ int main() {  // NOLINT(bugprone-exception-escape)
     if (kind == "node") question = {.facts = from_json<Facts>(rest, kind)};
     if (kind == "cluster") question = {};
     if (kind == "absent") question.evidence.absent.push_back(rest);
+    if (kind == "together") question.request.together.push_back(rest);
+    if (kind == "log_dir") question.request.log_dir = rest;
     if (kind == "peer") question.evidence.peers.push_back(from_json<Facts>(rest, kind));
     if (kind == "baseline") question.evidence.baselines.push_back(from_json<Facts>(rest, kind));
     if (kind == "waive") question.request.policy.waivers.push_back({.rule = rest});

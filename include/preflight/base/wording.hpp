@@ -10,6 +10,8 @@ namespace preflight {
 
 /// "1 file", "3 files".
 [[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
+/// "node 1", "nodes 1, 2", or only their number where they are many.
+[[nodiscard]] std::string name_all(std::span<const std::string> names, std::string_view noun);
 [[nodiscard]] std::string byte_size(std::int64_t bytes);
 [[nodiscard]] std::string duration_text(std::int64_t milliseconds);
 /// The candidate within `most_edits` of the word, whatever the case, or "".

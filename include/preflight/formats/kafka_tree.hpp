@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -25,9 +26,11 @@ class KafkaTree {
               std::int64_t time_ms);
   void set(std::string_view path, std::string_view data, std::int64_t time_ms);
   void remove(std::string_view path);
+  void open_session(std::int64_t session);
   void close_session(std::int64_t session);
   /// One entry for each chroot that has a /cluster/id.
   [[nodiscard]] std::vector<KafkaZnodes> summary() const;
+  [[nodiscard]] Tenants tenants_besides(std::span<const KafkaZnodes> clusters) const;
 
  private:
   struct Clusters;

@@ -58,6 +58,10 @@ struct SnapshotLoad {
   std::optional<SnapshotDigest> digest;
   /// Its file is left for the caller to name.
   LongestRecord longest;
+  /// Those that were open, up to `most_sessions`.
+  std::vector<std::int64_t> sessions;
+
+  static constexpr std::size_t most_sessions = 1'000'000;
 };
 [[nodiscard]] bool is_compressed_snapshot(std::string_view name);
 /// `name` tells the compression. After damage only some znodes have been visited.
@@ -85,6 +89,7 @@ struct Transaction {
   std::int64_t session = 0;
   std::int64_t zxid = 0;
   std::int64_t time_ms = 0;
+  bool opens_session = false;
   bool closes_session = false;
   std::vector<ZnodeChange> changes;
   /// Older releases do not log all that a transaction changes.

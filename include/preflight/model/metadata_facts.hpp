@@ -75,6 +75,40 @@ struct Exposure {
   std::string example;
 };
 
+/// A partition on its way to other brokers. Until it is there, its replicas include both lists.
+struct Reassignment {
+  std::string topic;
+  std::int32_t partition = 0;
+  Ids adding;
+  Ids removing;
+};
+
+struct BrokerRack {
+  std::int32_t broker = 0;
+  std::string rack;
+};
+
+inline constexpr const char* cordon_key = "cordoned.log.dirs";
+
+/// A broker's dynamic cordoned.log.dirs.
+struct Cordon {
+  std::int32_t broker = 0;
+  std::vector<std::string> paths;
+  /// The names of the other dynamic settings that count on that broker.
+  std::vector<std::string> other_settings;
+};
+
+/// Where replicas are going, and where they may go.
+struct Placement {
+  /// Of the partitions that the same facts list, and in their order.
+  std::vector<Reassignment> reassignments;
+  /// Of the registered brokers that have one.
+  std::vector<BrokerRack> racks;
+  std::vector<Cordon> cordons;
+
+  void sort();
+};
+
 struct Voter {
   std::int32_t id = 0;
   std::string directory_id;
@@ -136,6 +170,7 @@ struct MetadataFacts {
   std::optional<std::int64_t> controller_registered_at_ms;
   /// The resources that have an ACL, and a name that no znode can have.
   std::optional<Tally> unwritable_acls;
+  std::optional<Placement> placement;
 
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find(metadata_version);

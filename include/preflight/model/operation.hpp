@@ -26,6 +26,10 @@ struct Operation {
   bool changes_release = false;
   /// It raises or lowers the cluster's feature levels.
   bool changes_features = false;
+  /// The node leaves the cluster for good.
+  bool retires_node = false;
+  /// One of its directories leaves the config, or gets an empty disk.
+  bool retires_directory = false;
   /// The server has been started, and is to be back in service.
   bool follows_a_start = false;
   /// This program writes meta.properties itself.
@@ -39,10 +43,14 @@ struct Operation {
   std::string_view example;
 
   /// Of two rows with one name, the call's options choose.
-  [[nodiscard]] constexpr bool is_chosen_by_name() const { return !changes_features; }
-  [[nodiscard]] constexpr std::string_view title() const {
-    return is_chosen_by_name() ? name : "finalize --release-version";
+  [[nodiscard]] constexpr bool is_chosen_by_name() const {
+    return !changes_features && !retires_directory;
   }
+  [[nodiscard]] constexpr std::string_view title() const {
+    if (is_chosen_by_name()) return name;
+    return changes_features ? "finalize --release-version" : "retire --log-dir";
+  }
+  [[nodiscard]] constexpr bool retires() const { return retires_node || retires_directory; }
   /// A command of its own name asks it of one node, and `cluster` of all.
   [[nodiscard]] constexpr bool is_gate() const { return !edits && !audits; }
   /// A service manager may ask it, with --boot.
@@ -51,7 +59,9 @@ struct Operation {
   }
   [[nodiscard]] constexpr bool leaves_stopped() const { return stops && !starts; }
   /// Its answer holds for moments only, so it needs fresh facts.
-  [[nodiscard]] constexpr bool is_about_now() const { return stops || follows_a_start; }
+  [[nodiscard]] constexpr bool is_about_now() const {
+    return stops || follows_a_start || retires();
+  }
   [[nodiscard]] constexpr bool runs_kafka_storage() const { return formats && !edits; }
   /// Brokers go between ZooKeeper mode and KRaft mode, so the way back must be open.
   [[nodiscard]] constexpr bool changes_mode() const { return migrates || rolls_back; }
@@ -156,6 +166,19 @@ inline constexpr Operation upgrade{
         "It says go when the release after --to will start with all the node's data and settings, and says whether the way back stays open.",
     .example = "kafka-preflight upgrade --to 4.1"};
 
+inline constexpr Operation retire{
+    .name = "retire",
+    .retires_node = true,
+    .summary = "Can this node, or one of its disks, go for good?",
+    .description =
+        "Ask before a broker, a controller or a ZooKeeper server leaves the cluster. "
+        "It says go when nothing needs the node any more, and prints the commands that are left. "
+        "With --log-dir, ask before that directory leaves log.dirs or its disk is swapped: "
+        "it says go when no record and no setting is lost by that.",
+    .example = "kafka-preflight retire --log-dir /data/2/kafka --host @cluster.hosts"};
+
+inline constexpr Operation retire_directory{.name = "retire", .retires_directory = true};
+
 inline constexpr Operation verify{.name = "verify", .audits = true};
 
 inline constexpr Operation meta_init{
@@ -164,9 +187,11 @@ inline constexpr Operation meta_init{
 /// It comes between two configs, so neither config's start is judged.
 inline constexpr Operation meta_convert{.name = "meta convert", .edits = true};
 
-inline constexpr std::array all{format,  start,     stop,        restart,           ready,
-                                migrate, rollback,  finalize,    finalize_features, upgrade,
-                                verify,  meta_init, meta_convert};
+inline constexpr std::array all{format,   start,     stop,
+                                restart,  ready,     migrate,
+                                rollback, finalize,  finalize_features,
+                                upgrade,  retire,    retire_directory,
+                                verify,   meta_init, meta_convert};
 
 }  // namespace operations
 

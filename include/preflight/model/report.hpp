@@ -90,6 +90,8 @@ struct Step {
   std::vector<std::string> commands;
   /// To this node's config.
   std::vector<ConfigEdit> edits;
+  /// It is safe only after a go, and has no commands and no edits with any other verdict.
+  bool needs_go = false;
 };
 
 struct Procedure {

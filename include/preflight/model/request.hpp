@@ -61,7 +61,10 @@ struct Request {
   /// The release that the binaries change to.
   std::optional<KafkaVersion> target;
   FeatureChange feature_change;
-  /// The names of the nodes that stop at the same time; empty for one at a time.
+  /// The absolute path of the directory that is retired.
+  std::string log_dir;
+  /// The names of the nodes that stop at the same time, or that all retire; empty for one at a
+  /// time.
   std::vector<std::string> together;
   /// While waiting: the process that each node had when it was last asked about, by its name.
   std::map<std::string, std::int32_t> earlier_processes;

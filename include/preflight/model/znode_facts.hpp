@@ -99,6 +99,15 @@ struct KafkaZnodes {
   std::optional<DryRun> dry_run;
   /// When the offset in /migration last changed, by the clock of ZooKeeper's leader.
   std::optional<std::int64_t> migration_advanced_at_ms;
+  std::optional<Placement> placement;
+};
+
+/// Who uses a ZooKeeper besides its Kafka clusters.
+struct Tenants {
+  /// The topmost of those that are neither ZooKeeper's own nor a Kafka cluster's.
+  Tally znodes;
+  /// Of all clients, Kafka's too.
+  std::int64_t sessions = 0;
 };
 
 }  // namespace preflight

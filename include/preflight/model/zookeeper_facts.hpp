@@ -55,6 +55,7 @@ struct ZooKeeperFacts {
   /// Of the newest snapshot. A standalone server writes one as it starts.
   std::optional<std::int64_t> snapshot_written_at_ms;
   std::optional<StartFacts> start;
+  std::optional<Tenants> tenants;
 };
 
 }  // namespace preflight

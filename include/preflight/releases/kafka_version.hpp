@@ -73,6 +73,8 @@ struct KafkaTraits {
   /// kafka-features takes --release-version, and not just --metadata.
   bool finalizes_by_release = false;
   bool raises_kraft_version = false;
+  bool has_auto_join = false;
+  bool has_cordons = false;
   bool formats_with_release_version = false;
   bool formats_with_scram = false;
   bool formats_with_features = false;

@@ -22,6 +22,9 @@ constexpr bool before_an_edit(const Operation& it) { return it.edits; }
 constexpr bool before_a_migration(const Operation& it) { return it.migrates; }
 constexpr bool before_a_rollback(const Operation& it) { return it.rolls_back; }
 constexpr bool before_finalizing(const Operation& it) { return it.finalizes; }
+constexpr bool before_a_retirement(const Operation& it) { return it.retires(); }
+constexpr bool before_retiring_a_node(const Operation& it) { return it.retires_node; }
+constexpr bool before_retiring_a_directory(const Operation& it) { return it.retires_directory; }
 constexpr bool before_a_change_of_release(const Operation& it) { return it.changes_release; }
 constexpr bool before_a_change_of_features(const Operation& it) { return it.changes_features; }
 

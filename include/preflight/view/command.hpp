@@ -12,5 +12,7 @@ namespace preflight {
 /// The same, but always for the node itself, also where a whole cluster is judged.
 [[nodiscard]] std::string command_on_node(const Context& c, const Operation& operation,
                                           const std::vector<GivenOption>& added);
+/// The node's config file as a word of a command; "$CONFIG" where it has none.
+[[nodiscard]] std::string config_word(const Node& node);
 
 }  // namespace preflight

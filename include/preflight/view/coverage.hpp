@@ -50,6 +50,10 @@ enum class Need : std::uint8_t {
   in_sync_replicas,
   /// The facts of every broker that shares a partition with this one.
   other_replicas,
+  /// The facts of every broker that could take this one's partitions.
+  other_brokers,
+  /// The running reassignments, the brokers' racks and the dynamic cordons.
+  placement,
   other_voters,
   /// Of a cluster that has any.
   other_nodes,
@@ -59,6 +63,8 @@ enum class Need : std::uint8_t {
   znodes,
   /// What a copy of them to KRaft would meet.
   dry_run,
+  /// Who else uses the ensemble.
+  tenants,
   /// A controller's facts list every topic.
   listed_topics,
   /// Some node's facts show all partitions of the cluster.

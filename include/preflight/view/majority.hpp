@@ -28,6 +28,9 @@ struct Majority {
 
 [[nodiscard]] Majority majority_without(const Context& c);
 
+/// Whether the quorum has a leader now, and keeps one as this node, and then all that retire with
+/// it, leave the voters.
+[[nodiscard]] Majority majority_once_retired(const Context& c);
 /// Whether a running controller or ZooKeeper server lacks what its leader has committed.
 [[nodiscard]] bool is_behind(const Context& c, const Node& voter);
 

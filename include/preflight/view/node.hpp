@@ -11,6 +11,15 @@
 
 namespace preflight {
 
+struct Dir;
+
+/// A partition's directory on one node.
+struct Copy {
+  const Dir* dir = nullptr;
+  const TopicOnDisk* topic = nullptr;
+  LogPosition position;
+};
+
 struct Dir {
   const DirFacts& facts;
   Identity identity;
@@ -18,13 +27,8 @@ struct Dir {
   /// Seen, and with no meta.properties. An unreadable directory is neither blank nor formatted.
   [[nodiscard]] bool unformatted() const;
   [[nodiscard]] bool holds_data() const;
-};
-
-/// A partition's directory on one node.
-struct Copy {
-  const Dir* dir = nullptr;
-  const TopicOnDisk* topic = nullptr;
-  LogPosition position;
+  [[nodiscard]] bool has_failed() const;
+  [[nodiscard]] std::optional<Copy> copy_of(std::string_view topic, std::int32_t partition) const;
 };
 
 /// One node's facts, interpreted. It refers to the facts, which must outlive it.
@@ -57,6 +61,10 @@ struct Node {
   [[nodiscard]] bool is_blank() const;
   /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
   [[nodiscard]] bool uses(const Dir& dir) const;
+  /// It keeps partitions there, or will once it starts.
+  [[nodiscard]] bool serves_from(const Dir& dir) const;
+  /// By its absolute path, with or without links; null where the config has none such.
+  [[nodiscard]] const Dir* dir_at(std::string_view path) const;
   /// The owner of a directory that is not root's, or "".
   [[nodiscard]] std::string unprivileged_owner() const;
   /// Whether a waiver's `node` (empty, an id or a host name) means this one.

@@ -1,4 +1,4 @@
-// A change of voters that was begun, and not finished.
+// A change of voters that is not finished, or was begun in the wrong way.
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/quorum.hpp"
 
@@ -50,8 +50,70 @@ constexpr Rule unfinished_change_rule{
     .across_nodes = true,
 };
 
+/// Whether the other node's log is of a quorum that this founder did not found.
+bool has_another_origin(const Node& other, const Node& node, const Voter& founder) {
+  const auto* log = other.metadata();
+  if (&other == &node || log == nullptr || other.stored_cluster_id != node.stored_cluster_id)
+    return false;
+  if (!log->first_voters.empty()) return log->first_voters != std::vector{founder};
+  // No voter can have been added or removed without the only one.
+  const auto quorum = quorum_of(other);
+  const bool is_still_alone = node.facts.metadata->voters == std::vector{founder};
+  return !quorum.voters.empty() && !has(quorum.voters, founder) &&
+         other.progress() > node.progress() && (is_still_alone || quorum.seat_of(node) != nullptr);
+}
+
+Outcome second_founder(const Context& c) {
+  const auto& stored = c.node.facts.metadata;
+  if (!stored || stored->first_voters.size() != 1) return {};
+  const auto& founder = stored->first_voters.front();
+  const auto* home = c.node.metadata_home();
+  Outcome out;
+  if (home == nullptr || home->identity.directory_id != Uuid::parse(founder.directory_id))
+    return out;
+  // The true founder has brokers, or other voters, that follow it.
+  const bool is_followed = std::ranges::any_of(c.cluster.nodes(), [&](const Node& other) {
+    return &other != &c.node && other.metadata() != nullptr &&
+           other.metadata()->first_voters == stored->first_voters;
+  });
+  const auto other = std::ranges::find_if(c.cluster.nodes(), [&](const Node& each) {
+    return has_another_origin(each, c.node, founder);
+  });
+  if (is_followed || other == c.cluster.nodes().end())
+    return stored->end_offset == 0 ? resting_on(Need::other_nodes) : out;
+  out.refuse(
+      c.node.metadata_path(),
+      fmt::format(
+          "it was formatted with --standalone, but node {} belongs to a quorum that began without it. "
+          "It elects itself, and then exits, or follows that quorum with first records of its own",
+          other->name()));
+  return out;
+}
+
+constexpr Rule second_founder_rule{
+    .id = "quorum.second-founder",
+    .when =
+        [](const Operation& it) {
+          return before_a_start_on_present_storage(it) || it.follows_a_start;
+        },
+    .applies =
+        [](const Context& c) {
+          return c.node.settings.controller && c.node.kafka.has_dynamic_quorum;
+        },
+    .needs = {Need::metadata_probe, Need::identity},
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity},
+    .check = second_founder,
+    .summary = "a controller that joins a quorum was formatted to found one",
+    .why =
+        "Its metadata log then differs from the cluster's at the same offsets, and Kafka does not notice. It must never become a voter with that log.",
+    .remedy =
+        "stop this controller, move its __cluster_metadata-0 directory out of the log dir, and ask the start gate again",
+    .cause = Cause::identity,
+    .supersedes = {"quorum.directory-id-mismatch", "ready.not-voting"},
+};
+
 }  // namespace
 
-Rules quorum_change_rules() { return {unfinished_change_rule}; }
+Rules quorum_change_rules() { return {unfinished_change_rule, second_founder_rule}; }
 
 }  // namespace preflight

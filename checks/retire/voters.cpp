@@ -208,7 +208,7 @@ constexpr Rule zookeeper_in_use_rule{
     .when = before_retiring_a_node,
     .nodes = zookeeper_nodes,
     .needs = {Need::config},
-    .draws_on_peers = cluster_state,
+    .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::identity},
     .check = zookeeper_in_use,
     .summary = "ZooKeeper is to go while Kafka, or something else, still uses it",
     .why =

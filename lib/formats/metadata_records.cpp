@@ -278,6 +278,7 @@ void MetadataImage::apply_control(const Record& record) {
     skip_tags(body);
     skip_tags(body);
   }
+  if (facts_.first_voters.empty()) facts_.first_voters = facts_.voters;
   if (!body.ok()) give_up("a voters record is malformed");
 }
 

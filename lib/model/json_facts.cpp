@@ -73,7 +73,8 @@ PREFLIGHT_JSON_OBJECT(MetadataFacts, problem, end_offset, last_epoch, last_recor
                       zookeeper_mode_brokers, sole_copies, default_min_insync, partition_count,
                       directories, topics, other_topics, settings, broker_epochs, controllers,
                       last_change_offset, epoch_start_offset, written_at_ms, demands,
-                      registered_at_ms, controller_registered_at_ms, unwritable_acls, placement);
+                      registered_at_ms, controller_registered_at_ms, unwritable_acls, placement,
+                      first_voters);
 PREFLIGHT_JSON_ROW(RegistrationTime, broker, at_ms);
 PREFLIGHT_JSON_OBJECT(ZnodeGroup, content, znodes);
 PREFLIGHT_JSON_OBJECT(Reply, path, lists_children, bytes);

@@ -75,6 +75,7 @@ constexpr auto node_fields = std::to_array<Field>({
     {"metadata/controller_registered_at_ms"},
     {"metadata/unwritable_acls"},
     {"metadata/placement"},
+    {"metadata/first_voters"},
     {"metadata", {Probe::metadata}},
     {"zookeeper/clusters/topics"},
     {"zookeeper/clusters/settings"},

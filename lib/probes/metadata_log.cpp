@@ -43,6 +43,7 @@ class MetadataReader {
     // A snapshot numbers its own batches, and does not say when its last change was.
     metadata.last_change_offset =
         std::min(next_offset_, std::max(metadata.last_change_offset.value_or(0), snapshot_end_));
+    if (snapshot_end_ > 0) metadata.first_voters.clear();
     metadata.epoch_start_offset = epoch_start_;
     metadata.written_at_ms = written_at_ms_;
     // Format leaves the first records in an empty snapshot, or beside the log.

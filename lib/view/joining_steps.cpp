@@ -62,8 +62,7 @@ Procedure new_voter(const Context& c, const Quorum& quorum) {
   } else if (has_caught_up) {
     seat.action += ". Run this on its own host, with CONTROLLER set to the host:port of a voter";
     seat.commands = {take_seat_command(c.node, quorum)};
-    // With the old seat the ready gate refuses until this is done.
-    seat.needs_go = !has_old_seat;
+    seat.needs_go = true;
   }
   procedure.ahead.push_back(std::move(seat));
   if (has_old_seat) return procedure;

@@ -215,6 +215,7 @@ bool shows_the_present(const Context& c, const Node& source) {
   if (source.running && (source.is_zookeeper() ||
                          source.metadata_age_ms() <= c.thresholds().metadata_stale_seconds * 1000))
     return true;
+  if (source.is_zookeeper() && source.zookeeper.standalone) return has_whole_log(&source);
   // Whatever was committed is in the log of at least one of any majority.
   const auto quorum = quorum_of(source, c.cluster);
   Ids seen;

@@ -16,6 +16,9 @@ std::optional<bool> is_finalized(const Context& c, const KafkaZnodes& znodes) {
       newest = &node;
   }
   const auto state = newest == nullptr ? std::nullopt : newest->migration_state();
+  const bool is_the_only_one = c.cluster.zookeeper()->database()->clusters.size() == 1;
+  if (!state && c.request.phase && znodes.has_migration && is_the_only_one)
+    return c.request.phase == Phase::kraft;
   if (!state) return std::nullopt;
   return state == MigrationState::finalized || state == MigrationState::none;
 }

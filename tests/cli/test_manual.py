@@ -31,7 +31,7 @@ def test_generated_files_are_current(tmp_path):
 
 
 def test_every_help_ends_with_an_example():
-    assert len(COMMANDS) == 16
+    assert len(COMMANDS) == 17
     for command in ["", *COMMANDS]:
         assert re.search(
             rf"\nExample:\n  .*kafka-preflight {command}.*\n$",

@@ -35,6 +35,37 @@ std::string acl(std::string_view principal, std::string_view permission,
       principal, permission, operation);
 }
 
+TEST(KafkaTree, KnowsWhoElseUsesIt) {
+  auto tree = tree_with("/apps/kafka");
+  for (const auto* path :
+       {"", "/zookeeper", "/zookeeper/quota", "/apps", "/apps/kafka", "/apps/kafka/brokers",
+        "/apps/kafka/brokers/ids", "/apps/kafka/schema_registry", "/apps/solr",
+        "/apps/solr/live_nodes", "/config", "/config/app", "/gone"})
+    tree.create(path, "", 0, 1);
+  tree.remove("/gone");
+  for (const auto session : {1, 2, 3}) tree.open_session(session);
+  tree.close_session(2);
+  const auto tenants = tree.tenants_besides(tree.summary());
+  Strings paths;
+  std::ranges::transform(tenants.znodes.examples, std::back_inserter(paths), &Example::path);
+  EXPECT_THAT(paths, ElementsAre("/apps/kafka/schema_registry", "/apps/solr", "/config"));
+  EXPECT_EQ(tenants.sessions, 2);
+}
+
+TEST(KafkaTree, ListsReassignmentsAndRacks) {
+  auto tree = tree_with();
+  tree.create("/brokers/ids/2", R"({"rack":"b"})", 7, 1);
+  tree.create(
+      "/brokers/topics/t",
+      R"({"partitions":{"0":[1],"1":[2,1]},"adding_replicas":{"1":[2]},"removing_replicas":{"1":[1]}})",
+      0, 1);
+  const auto placement = tree.summary().at(0).placement.value();
+  ASSERT_EQ(placement.reassignments.size(), 1U);
+  const auto& move = placement.reassignments.front();
+  EXPECT_EQ(std::tie(move.partition, move.adding, move.removing), std::tuple(1, Ids{2}, Ids{1}));
+  EXPECT_EQ(placement.racks.at(0).rack, "b");
+}
+
 TEST(KafkaTree, JudgesEachZnodeAsTheCopyDoes) {
   struct Row {
     std::string path;

@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 constexpr Operation bounce{.name = "bounce", .stops = true, .starts = true};
-constexpr Operation retire{.name = "retire", .stops = true};
+constexpr Operation halt{.name = "halt", .stops = true};
 constexpr Operation grow{.name = "grow", .stops = true, .starts = true, .adds_data = true};
 
 Report judged(Case c, const Operation& operation) {
@@ -63,9 +63,9 @@ TEST(Operations, ARowThatOnlyStopsMindsTheReplicasAndNotTheNextStart) {
   Case c(running(kraft_broker()));
   c.content().foreign_dirs.add("/data/a/kafka/backup");
   EXPECT_THAT(findings_of(judged(c, bounce)), ElementsAre("refuse layout.foreign-directory"));
-  EXPECT_THAT(findings_of(judged(c, retire)), IsEmpty());
+  EXPECT_THAT(findings_of(judged(c, halt)), IsEmpty());
 
-  const auto report = judged(c.in_sync({1}), retire);
+  const auto report = judged(c.in_sync({1}), halt);
   EXPECT_THAT(findings_of(report), ElementsAre("refuse replica.goes-offline"));
   EXPECT_EQ(report.verdict, Verdict::refuse);
 }
@@ -91,9 +91,9 @@ TEST(Operations, EveryShippedRowRunsRulesOfItsOwn) {
     return !rule_named(id).when(Operation{});
   };
   for (const auto& operation : operations::all) {
-    EXPECT_TRUE(
-        std::ranges::any_of(judged(Case(running(kraft_broker())), operation).passed, is_particular))
-        << operation.name;
+    Case c(running(kraft_broker()));
+    if (operation.retires_directory) c.request.log_dir = c.dir().path;
+    EXPECT_TRUE(std::ranges::any_of(judged(c, operation).passed, is_particular)) << operation.name;
   }
 }
 

@@ -112,6 +112,8 @@ struct Placement {
 struct Voter {
   std::int32_t id = 0;
   std::string directory_id;
+
+  bool operator==(const Voter&) const = default;
 };
 
 struct QuorumState {
@@ -171,6 +173,8 @@ struct MetadataFacts {
   /// The resources that have an ACL, and a name that no znode can have.
   std::optional<Tally> unwritable_acls;
   std::optional<Placement> placement;
+  /// The first voters that the log records. None once a later snapshot has taken their place.
+  std::vector<Voter> first_voters;
 
   [[nodiscard]] Stated metadata_level() const {
     const auto found = features.find(metadata_version);

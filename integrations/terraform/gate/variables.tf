@@ -1,5 +1,5 @@
 variable "gate" {
-  description = "The gate to ask: format, start, stop, restart, ready, migrate, rollback, finalize or upgrade."
+  description = "The gate to ask: format, start, stop, restart, ready, migrate, rollback, finalize, upgrade or retire."
   type        = string
 }
 

@@ -14,7 +14,8 @@ std::string file_in(Store store) {
 std::vector<AssignedPartition*> states_of_orders(Case& c) {
   std::vector<AssignedPartition*> states;
   const auto add = [&](std::vector<AssignedTopic>& topics) {
-    if (!topics.empty()) states.push_back(&topics.front().partitions.at(0));
+    if (!topics.empty() && !topics.front().partitions.empty())
+      states.push_back(&topics.front().partitions.at(0));
   };
   const auto add_those_of = [&](Facts& facts) {
     if (facts.metadata)
@@ -187,6 +188,61 @@ Case& Case::with_controllers() {
     evidence.peers.back().metadata->end_offset += 100;
   }
   return *this;
+}
+
+Case& Case::each_log(const std::function<void(MetadataFacts&)>& change) {
+  if (facts.metadata) change(*facts.metadata);
+  for (auto& each : evidence.peers) {
+    if (each.metadata) change(*each.metadata);
+  }
+  return *this;
+}
+
+Case& Case::assign(std::size_t partition, const Ids& brokers) {
+  const auto index = static_cast<std::int32_t>(partition);
+  const auto change = [&](Facts& node) {
+    if (!node.metadata) return;
+    auto& log = *node.metadata;
+    auto& partitions = (log.other_topics ? *log.other_topics : log.topics).at(0).partitions;
+    std::erase_if(partitions, [&](const AssignedPartition& each) { return each.index == index; });
+    if (log.other_topics || has(brokers, Node(node).id))
+      partitions.push_back({index, brokers, brokers, brokers.front(), index});
+    std::ranges::sort(partitions, {}, &AssignedPartition::index);
+  };
+  change(facts);
+  std::ranges::for_each(evidence.peers, change);
+  return *this;
+}
+
+Case& Case::with_spare_broker() {
+  auto spare = running(kraft_broker(4));
+  spare.metadata->topics.at(0).partitions.clear();
+  for (auto& each : spare.directories) each.kafka.topics.clear();
+  return with(spare).each_log([](MetadataFacts& log) { log.brokers.push_back(4); });
+}
+
+Case& Case::with_dynamic_quorum() {
+  std::vector<Voter> voters;
+  const auto add = [&](Facts& node) {
+    auto& values = node.config.values;
+    values.erase("controller.quorum.voters");
+    values["controller.quorum.bootstrap.servers"] = "kafka100:9093,kafka101:9093";
+    if (Node(node).settings.controller)
+      voters.push_back(
+          {Node(node).id.value(), node.directories.at(0).kafka.meta.values.at("directory.id")});
+  };
+  add(facts);
+  std::ranges::for_each(evidence.peers, add);
+  return each_log([&](MetadataFacts& log) {
+    log.voters = voters;
+    log.controllers.clear();
+    for (const auto& voter : voters) log.controllers.push_back(voter.id);
+  });
+}
+
+Case& Case::retiring_directory(std::size_t index) {
+  request.log_dir = dir(index).path;
+  return before(operations::retire_directory);
 }
 
 Case& Case::but(void (*change)(Case&)) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "facts_builder.hpp"
 #include "preflight/model/request.hpp"
 #include "preflight/view/cluster.hpp"
@@ -50,6 +52,15 @@ struct Case {
   Case& eligible(const Ids& brokers, std::int32_t last_leader = -1);
   /// Three running controllers, whose logs are newer than this node's.
   Case& with_controllers();
+  /// The same for a partition's brokers, all of which are then in sync.
+  Case& assign(std::size_t partition, const Ids& brokers);
+  /// Broker 4 is registered, and runs with empty disks.
+  Case& with_spare_broker();
+  /// Each controller among the facts has a seat, under its own directory id.
+  Case& with_dynamic_quorum();
+  Case& retiring_directory(std::size_t index);
+  /// Of this node and of its peers.
+  Case& each_log(const std::function<void(MetadataFacts&)>& change);
   /// Any other change.
   Case& but(void (*change)(Case&));
 

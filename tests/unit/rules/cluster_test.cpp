@@ -100,6 +100,17 @@ RuleTests cluster_tests() {
        two_brokers(),
        {},
        {doubts("two sets of facts", [](Case& c) { c.with(kraft_broker(2)); })}},
+      {"cluster.leftover-registration",
+       Case(running(controller()), operations::restart).as_whole_cluster(),
+       {Probe::config},
+       {notes("it is not running and has no replicas",
+              [](Case& c) { c.metadata().fenced_brokers = {4}; }),
+        notes("cluster retire --nodes 3 --absent 3",
+              [](Case& c) {
+                c.metadata().fenced_brokers = {3};
+                c.evidence.absent = {"3"};
+              }),
+        notes("controller 103", [](Case& c) { c.metadata().controllers = {100, 103}; })}},
       {"cluster.missing-facts",
        all_nodes(),
        {Probe::config},

@@ -126,7 +126,8 @@ Facts kraft_node(std::int32_t id, const std::string& roles, const Ids& voters) {
       .quorum_state = QuorumState{.leader = voters.front(), .epoch = 3, .voters = voters},
       .brokers = {1, 2, 3},
       .partition_count = 2,
-      .demands = ReleaseDemands()};
+      .demands = ReleaseDemands(),
+      .placement = Placement()};
   if (roles == "controller") {
     facts.metadata->other_topics = {orders()};
     return facts;
@@ -253,7 +254,9 @@ Facts zookeeper_server(std::int32_t id) {
                                    .exposures = {{1, 3, 3, {}, 2, "orders-0"}},
                                    .topics = std::vector{orders()},
                                    .stored_settings = std::vector<StoredSetting>(),
-                                   .dry_run = DryRun()}}};
+                                   .dry_run = DryRun(),
+                                   .placement = Placement()}},
+                     .tenants = Tenants()};
   facts.probed.insert(Probe::database);
   return facts;
 }

@@ -81,6 +81,8 @@ using RuleTests = std::vector<RuleTest>;
 [[nodiscard]] RuleTests ready_tests();
 [[nodiscard]] RuleTests release_tests();
 [[nodiscard]] RuleTests replica_tests();
+[[nodiscard]] RuleTests retire_tests();
+[[nodiscard]] RuleTests retire_voter_tests();
 [[nodiscard]] RuleTests space_tests();
 [[nodiscard]] RuleTests zookeeper_tests();
 

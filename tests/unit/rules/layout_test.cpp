@@ -97,6 +97,26 @@ RuleTests layout_tests() {
                 [](Case& c) {
                   c.release("3.7.0").content().records_without_topic_id.add("orders-0");
                 })}},
+      {"layout.cordon-outside-log-dirs",
+       Case(running(kraft_broker()), operations::restart)
+           .release("4.3.1")
+           .set(cordon_key, "/data/b/kafka"),
+       {Probe::metadata},
+       {refuses("/data/b/kafka/, which is not in log.dirs: Kafka exits",
+                [](Case& c) { c.set(cordon_key, "/data/b/kafka/"); }),
+        refuses("Kafka exits", [](Case& c) { c.set(cordon_key, "*,/data/b/kafka"); }),
+        refuses("drops its dynamic settings",
+                [](Case& c) { c.metadata().placement->cordons = {{1, {"/gone"}}}; }),
+        refuses_irreversible("log.retention.ms",
+                             [](Case& c) {
+                               c.metadata().placement->cordons = {
+                                   {1, {"/gone"}, {"log.retention.ms"}}};
+                             }),
+        doubts("whether the cordon was lifted since",
+               [](Case& c) {
+                 c = Case(kraft_broker()).release("4.3.1");
+                 c.metadata().placement->cordons = {{1, {"/gone"}}};
+               })}},
       {"layout.dir-dropped",
        Case(kraft_broker()).with_baseline(),
        {Probe::contents, baseline(), of_baseline(Probe::contents)},

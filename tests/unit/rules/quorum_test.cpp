@@ -26,6 +26,12 @@ void elect_in_epoch_9(Case& c) { c.peer().metadata->quorum_state = {.leader = 10
 
 void record_dynamic_quorum(Case& c) { c.metadata().voters = {{100, c.meta()["directory.id"]}}; }
 
+void found_alone(Case& c) {
+  auto& log = c.stamp("directory.id", foreign_id).metadata();
+  log.voters = log.first_voters = {{100, foreign_id}};
+  log.end_offset = 0;
+}
+
 }  // namespace
 
 RuleTests quorum_tests() {
@@ -99,8 +105,37 @@ RuleTests quorum_tests() {
            .with(blank(controller(101))),
        {Probe::identity, of_peers(Probe::metadata)},
        {refuses("--new-cluster founds a new quorum", [](Case& c) { c.peer() = controller(101); }),
+        refuses("this controller has run before",
+                [](Case& c) {
+                  c.request.new_cluster = false;
+                  c.given_format_flags({"initial-controllers"}).peer() = controller(101);
+                  c.peer().metadata->controllers = {100, 101};
+                }),
         refuses("--standalone founds a new quorum",
                 [](Case& c) { c.given_format_flags({"standalone"}).peer() = controller(101); })}},
+      {"quorum.unfinished-change",
+       restarting_a_voter().with_dynamic_quorum(),
+       {Probe::config},
+       {warns("its seat still belongs to the old one",
+              [](Case& c) {
+                c.peer().directories[0].kafka.meta.values["directory.id"] = foreign_id;
+              }),
+        warns("it runs as an observer", [](Case& c) { c.with(running(controller(103))); })}},
+      {"quorum.second-founder",
+       among_voters(controller(), operations::start).with_dynamic_quorum(),
+       {Probe::metadata, Probe::identity},
+       {refuses("formatted with --standalone", found_alone),
+        refuses("formatted with --standalone",
+                [](Case& c) {
+                  found_alone(c);
+                  c.metadata().voters = c.peer().metadata->voters;
+                }),
+        refuses("formatted with --standalone",
+                [](Case& c) {
+                  found_alone(c);
+                  c.metadata().end_offset = 2000;
+                  c.peer().metadata->first_voters = c.peer().metadata->voters;
+                })}},
       {"quorum.unknown-state",
        restarting_a_voter(),
        {peers()},

@@ -8,13 +8,16 @@ options:
     description: The operation that is about to be done, or C(ready) after a start.
     type: str
     required: true
-    choices: [format, start, stop, restart, ready, migrate, rollback, finalize, upgrade]
+    choices: [format, start, stop, restart, ready, migrate, rollback, finalize, upgrade, retire]
   to:
     description: For C(upgrade), the release, or the directory of its installation. Quote a number.
     type: str
   release_version:
     description: For C(finalize), ask about this release's feature levels, and not about the migration.
     type: str
+  log_dir:
+    description: For C(retire), the one directory that goes, or gets a new disk.
+    type: path
   phase:
     description: Where the cluster is now.
     type: str

@@ -17,6 +17,7 @@ GATES = [
     "rollback",
     "finalize",
     "upgrade",
+    "retire",
 ]
 PROGRAM_OPTIONS: dict[str, dict[str, Any]] = {
     "policy": {"type": "path"},
@@ -41,6 +42,7 @@ QUESTION_OPTIONS: dict[str, dict[str, Any]] = {
     "gate": {"type": "str", "required": True, "choices": GATES},
     "to": {"type": "str"},
     "release_version": {"type": "str"},
+    "log_dir": {"type": "path"},
     "phase": {"type": "str", "choices": ["zookeeper", "pre-migration", "dual-write", "kraft"]},
     "new_cluster": {"type": "bool", "default": False},
     "ignore_formatted": {"type": "bool", "default": False},
@@ -58,6 +60,7 @@ PASSED_ON = (
     "phase",
     "to",
     "release_version",
+    "log_dir",
     "via",
     "wait",
     "rack",

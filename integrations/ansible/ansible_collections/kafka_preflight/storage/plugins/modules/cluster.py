@@ -22,12 +22,12 @@ options:
     elements: path
     default: []
   nodes:
-    description: For C(stop) and C(restart), the ids of the nodes that stop together.
+    description: For C(stop) and C(restart), the ids of the nodes that stop together. For C(retire), those that leave.
     type: list
     elements: str
     default: []
   rack:
-    description: For C(stop) and C(restart), the C(broker.rack) whose nodes stop together.
+    description: The same for the nodes with this C(broker.rack).
     type: str
 """
 

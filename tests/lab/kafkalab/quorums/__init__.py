@@ -1,0 +1,1 @@
+"""Quorums whose members change: controllers, and ZooKeeper servers."""

@@ -3,7 +3,7 @@
 import pytest
 from kafkalab.histories import record
 from kafkalab.histories.declared import EVERYDAY, INCIDENTS, obstacles
-from kafkalab.histories.plan import generated
+from kafkalab.histories.seeds import generated
 from kafkalab.histories.verdicts import disagreements_in, tally
 
 

@@ -4,8 +4,8 @@ import pytest
 from kafkalab.histories import record
 from kafkalab.histories.declared import DECLARED
 from kafkalab.histories.host import Host
-from kafkalab.histories.plan import generated
 from kafkalab.histories.runs import runs_of
+from kafkalab.histories.seeds import generated
 from kafkalab.histories.verdicts import disagreements_in
 
 SHORT = ("eligible-replica-is-damaged",)

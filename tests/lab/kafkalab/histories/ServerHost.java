@@ -2,12 +2,14 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,11 +19,13 @@ import java.util.stream.Collectors;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
 import kafka.server.Server;
-import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionReplica;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
@@ -37,16 +41,11 @@ public class ServerHost {
 
   private static final class ToolExit extends RuntimeException {
     private static final long serialVersionUID = 1;
-    private final int status;
-
-    ToolExit(int status) {
-      super("exit status " + status);
-      this.status = status;
-    }
   }
 
   final Map<String, Hosted> servers = new ConcurrentHashMap<>();
   final List<String> faults = new CopyOnWriteArrayList<>();
+  private final List<Integer> toolExits = new ArrayList<>();
 
   ServerHost() {}
 
@@ -80,7 +79,8 @@ public class ServerHost {
     Thread commands = Thread.currentThread();
     Object procedure = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
       if (Thread.currentThread() == commands) {
-        throw new ToolExit((Integer) args[0]);
+        toolExits.add((Integer) args[0]);
+        throw new ToolExit();
       }
       faults.add("exit in thread " + Thread.currentThread().getName());
       throw new IllegalStateException("the server exits");
@@ -92,25 +92,31 @@ public class ServerHost {
 
   Object run(String command, String[] args) throws Exception {
     return switch (command) {
-      case "format" -> format(args);
+      case "format" -> tool("kafka.tools.StorageTool", args);
+      case "tool" -> tool(args[0], Arrays.copyOfRange(args, 1, args.length));
       case "start" -> start(args[0], args[1]);
       case "is-up" -> servers.get(args[0]).startup().isDone();
       case "stop" -> stop(args, true);
       case "halt" -> stop(args, false);
       case "faults" -> String.join("; ", faults);
       case "commit" -> commit(args[0]);
+      case "seats" -> seats(args[0]);
       default -> admin(command, args[0], Arrays.copyOfRange(args, 1, args.length));
     };
   }
 
-  // Only main() is in every release, and it ends in an exit.
-  private static int format(String[] args) {
+  // Only main() is in every release, and it ends in an exit. A tool may catch that, so the first one counts.
+  private int tool(String name, String[] args) throws Exception {
+    toolExits.clear();
     try {
-      StorageTool.main(args);
-    } catch (ToolExit exit) {
-      if (exit.status != 0) {
-        throw exit;
+      Class.forName(name).getMethod("main", String[].class).invoke(null, (Object) args);
+    } catch (InvocationTargetException end) {
+      if (toolExits.isEmpty()) {
+        throw new IllegalStateException(end.getCause());
       }
+    }
+    if (!toolExits.isEmpty() && toolExits.get(0) != 0) {
+      throw new IllegalStateException("exit status " + toolExits.get(0));
     }
     return 0;
   }
@@ -166,6 +172,13 @@ public class ServerHost {
         && quorum.isLeader() && part(quorum.highWatermark().orElse(null), "offset") instanceof Long mark ? mark : -1;
   }
 
+  private static Object seats(String controller) throws Exception {
+    try (var admin = Admin.create(Map.of("bootstrap.controllers", controller))) {
+      return admin.describeMetadataQuorum().quorumInfo().get().voters().stream()
+          .map(voter -> voter.replicaId() + "=" + voter.replicaDirectoryId()).collect(Collectors.joining(" "));
+    }
+  }
+
   private Object admin(String command, String server, String[] args) throws Exception {
     try (var admin = Admin.create(Map.of("bootstrap.servers", server, "retry.backoff.ms", 20, "reconnect.backoff.max.ms", 100,
         "request.timeout.ms", 10_000, "default.api.timeout.ms", 20_000))) {
@@ -177,8 +190,18 @@ public class ServerHost {
     return switch (command) {
       case "create" -> admin.createTopics(Arrays.stream(args).map(ServerHost::topic).toList()).all();
       case "set-minimum" -> set(admin, new ConfigResource(ConfigResource.Type.BROKER, args[0]), "min.insync.replicas", args[1]);
+      case "move" -> admin.alterPartitionReassignments(Map.of(new TopicPartition(args[0], 0),
+          Optional.of(new NewPartitionReassignment(ids(args[1]))))).all();
+      case "move-to-disk" -> admin.alterReplicaLogDirs(
+          Map.of(new TopicPartitionReplica(args[0], 0, Integer.parseInt(args[1])), args[2])).all();
+      case "set-for-broker" -> set(admin, new ConfigResource(ConfigResource.Type.BROKER, args[0]), args[1], args[2]);
+      case "in-force" -> inForce(admin, new ConfigResource(ConfigResource.Type.BROKER, args[0]), args[1]);
       default -> throw new IllegalArgumentException(command);
     };
+  }
+
+  private static Future<?> inForce(Admin admin, ConfigResource broker, String key) {
+    return admin.describeConfigs(List.of(broker)).values().get(broker).thenApply(config -> config.get(key).value());
   }
 
   static Future<?> set(Admin admin, ConfigResource resource, String key, String value) {
@@ -186,11 +209,14 @@ public class ServerHost {
     return admin.incrementalAlterConfigs(Map.of(resource, List.of(change))).all();
   }
 
+  private static List<Integer> ids(String text) {
+    return Arrays.stream(text.split(",")).map(Integer::valueOf).toList();
+  }
+
   // "name 1,2,3 key=value ..." has one partition.
   private static NewTopic topic(String text) {
     String[] words = text.split(" ");
-    var replicas = Arrays.stream(words[1].split(",")).map(Integer::valueOf).toList();
-    return new NewTopic(words[0], Map.of(0, replicas)).configs(Arrays.stream(words).skip(2)
+    return new NewTopic(words[0], Map.of(0, ids(words[1]))).configs(Arrays.stream(words).skip(2)
         .map(pair -> pair.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])));
   }
 }

@@ -26,6 +26,9 @@ class Host:
 
     def program(self, release):
         return [
+            f"-XX:SharedArchiveFile={release.class_archive}",
+            # Standard output carries the answers.
+            "-Xlog:disable",
             f"-Dlog4j.configuration=file:{release.home}/config/tools-log4j.properties",
             f"-Dlog4j2.configurationFile={release.home}/config/tools-log4j2.properties",
             *("-cp", f"{release.home}/libs/*", SERVER_HOST, exit_class(release)),

@@ -1,6 +1,5 @@
 """What a seed stands for: a cluster, and what happens to it. No verdict is declared."""
 
-import os
 import random
 from dataclasses import dataclass
 
@@ -8,7 +7,6 @@ from ..nodes import CONTROLLER_ID
 from ..releases import K39, K41, K44
 
 BROKERS = (1, 2, 3)
-SEEDS = int(os.environ.get("KAFKA_PREFLIGHT_LAB_HISTORIES", "350"))
 KINDS = ((K39, "zookeeper"), (K39, "kraft"), (K41, "kraft"), (K44, "kraft"))
 
 
@@ -29,6 +27,7 @@ class Layout:
     dirs: int = 1
     minimum_from: str = "topic"  # where a min.insync.replicas of 2 is set
     topics: tuple = (Topic("triple", BROKERS, 2),)
+    brokers = BROKERS
 
     @property
     def controllers(self):
@@ -148,8 +147,3 @@ def plan_of(seed):
     rng = random.Random(seed)
     layout = layout_of(rng, *KINDS[seed % len(KINDS)])
     return Plan(f"seed-{seed:04}", layout, Story(rng, layout).tell())
-
-
-def generated():
-    """In order of release, since a JVM runs one."""
-    return [plan_of(seed) for seed in sorted(range(SEEDS), key=lambda seed: seed % len(KINDS))]

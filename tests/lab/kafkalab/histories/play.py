@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import shutil
 import time
 
-from ..gate import ask_node
+from ..gate import ask, ask_node
 from ..nodes import CLUSTER_ID
 from ..world import Broken
 from . import disks
@@ -151,22 +152,37 @@ class Play:
             witness.write()
             witness.await_checkpoints()
 
-    def ask_once(self, node, gate, options):
+    def gather_facts(self):
         stage, folder = self.stage, self.stage.root / "facts"
-        folder.mkdir(exist_ok=True)
-        facts = {each.name: stage.facts_of(each) for each in stage.nodes}
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        present = (
+            each for each in stage.nodes if each is stage.zookeeper or each.id not in stage.absent
+        )
+        facts = {each.name: stage.facts_of(each) for each in present}
         for name, content in facts.items():
             (folder / f"{name}.json").write_text(json.dumps(content))
-        known = ["--peer", folder]
+        return folder, facts
+
+    def ask_once(self, node, gate, options):
+        stage = self.stage
+        folder, facts = self.gather_facts()
+        absent = stage.absentees()
+        known = ["--peer", folder, *absent]
         if node in self.baselines:
             (stage.root / "baseline.json").write_text(json.dumps(self.baselines[node]))
             known += ["--baseline", stage.root / "baseline.json"]
         waivers = self.waivers.get(node, [])
         options = [*options, *(word for rule in waivers for word in ("--waive", rule))]
-        reports = {"alone": ask_node(node, gate, *options).report}
-        if gate == "start":
-            reports["boot"] = ask_node(node, gate, *options, "--boot").report
-        reports["peers"] = ask_node(node, gate, *options, *known).report
+        if node.id in stage.absent:
+            reports = {
+                "peers": ask("cluster", gate, "--nodes", node.id, folder, *absent, *options).report
+            }
+        else:
+            reports = {"alone": ask_node(node, gate, *options).report}
+            if gate == "start":
+                reports["boot"] = ask_node(node, gate, *options, "--boot").report
+            reports["peers"] = ask_node(node, gate, *options, *known).report
         step = {
             "did": f"{gate} {node.id}",
             "gate": gate,
@@ -177,18 +193,19 @@ class Play:
             "facts": facts,
             "baseline": self.baselines.get(node),
         }
+        if stage.absent:
+            step["absent"] = sorted(stage.absent)
         return step, reports["peers"]
 
-    def ask(self, node, gate):
+    def ask(self, node, gate, *options, waits=True):
         """Waits out what is said to pass by waiting."""
-        options = {"stop": [], "start": ["-t", CLUSTER_ID], "format": ["-t", CLUSTER_ID, "-g"]}[
-            gate
-        ]
+        options += {"start": ("-t", CLUSTER_ID), "format": ("-t", CLUSTER_ID, "-g")}.get(gate, ())
+        options += ("--deep",) * (node.id not in self.stage.absent)
         deadline = time.monotonic() + 15
         while True:
-            step, report = self.ask_once(node, gate, [*options, "--deep"])
+            step, report = self.ask_once(node, gate, options)
             findings = blocking(report)
-            if not findings or not all(finding["retryable"] for finding in findings):
+            if not (waits and findings and all(finding["retryable"] for finding in findings)):
                 break
             if time.monotonic() > deadline:
                 step["waited_in_vain"] = True
@@ -200,6 +217,9 @@ class Play:
         self.steps.append(step)
         return step, report
 
+    def follow(self, node, report):
+        follow(self, node, blocking(report)[0])
+
     def stop(self, node):
         stage = self.stage
         if node.id not in stage.up:
@@ -208,7 +228,7 @@ class Play:
         if self.minds_stops and blocking(report):
             self.minds_stops = False
             for _ in range(3):
-                follow(self, node, blocking(report)[0])
+                self.follow(node, report)
                 step, report = self.ask(node, "stop")
                 if not blocking(report):
                     break
@@ -250,7 +270,7 @@ class Play:
             self.refusals += 1
             if self.refusals == self.defies:
                 self.defy(node, step)
-            follow(self, node, blocking(report)[0])
+            self.follow(node, report)
         else:
             raise Unfollowable(f"{node.name} is still refused")
         self.starting.pop()
@@ -283,7 +303,7 @@ class Play:
         stage, formats = self.stage, self.gate_for(node) == "format"
         with self.watched(f"boot {node.id}", step, not formats, by_fate, blamed=node):
             if formats:
-                joins = stage.layout.dynamic and node in stage.controllers
+                joins = stage.is_dynamic and node in stage.controllers
                 stage.run_storage_tool(node, "-g", *["--no-initial-controllers"] * joins)
             else:
                 stage.bring_up(node)

@@ -51,12 +51,19 @@ def outline(runs):
 
 def lines_of(step):
     ask = f"ask {step['gate']} {step['at_ms']} {CLUSTER_ID}"
-    yield f"node {json.dumps(step['facts'][step['node']])}"
+    if "alone" in step["answers"]:
+        yield f"node {json.dumps(step['facts'][step['node']])}"
+    else:
+        yield from ("cluster whole", f"together {step['did'].split()[-1]}")
+    if "log_dir" in step:
+        yield f"log_dir {step['log_dir']}"
     yield from (f"waive {rule}" for rule in step["waivers"])
-    yield ask
+    if "alone" in step["answers"]:
+        yield ask
     if "boot" in step["answers"]:
         yield f"{ask} boot"
     yield from (f"peer {json.dumps(facts)}" for facts in step["facts"].values())
+    yield from (f"absent {number}" for number in step.get("absent", ()))
     if step["baseline"]:
         yield f"baseline {json.dumps(step['baseline'])}"
     yield ask

@@ -8,6 +8,9 @@ from pathlib import Path
 from ..client import ClientError
 from ..releases import CACHE
 from ..world import Broken
+from .changes.plan import Fleet
+from .changes.play import ChangingPlay
+from .changes.stage import ChangingStage
 from .host import Host
 from .play import Play
 from .stage import Restless, Stage
@@ -28,8 +31,10 @@ def running(layout):
 
 
 def run_once(plan, host, **manner):
-    with tempfile.TemporaryDirectory() as root, Stage(Path(root), plan.layout, host) as stage:
-        play = Play(stage, **manner)
+    changes = isinstance(plan.layout, Fleet)
+    new_stage, new_play = (ChangingStage, ChangingPlay) if changes else (Stage, Play)
+    with tempfile.TemporaryDirectory() as root, new_stage(Path(root), plan.layout, host) as stage:
+        play = new_play(stage, **manner)
         try:
             steps = play.run(plan.events)
         except (Broken, Restless, TimeoutError, ClientError, OSError) as problem:
@@ -70,6 +75,6 @@ def runs_of(plan, host):
     starts = [step["answers"]["peers"]["rules"] for step in refused if step["gate"] != "stop"]
     firsts = [n + 1 for n, rules in enumerate(starts) if rules not in starts[:n]]
     runs = [obedient, *(defied(plan, host, n) for n in firsts[:MOST_DEFIED])]
-    if refused and not starts:
+    if refused and not starts and not isinstance(plan.layout, Fleet):
         runs.append(run_patiently(plan, host, minds_stops=True))
     return runs

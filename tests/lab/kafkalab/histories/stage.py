@@ -11,7 +11,6 @@ from ..gate import about, run
 from ..nodes import CLUSTER_ID, ZOOKEEPER
 from ..world import Broken, World
 from . import disks, wire
-from .plan import BROKERS
 
 CHECKPOINT_SECONDS = 0.2
 TIMERS = {
@@ -38,10 +37,14 @@ def new_id():
 
 
 class Stage(World):
+    rest_seconds, election_seconds = 25, 12
+
     def __init__(self, root, layout, host):
         super().__init__(root, layout.release)
         self.layout, self.host = layout, host
+        self.is_dynamic = False
         self.up = set()
+        self.absent = set()  # the ids of the machines that are gone, and have no facts
         self.topics = {}
         self.partitions = {}  # as the running brokers tell them
         self.leader = None  # of the quorum
@@ -55,20 +58,20 @@ class Stage(World):
     def live(self, nodes):
         return [node for node in nodes if node.id in self.up]
 
+    def absentees(self):
+        return [word for number in sorted(self.absent) for word in ("--absent", number)]
+
     def found(self):
         layout = self.layout
+        self.is_dynamic = layout.dynamic
         if not layout.voters:
             self.start(self.add_zookeeper())
         self.add_controllers(layout.voters)
-        for _ in BROKERS:
+        for _ in layout.brokers:
             broker = self.add_broker(layout.dirs)
             broker.as_kraft_broker() if layout.voters else broker.as_zookeeper_broker()
         for node in (*self.controllers, *self.brokers):
-            node.set(TIMERS).set(
-                {"min.insync.replicas": 2 if layout.minimum_from == "file" else None}
-            )
-            if layout.dynamic:
-                node.with_dynamic_quorum()
+            self.configure(node)
         if layout.voters:
             self.format_all()
         else:
@@ -76,9 +79,15 @@ class Stage(World):
             kafka("zk-set", ZOOKEEPER, "/cluster/id", f'{{"version":"1","id":"{CLUSTER_ID}"}}')
         self.bring_up(*self.controllers, *self.brokers)
         self.settle()
-        for scope in {"cluster": [""], "broker": BROKERS}.get(layout.minimum_from, []):
+        for scope in {"cluster": [""], "broker": layout.brokers}.get(layout.minimum_from, []):
             self.host("set-minimum", self.brokers[0].address, scope, 2)
         self.create(*layout.topics)
+
+    def configure(self, node):
+        minimum = 2 if self.layout.minimum_from == "file" else None
+        node.set(TIMERS).set({"min.insync.replicas": minimum})
+        if self.layout.dynamic:
+            node.with_dynamic_quorum()
 
     def format_all(self):
         flags = []
@@ -119,7 +128,7 @@ class Stage(World):
                 self.up.add(node.id)
         except ClientError as error:
             raise Broken(f"{nodes[-1].name} does not start: {error}") from None
-        wait_until(are_up, "the start", 60)
+        wait_until(are_up, "the start", self.start_seconds)
 
     def shut_down(self, *nodes, controlled=True):
         # With no quorum a controlled shutdown gives up after five minutes, and goes on without.
@@ -154,7 +163,7 @@ class Stage(World):
         """A leader is one that commits. Only the patience depends on how many controllers run."""
         live = self.live(self.controllers)
         is_likely = 2 * len(live) > len(self.controllers)
-        deadline, first = time.monotonic() + (12 if is_likely else 3), {}
+        deadline, first = time.monotonic() + (self.election_seconds if is_likely else 3), {}
         self.leader = None
         while live and time.monotonic() < deadline:
             self.check_for_exits()
@@ -179,6 +188,10 @@ class Stage(World):
     def is_stalled(self, topic, leader):
         return None in disks.records_on(self.node(leader), topic)
 
+    def serving(self, topic):
+        """The brokers that can hold the topic now."""
+        return {broker.id for broker in self.live(self.brokers)}
+
     def look(self, waited):
         """The partitions, if nothing more is about to change."""
         live = {broker.id for broker in self.live(self.brokers)}
@@ -192,10 +205,10 @@ class Stage(World):
         if any(view != (live, views[0][1]) for view in views):
             return None
         for name, partition in views[0][1].items():
-            wanted = live & set(self.topics[name].replicas)
+            wanted = self.serving(name) & partition.replicas
             if partition.leader < 0:
                 # A replica whose directory was replaced is not elected, although it runs.
-                if partition.isr & live and waited < 4:
+                if partition.isr & wanted and waited < 4:
                     return None
             elif partition.isr != wanted and not (
                 partition.isr < wanted and self.is_stalled(name, partition.leader)
@@ -209,7 +222,7 @@ class Stage(World):
         began, before = time.monotonic(), None
         while (now := self.look(time.monotonic() - began)) is None or now != before:
             self.check_for_exits()
-            if time.monotonic() > began + 25:
+            if time.monotonic() > began + self.rest_seconds:
                 raise Restless([wire.metadata(broker) for broker in self.live(self.brokers)])
             time.sleep(0.25 if now else 0.05)
             before = now

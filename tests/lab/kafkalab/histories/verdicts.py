@@ -22,7 +22,7 @@ def disagreements(step, answers):
     harm = step.get("harm")
     if not answers:
         return [f"harm comes of it: {harm}"] if harm else []
-    full, alone, found = answers["peers"], answers["alone"], []
+    full, alone, found = answers["peers"], answers.get("alone"), []
     if full["verdict"] == "unknown":
         found.append(f"unknown with fresh peers: {full['rules']}")
     if step.get("waited_in_vain"):
@@ -41,6 +41,7 @@ def disagreements(step, answers):
     if (
         harm
         and full["rules"]
+        and alone
         and alone["verdict"] == "go"
         and deciding.isdisjoint(alone["not_examined"])
     ):
@@ -59,12 +60,14 @@ def disagreements_in(runs, answers_to=lambda step: step["answers"]):
 
 def tally(runs, answers_to):
     for step in (step for steps in runs for step in steps if "gate" in step):
-        full, alone = (answers_to(step)[way]["verdict"] for way in ("peers", "alone"))
-        if full == "go":
-            yield f"{step['gate']}: go, {'with a waiver' if step['waivers'] else 'and no harm'}"
+        answers = answers_to(step)
+        gate = step["gate"] + " --log-dir" * ("log_dir" in step)
+        if answers["peers"]["verdict"] == "go":
+            yield f"{gate}: go, {'with a waiver' if step['waivers'] else 'and no harm'}"
         elif "harm" not in step:
-            yield f"{step['gate']}: refused, and the remedy followed"
+            yield f"{gate}: refused, and the remedy followed"
         else:
             shared = " once another damaged node ran too" * step.get("with_other_mishaps", False)
-            yield f"{step['gate']}: refused, and the harm shown{shared}"
-            yield f"harmful, and alone: {alone}"
+            yield f"{gate}: refused, and the harm shown{shared}"
+            if "alone" in answers:
+                yield f"harmful, and alone: {answers['alone']['verdict']}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from .. import encode
 
 PRODUCE, FETCH, METADATA = (0, 3), (1, 4), (3, 4)
-TIMED_OUT, NOT_ENOUGH_REPLICAS = 7, 19
+NOT_LEADER, TIMED_OUT, NOT_ENOUGH_REPLICAS = 6, 7, 19
 
 
 class Response(io.BytesIO):
@@ -45,6 +45,7 @@ def request(broker, api, body):
 class Partition:
     leader: int
     isr: frozenset
+    replicas: frozenset
 
 
 def metadata(broker):
@@ -59,8 +60,8 @@ def metadata(broker):
         _, topic, _ = response.take("h"), response.text(), response.take("?")
         for _ in response.each():
             _, _, leader = response.take("hii")
-            response.ids()
-            partitions[topic] = Partition(leader, response.ids())
+            replicas = response.ids()
+            partitions[topic] = Partition(leader, response.ids(), replicas)
     return live, partitions
 
 

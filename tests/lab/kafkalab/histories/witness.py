@@ -43,9 +43,13 @@ class Witness:
             if code == 0:
                 self.acknowledged.setdefault(topic, set()).add(number)
             codes.append(code)
+            # On a busy machine a broker can miss its heartbeats, and the ISR change unseen.
+            if code == wire.NOT_LEADER or (code == wire.TIMED_OUT and not is_stuck()):
+                stage.settle()
+                return not stage.leader_of(topic)
             return code in (0, wire.NOT_ENOUGH_REPLICAS) or (code == wire.TIMED_OUT and is_stuck())
 
-        wait_until(answer, ("an answer to a write", topic, codes), 20)
+        wait_until(answer, ("an answer to a write", topic, codes), stage.rest_seconds)
         return codes[-1] == 0
 
     def write(self):
@@ -126,7 +130,7 @@ class Witness:
                 found.add(Harm("no leader", "the quorum"))
             return found
         for name, topic in stage.topics.items():
-            if set(topic.replicas) <= stage.up and not stage.leader_of(name):
+            if set(topic.replicas) <= stage.serving(name) and not stage.leader_of(name):
                 found.add(Harm("no leader", name))
         return found
 

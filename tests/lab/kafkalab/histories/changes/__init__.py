@@ -1,0 +1,1 @@
+"""Histories in which the hardware changes: disks, brokers and controllers come and go for good."""

@@ -1,9 +1,12 @@
 // What a log dir may hold.
 #include <map>
 #include <set>
+#include <utility>
 
 #include "preflight/base/paths.hpp"
+#include "preflight/formats/log_dir_files.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/rules/tiering.hpp"
 
 namespace preflight {
 namespace {
@@ -27,7 +30,7 @@ Outcome foreign_directory(const Context& c) {
       out.add(Level::refuse, content.stray_dirs, unknown_here);
     }
     if (content.has_remote_index_cache && !c.node.kafka.knows_remote_index_cache) {
-      out.refuse(path_join(dir.facts.path, "remote-log-index-cache"), unknown_here);
+      out.refuse(path_join(dir.facts.path, remote_index_cache), unknown_here);
     }
   }
   return out;
@@ -144,12 +147,39 @@ constexpr Rule misplaced_metadata_log_rule{
     .supersedes = {"replica."},
 };
 
+bool may_guard_remote_segments(const Context& c, const std::string& checkpoint) {
+  const auto partition = parse_partition_name(file_name(parent_path(checkpoint)));
+  return file_name(checkpoint) == epochs_file && partition &&
+         partition->state == PartitionName::State::current &&
+         is_tiered(c, partition->topic).value_or(true);
+}
+
+/// The leader epochs of a tiered partition get a finding of their own, since they must not be
+/// moved aside.
+void refuse_checkpoints(const Context& c, Tally files, Outcome& out) {
+  for (const auto& file : std::exchange(files.examples, {})) {
+    if (!may_guard_remote_segments(c, file.path)) {
+      files.examples.push_back(file);
+      continue;
+    }
+    --files.count;
+    const std::string partition(parent_path(file.path));
+    out.refuse(
+           file.path,
+           fmt::format(
+               "{}: Kafka takes the whole directory offline, and without the file it deletes any remote segments of {}",
+               file.detail, file_name(partition)))
+        .remedy = restore_epochs(c, partition);
+  }
+  // Those that are not named come up when the gate is asked again.
+  if (!files.examples.empty())
+    out.add(Level::refuse, files, "Kafka takes the whole directory offline");
+}
+
 Outcome malformed_checkpoint(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
-    if (const auto& files = dir.facts.kafka.bad_checkpoints; files.count > 0) {
-      out.add(Level::refuse, files, "Kafka takes the whole directory offline");
-    }
+    refuse_checkpoints(c, dir.facts.kafka.bad_checkpoints, out);
     if (const auto& files = dir.facts.kafka.discarded_checkpoints; files.count > 0) {
       const bool survives = c.node.kafka.survives_bad_checkpoint_numbers;
       out.add(refuse_if(!survives), files,
@@ -167,7 +197,7 @@ constexpr Rule malformed_checkpoint_rule{
     .summary = "a checkpoint file is malformed",
     .why =
         "Kafka treats a wrong version, count or line as a failed disk, whatever its log says about resetting. "
-        "A missing or empty file is valid.",
+        "A missing or empty file is valid, except for the leader epochs of a tiered partition.",
     .remedy =
         "move the file aside; Kafka writes a new one. "
         "If it is the recovery-point file, run `kafka-preflight verify` first, since an unclean start then rechecks every segment",

@@ -2,6 +2,7 @@
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/baseline.hpp"
+#include "preflight/view/tiering.hpp"
 
 namespace preflight {
 namespace {
@@ -72,10 +73,14 @@ Outcome dir_emptied(const Context& c) {
     // With its own meta.properties still there, it may just have been drained.
     const bool same_identity = dir.kafka.meta.presence == Presence::present &&
                                dir.kafka.meta.values == was->kafka.meta.values;
-    out.add(
+    auto& finding = out.add(
         refuse_if(!same_identity && !c.operation().formats), dir.path,
         fmt::format("it held {}, and is empty now",
                     lost_files ? counted(was->file_count, "file") : counted(lost, "partition")));
+    if (has_tiering(c.node))
+      finding.remedy =
+          "find the volume that was there. If it is lost, do not start yet: a tiered partition that leads with an empty log deletes its remote segments. "
+          "Take a new baseline, and ask again with the facts of the other nodes (--peer)";
   }
   return out;
 }

@@ -43,6 +43,14 @@ Outcome cordon_is_left(const Context& c) {
   Outcome out;
   if (!cordon_remains(c)) return out;
   const auto& dir = *retired_directory(c);
+  // A cordon is lifted while its broker is stopped, so the broker's own log still has it then.
+  if (!knows_the_assignment(c)) {
+    out.unknown(dir.facts.path,
+                fmt::format("when the broker stopped, its dynamic {} named it", cordon_key))
+        .remedy =
+        "pass a running controller's facts with --host or --peer, to show whether the cordon was lifted since";
+    return out;
+  }
   auto& finding = out.refuse(
       dir.facts.path,
       fmt::format(

@@ -1,6 +1,7 @@
 // Free bytes and inodes.
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/tiering.hpp"
 
 namespace preflight {
 namespace {
@@ -107,20 +108,52 @@ constexpr Rule low_headroom_rule{
     .cause = Cause::disk_full,
 };
 
+/// The partitions on one filesystem that have a limit in bytes.
+struct Limited {
+  std::int64_t partitions = 0;
+  double bytes = 0;
+  /// Some have another limit than log.retention.bytes.
+  bool by_local_retention = false;
+};
+
+Limited limited_on(const Context& c, const std::string& device) {
+  Limited found;
+  for (const auto& dir : c.dirs) {
+    if (dir.facts.mount.device != device) continue;
+    for (const auto& topic : dir.facts.kafka.topics) {
+      const auto each = local_retention_bytes(c, topic.name);
+      if (each <= 0) continue;
+      found.partitions += std::ssize(topic.partitions);
+      found.bytes += static_cast<double>(each) * static_cast<double>(topic.partitions.size());
+      found.by_local_retention |= each != c.node.settings.retention_bytes;
+    }
+  }
+  return found;
+}
+
 Outcome retention_exceeds_disk(const Context& c) {
   const auto each = c.node.settings.retention_bytes;
-  if (each <= 0) return not_applicable();
-  return each_volume(c, [&](const DirFacts& dir, const SpaceFacts& space, Outcome& out) {
-    std::int64_t partitions = 0;
-    for (const auto& other : c.dirs) {
-      if (other.facts.mount.device == dir.mount.device) partitions += partition_count(other.facts);
+  if (each <= 0 && !has_tiering(c.node)) return not_applicable();
+  auto outcome = each_volume(c, [&](const DirFacts& dir, const SpaceFacts& space, Outcome& out) {
+    const auto [partitions, bytes, by_local_retention] = limited_on(c, dir.mount.device);
+    if (bytes <= static_cast<double>(space.total_bytes)) return;
+    if (by_local_retention) {
+      out.warn(dir.path,
+               fmt::format("local retention lets {} grow to {} in all, and the filesystem has {}",
+                           counted(partitions, "partition"),
+                           byte_size(static_cast<std::int64_t>(std::min(bytes, 1e18))),
+                           byte_size(space.total_bytes)))
+          .remedy =
+          "lower local.retention.bytes of the tiered topics, or log.local.retention.bytes, or add room";
+      return;
     }
-    if (partitions <= space.total_bytes / each) return;
     out.warn(dir.path,
              fmt::format(
                  "log.retention.bytes lets each of {} grow to {}, and the filesystem has {}",
                  counted(partitions, "partition"), byte_size(each), byte_size(space.total_bytes)));
   });
+  if (has_tiering(c.node)) outcome.also_needs = Need::whole_assignment;
+  return outcome;
 }
 
 constexpr Rule retention_exceeds_disk_rule{
@@ -128,7 +161,9 @@ constexpr Rule retention_exceeds_disk_rule{
     .needs = {Need::space, Need::contents},
     .check = retention_exceeds_disk,
     .summary = "size-based retention allows more than the disk holds",
-    .why = "log.retention.bytes is a limit for each partition, not for the broker.",
+    .why =
+        "log.retention.bytes is a limit for each partition, not for the broker. "
+        "Of a tiered topic, only what its local retention keeps is on the disk.",
     .remedy = "lower log.retention.bytes, or add room",
     .cause = Cause::disk_full,
 };

@@ -15,7 +15,8 @@ constexpr auto public_keys = name_list(
     "log.segment.bytes", "max.connections.per.ip.overrides", "metadata.log.dir",
     "metadata.max.idle.interval.ms", "min.insync.replicas", "node.id", "process.roles",
     "reserved.broker.max.id", "security.inter.broker.protocol", "unclean.leader.election.enable",
-    "zookeeper.connect", authorizer_flag, cordon_key, migration_flag);
+    "zookeeper.connect", authorizer_flag, cordon_key, migration_flag, remote_metadata_listener,
+    remote_metadata_servers, remote_metadata_partitions, remote_metadata_replicas);
 
 /// Reads typed values, and collects what Kafka would reject.
 class Reader {

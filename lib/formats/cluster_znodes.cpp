@@ -15,6 +15,11 @@ DynamicSettings dynamic_settings(LooseJson config) {
           .unclean_election = parse_flag(config["unclean.leader.election.enable"].text())};
 }
 
+void read_tiering(LooseJson config, AssignedTopic& topic) {
+  topic.local_retention_bytes = parse_java_long(trim(config["local.retention.bytes"].text()));
+  topic.tiered = parse_flag(trim(config["remote.storage.enable"].text())).value_or(false);
+}
+
 bool has_members(LooseJson object) {
   bool found = false;
   object.each_member([&](std::string_view /*key*/, LooseJson /*value*/) { found = true; });
@@ -132,6 +137,7 @@ class ClusterReader {
                          .id = std::string(json["topic_id"].text()),
                          .min_insync = settings.min_insync,
                          .unclean_election = settings.unclean_election};
+    read_tiering(config["config"], listed);
     if (listed.id.empty()) found_.topics_without_id.add(name);
     auto remarks = read_partitions(topic, json.root(), listed);
     if (topic.is_being_deleted) {

@@ -67,6 +67,8 @@ class MetadataImage {
     Stated min_insync;
     Stated index_bytes;
     std::optional<bool> unclean_election;
+    std::optional<std::int64_t> local_retention_bytes;
+    bool tiered = false;
   };
 
   void receive(std::string_view value);

@@ -415,6 +415,8 @@ void MetadataImage::set_config(Cursor& body) {
   if (key == "segment.index.bytes") settings().index_bytes = number;
   if (key == "min.insync.replicas") settings().min_insync = number;
   if (key == "unclean.leader.election.enable") settings().unclean_election = parse_flag(value);
+  if (key == "local.retention.bytes") settings().local_retention_bytes = parse_java_long(value);
+  if (key == "remote.storage.enable") settings().tiered = parse_flag(value).value_or(false);
 }
 
 void MetadataImage::note_node_key(const std::string& node, const std::string& key,

@@ -41,9 +41,13 @@ std::int32_t IdLists::find(Handle handle, std::int32_t id) const {
 void MetadataImage::summarise_topics(MetadataFacts& facts) const {
   for (const auto& [id, topic] : topics_) {
     const auto settings = value_at(topic_settings_, topic.name);
-    AssignedTopic ours{topic.name,           id.text(),
-                       settings.min_insync,  {},
-                       settings.index_bytes, settings.unclean_election};
+    AssignedTopic ours{.name = topic.name,
+                       .id = id.text(),
+                       .min_insync = settings.min_insync,
+                       .index_max_bytes = settings.index_bytes,
+                       .unclean_election = settings.unclean_election,
+                       .local_retention_bytes = settings.local_retention_bytes,
+                       .tiered = settings.tiered};
     auto others = facts.other_topics ? ours : AssignedTopic();
     std::int32_t index = -1;
     for (const auto& partition : topic.partitions) {

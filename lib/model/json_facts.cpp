@@ -19,12 +19,14 @@ PREFLIGHT_JSON_OBJECT(KafkaAnswer, release, problem, rejection);
 PREFLIGHT_JSON_OBJECT(MetaFile, presence, error, malformed, sha256, values, other_keys);
 PREFLIGHT_JSON_ROW(LogPosition, end, uncommitted, epoch, epoch_start);
 PREFLIGHT_JSON_ROW(TopicOnDisk, name, id, bytes, partitions, positions);
+PREFLIGHT_JSON_ROW(EpochGap, partition, log_start, local_start, epochs_start);
 PREFLIGHT_JSON_OBJECT(Neighbour, path, meta, in_use, file_id);
 PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, metadata_log,
                       has_remote_index_cache, metadata_bytes, segments, topics, future_replicas,
                       stray_dirs, foreign_dirs, foreign_files, bad_checkpoints,
                       discarded_checkpoints, bad_topic_id_files, records_without_topic_id,
-                      neighbours, shutdown_epoch, coordinator_records, unread_coordinator_batches);
+                      neighbours, shutdown_epoch, coordinator_records, unread_coordinator_batches,
+                      epoch_gaps, bad_cached_indexes);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
 PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
@@ -58,7 +60,7 @@ PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_becom
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
                    last_leader, leader_epoch);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
-                   unclean_election);
+                   unclean_election, local_retention_bytes, tiered);
 PREFLIGHT_JSON_ROW(DynamicSettings, node, min_insync, unclean_election);
 PREFLIGHT_JSON_ROW(BrokerEpoch, broker, epoch);
 PREFLIGHT_JSON_ROW(Exposure, broker, replicas, in_sync, min_insync, partitions, example);

@@ -58,6 +58,11 @@ DataLogs::DataLogs(const std::string& log_dir, Broker broker, Reading& reading, 
            .log_starts = read_offsets(log_dir, "log-start-offset-checkpoint"),
            .cleaned_up_to = read_offsets(log_dir, "cleaner-offset-checkpoint")} {}
 
+std::optional<std::int64_t> DataLogs::log_start_of(std::string_view partition) const {
+  const auto found = dir_.log_starts.find(partition);
+  return found == dir_.log_starts.end() ? std::nullopt : std::optional(found->second);
+}
+
 LogPosition DataLogs::add(const LogFiles& files, const std::string& only_file) {
   const auto& listing = files.listing();
   if (listing.error != 0) {

@@ -23,6 +23,8 @@ class DataLogs {
 
   [[nodiscard]] const KafkaTraits& kafka() const { return dir_.kafka; }
   [[nodiscard]] Heartbeat& heartbeat() const { return reading_.heartbeat(); }
+  /// By log-start-offset-checkpoint.
+  [[nodiscard]] std::optional<std::int64_t> log_start_of(std::string_view partition) const;
 
   /// Takes a partition while its directory is open. Most need only a glance at their tail; the
   /// others wait for `finish`. With `only_file`, the other segments get no more than that glance.

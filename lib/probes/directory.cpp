@@ -102,7 +102,7 @@ class DirectoryProbe {
     dir_.probed.insert({Probe::identity, Probe::contents});
     if (options_.kind != NodeKind::kafka) return;
     dir_.probed.insert({Probe::logs, Probe::indexes, Probe::all_segments, Probe::positions,
-                        Probe::coordinator_records});
+                        Probe::coordinator_records, Probe::tiering});
     if (dir_.use.metadata_log && dir_.presence == Presence::missing)
       found_.probed.insert(Probe::metadata);
   }
@@ -138,7 +138,7 @@ class DirectoryProbe {
     // It comes first, so that a long recovery cannot use up the time for it.
     if (dir_.use.metadata_log && dir_.presence == Presence::present)
       step({}, [&] { replay_metadata(); });
-    step({Probe::contents, Probe::logs, Probe::indexes, Probe::positions}, [&] {
+    step({Probe::contents, Probe::logs, Probe::indexes, Probe::positions, Probe::tiering}, [&] {
       DataLogs logs(
           dir_.path,
           {options_.kafka, options_.settings.indexes.interval_bytes, [&] { return last_copies(); }},

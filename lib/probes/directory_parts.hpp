@@ -29,4 +29,7 @@ void probe_volume(DirFacts& dir, const std::string& existing, const Account& use
 [[nodiscard]] std::vector<Neighbour> find_neighbours(DirFacts& dir, const DirProbeOptions& options,
                                                      Heartbeat& heartbeat);
 
+/// What a broker with tiered storage would exit on, in this log dir's remote-log-index-cache.
+[[nodiscard]] Tally examine_remote_index_cache(Folder log_dir, Heartbeat& heartbeat);
+
 }  // namespace preflight

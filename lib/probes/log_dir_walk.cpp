@@ -14,7 +14,6 @@ namespace {
 constexpr std::string_view metadata_topic_id = "AAAAAAAAAAAAAAAAAAAAAQ";
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
-constexpr std::string_view epochs = "leader-epoch-checkpoint";
 constexpr auto offset_checkpoints = name_list(
     recovery_points, log_starts, "replication-offset-checkpoint", "cleaner-offset-checkpoint");
 
@@ -64,6 +63,12 @@ class LogDirWalk {
     std::int64_t bytes = 0;
     Replicas replicas;
   };
+  struct Seen {
+    std::optional<std::int64_t> local_start;
+    std::optional<std::int64_t> epochs_start;
+    CheckpointEntry last_epoch;
+    bool epochs_are_unread = false;
+  };
 
   [[nodiscard]] std::string path_of(std::string_view name) const {
     return path_join(dir_.path, name);
@@ -76,6 +81,9 @@ class LogDirWalk {
       content_.clean_shutdown = true;
       is_plausible(status) ? read_shutdown_marker(name) : note_impostor(path_of(name), status);
     }
+    if (name == remote_index_cache)
+      content_.bad_cached_indexes =
+          examine_remote_index_cache(listing_.folder(), logs_.heartbeat());
     if (has(offset_checkpoints, name)) {
       check_checkpoint(open_regular(listing_.folder(), name), name, CheckpointKind::offsets);
     } else if (status.is_directory() && name != "meta.properties" && name != ".lock") {
@@ -109,8 +117,13 @@ class LogDirWalk {
     const auto text = read_all(file, checkpoint_limit);
     auto checkpoint = parse_checkpoint(text.text, kind);
     if (is_content_error(text.error)) checkpoint.problem = error_text(text.error);
-    if (kind == CheckpointKind::leader_epochs && !checkpoint.entries.empty())
-      last_epoch_ = checkpoint.entries.back();
+    if (kind == CheckpointKind::leader_epochs) {
+      seen_.epochs_are_unread = text.error != 0 || !checkpoint.problem.empty();
+      if (!checkpoint.entries.empty()) {
+        seen_.epochs_start = checkpoint.entries.front().offset;
+        seen_.last_epoch = checkpoint.entries.back();
+      }
+    }
     if (checkpoint.problem.empty()) return;
     const bool discarded =
         checkpoint.only_a_bad_number && (name == recovery_points || name == log_starts);
@@ -120,7 +133,7 @@ class LogDirWalk {
 
   void visit_subdirectory(const std::string& name) {
     const auto partition = parse_partition_name(name);
-    if (name == "remote-log-index-cache") {
+    if (name == remote_index_cache) {
       content_.has_remote_index_cache = true;
     } else if (!partition) {
       content_.foreign_dirs.add(path_of(name));
@@ -136,16 +149,19 @@ class LogDirWalk {
     logs_.heartbeat().beat();
     audit_.examine(folder, name, status, need_for_data_file(name));
     const bool needs_offset = must_start_with_offset(name, logs_.kafka());
-    const bool has_offset = needs_offset && parse_java_long(cut(name, '.').first);
+    const auto offset = needs_offset ? parse_java_long(cut(name, '.').first) : std::nullopt;
+    const bool has_offset = offset.has_value();
+    if (has_offset && (name.ends_with(".log") || name.ends_with(".log.swap")))
+      seen_.local_start = std::min(*offset, seen_.local_start.value_or(*offset));
     if (!is_plausible(status)) {
-      if (has_offset || name == epochs) note_impostor(folder.path_of(name), status);
+      if (has_offset || name == epochs_file) note_impostor(folder.path_of(name), status);
       return 0;
     }
     if (name.ends_with(".log") || name.ends_with(".txnindex")) ++content_.segments;
     if (needs_offset && !has_offset)
       content_.foreign_files.add(folder.path_of(name),
                                  "it ends like part of a segment, and has no offset in its name");
-    if (name == epochs)
+    if (name == epochs_file)
       check_checkpoint(open_seen(folder, name, status.size()),
                        path_join(file_name(folder.path), name), CheckpointKind::leader_epochs);
     return has_offset && name.ends_with(".log") ? status.size() : 0;
@@ -184,6 +200,17 @@ class LogDirWalk {
     return {};
   }
 
+  void note_epoch_gap(const std::string& partition, std::int64_t bytes) {
+    const EpochGap gap{partition, logs_.log_start_of(partition), seen_.local_start,
+                       seen_.epochs_start};
+    // Without an entry, a log is known to reach back only as far as its segments.
+    const auto start = gap.log_start.value_or(gap.local_start.value_or(0));
+    const bool has_no_records = bytes == 0 && gap.local_start <= gap.log_start.value_or(0);
+    const bool reach_back = gap.epochs_start ? *gap.epochs_start <= start : has_no_records;
+    if (!seen_.epochs_are_unread && (!reach_back || !gap.local_start))
+      content_.epoch_gaps.push_back(gap);
+  }
+
   /// Kafka loads a -future, -delete or -stray directory as it does any other.
   void visit_partition(const std::string& name, const PartitionName& partition) {
     using State = PartitionName::State;
@@ -193,9 +220,10 @@ class LogDirWalk {
           fmt::format("{}-{}", partition.topic, partition.partition));
     const bool current = partition.state == State::current;
     std::int64_t bytes = 0;
-    last_epoch_ = {};
+    seen_ = {};
     const auto files = visit_files(name, bytes);
     if (files.listing().error == ENOENT) return;
+    if (current && files.listing().error == 0) note_epoch_gap(name, bytes);
     const auto id = read_topic_id(files, current && bytes > 0);
     LogPosition unused;
     auto* position = &unused;
@@ -205,8 +233,8 @@ class LogDirWalk {
       position = &topic.replicas.emplace_back(partition.partition, LogPosition()).second;
     }
     if (dir_.use.partitions) *position = logs_.add(files);
-    position->epoch = last_epoch_.epoch;
-    position->epoch_start = last_epoch_.offset;
+    position->epoch = seen_.last_epoch.epoch;
+    position->epoch_start = seen_.last_epoch.offset;
   }
 
   DirFacts& dir_;
@@ -216,7 +244,7 @@ class LogDirWalk {
   DataLogs& logs_;
   std::map<std::pair<std::string, std::string>, Topic> topics_;
   /// Of the partition that is being visited.
-  CheckpointEntry last_epoch_;
+  Seen seen_;
 };
 
 }  // namespace

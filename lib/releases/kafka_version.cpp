@@ -61,6 +61,8 @@ KafkaTraits traits_of(KafkaVersion version) {
       .knows_stray_dirs = since(3, 6, 1),                    // LogManager.loadLog
       .survives_bad_checkpoint_numbers = since(3, 1),        // LogManager.loadLogs
       .knows_remote_index_cache = since(3, 5),               // LogManager.loadLogs
+      .has_tiered_storage = since(3, 6),                     // KIP-405
+      .tiers_with_several_dirs = since(3, 8),                // KafkaConfig.validateValues
       .needs_topic_ids = since(3, 7),                        // LogManager.isStrayKraftReplica
       .strays_logs_without_topic_id = since(3, 7, 1),        // LogManager.isStrayKraftReplica
       .metadata_is_replayable = since(3, 3),                 // KIP-778

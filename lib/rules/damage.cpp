@@ -5,6 +5,7 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/rules/order.hpp"
+#include "preflight/rules/tiering.hpp"
 #include "preflight/view/command.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
@@ -183,6 +184,28 @@ bool can_only_be_accepted(const Damage& damage, const Finding& finding) {
          damage.effect != Effect::fails && damage.fault != Fault::transaction_index;
 }
 
+/// Remote storage may hold what the only sound copy of a partition has lost.
+void spare_remote_data(const Context& c, const Dir& dir, const Rule& rule, const Damage& damage,
+                       Finding& finding) {
+  const auto directory = file_name(parent_path(damage.file));
+  const auto name = parse_partition_name(directory);
+  const bool costs_records =
+      !has(std::array{Fault::index, Fault::transaction_index, Fault::read_error}, damage.fault);
+  if (!name || !costs_records || !blocks(finding.level) || !is_the_replica(c, dir, directory))
+    return;
+  // Where another broker has more, the order of the starts has the say.
+  const auto* replica = replica_in(c, directory);
+  if (replica != nullptr &&
+      (!order_for(c, *replica).remedy.empty() || alternatives_to(c, *replica).has_everything))
+    return;
+  const auto usual = finding.remedy.empty() ? std::string(rule.remedy) : finding.remedy;
+  if (auto remedy = sparing_remote_data(c, name->topic, usual); remedy != usual) {
+    finding.remedy = std::move(remedy);
+    // The waiver is no longer the first thing to try.
+    finding.command.clear();
+  }
+}
+
 }  // namespace
 
 Outcome damage_of_rule(const Context& c, const Rule& rule) {
@@ -207,6 +230,7 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
                                     : weigh_data_damage(c, dir, rule, damage, finding);
       }
       if (can_only_be_accepted(damage, finding)) finding.command = waiver_of(c, rule, damage);
+      if (damage.store == Store::data_log) spare_remote_data(c, dir, rule, damage, finding);
     }
   }
   return out;

@@ -1,6 +1,7 @@
 #include "preflight/rules/order.hpp"
 
 #include "preflight/base/unicode.hpp"
+#include "preflight/rules/tiering.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
 
@@ -85,6 +86,7 @@ Order order_for(const Context& c, const Replica& replica) {
   const auto others = alternatives_to(c, replica);
   if (!others.best && others.unseen.empty()) {
     order.consequence = "this was its last in-sync copy, and no other broker has the records";
+    order.is_last_copy = true;
     return order;
   }
   order.consequence = fmt::format(
@@ -107,6 +109,9 @@ Order order_for(const Context& c, const Replica& replica) {
           ". No undamaged copy is complete, so this gives up the records that only broker {} has: first copy the partition's directory aside there",
           join(others.with_more_after_damage));
     }
+    // A copy that has fallen behind may end before the last remote segment.
+    if (!has(replica.state->complete_copies_besides(c.node.id), *others.best) && had_everything)
+      order.remedy = sparing_remote_data(c, replica.topic->name, std::move(order.remedy));
   } else {
     order.remedy = fmt::format(
         "do not start this broker yet. Pass the facts of broker {} with --peer to learn whether it has the records, or name it with --absent if it is gone",
@@ -134,6 +139,13 @@ std::string election_command(std::span<const Replica* const> replicas) {
 }
 
 void Shortfalls::add(const Replica& replica, std::string detail, Order order) {
+  if (order.is_last_copy && order.remedy.empty()) {
+    const std::string usual =
+        "bring back this broker's disk or files as they were, or accept the loss with a waiver";
+    // Where there is nothing to add, the rule's own remedy says it better.
+    if (auto remedy = sparing_remote_data(c_, replica.topic->name, usual); remedy != usual)
+      order.remedy = std::move(remedy);
+  }
   auto& group = groups_[order.consequence + order.remedy];
   group.order = std::move(order);
   group.tally.add(replica.name(), std::move(detail));

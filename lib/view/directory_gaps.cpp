@@ -34,6 +34,7 @@ constexpr auto dir_needs = std::to_array<DirNeed>({
      Probe::coordinator_records,
      {"the coordinators' records"},
      has_partitions},
+    {Need::tiering, Probe::tiering, {"the files of tiered storage"}, has_partitions},
 });
 
 Gap barred(const Topic& topic) {

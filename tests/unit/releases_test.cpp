@@ -42,6 +42,8 @@ constexpr auto boundaries = std::to_array<Boundary>({
     {&T::knows_stray_dirs, "3.6.0", "3.6.1"},
     {&T::survives_bad_checkpoint_numbers, "3.0", "3.1.0"},
     {&T::knows_remote_index_cache, "3.4", "3.5.0"},
+    {&T::has_tiered_storage, "3.5", "3.6.0"},
+    {&T::tiers_with_several_dirs, "3.7", "3.8.0"},
     {&T::needs_topic_ids, "3.6", "3.7.0"},
     {&T::strays_logs_without_topic_id, "3.7.0", "3.7.1"},
     {&T::metadata_is_replayable, "3.2", "3.3.0"},

@@ -16,6 +16,13 @@ inline constexpr const char* migration_flag = "zookeeper.metadata.migration.enab
 inline constexpr const char* encoder_secret = "password.encoder.secret";
 inline constexpr const char* token_secret = "delegation.token.secret.key";
 inline constexpr const char* authorizer_flag = "allow.everyone.if.no.acl.found";
+inline constexpr const char* remote_metadata_listener = "remote.log.metadata.manager.listener.name";
+inline constexpr const char* remote_metadata_servers =
+    "rlmm.config.remote.log.metadata.common.client.bootstrap.servers";
+inline constexpr const char* remote_metadata_partitions =
+    "rlmm.config.remote.log.metadata.topic.num.partitions";
+inline constexpr const char* remote_metadata_replicas =
+    "rlmm.config.remote.log.metadata.topic.replication.factor";
 
 /// Whether a key of server.properties may appear in facts and reports.
 [[nodiscard]] bool is_public_kafka_key(std::string_view key);

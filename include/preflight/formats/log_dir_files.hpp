@@ -56,4 +56,7 @@ enum class CheckpointKind : std::uint8_t { offsets, leader_epochs };
 /// Keeps the five keys that Kafka reads, and a digest of the others.
 [[nodiscard]] MetaFile parse_meta_properties(std::string_view text);
 
+inline constexpr std::string_view epochs_file = "leader-epoch-checkpoint";
+inline constexpr std::string_view remote_index_cache = "remote-log-index-cache";
+
 }  // namespace preflight

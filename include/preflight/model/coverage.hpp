@@ -35,11 +35,13 @@ enum class Probe : std::uint8_t {
   positions,
   /// The kinds of records in __consumer_offsets and __transaction_state.
   coordinator_records,
+  /// How far back the leader epochs reach, and the cache of remote indexes.
+  tiering,
 };
 constexpr auto names_of(Probe /*tag*/) {
   return name_list("config", "service", "host", "metadata", "database", "presence", "identity",
                    "contents", "access", "mount", "space", "fsync", "logs", "indexes",
-                   "all-segments", "positions", "coordinator-records");
+                   "all-segments", "positions", "coordinator-records", "tiering");
 }
 using Probes = Set<Probe>;
 

@@ -59,6 +59,17 @@ struct TopicOnDisk {
   std::vector<LogPosition> positions;
 };
 
+/// A replica whose leader-epoch-checkpoint does not reach back to the start of its log.
+struct EpochGap {
+  std::string partition;
+  /// By log-start-offset-checkpoint; nothing where that does not list the partition.
+  std::optional<std::int64_t> log_start;
+  /// The base offset of the first segment on the disk. With none, a start drops the epochs too.
+  std::optional<std::int64_t> local_start;
+  /// Where the first leader epoch begins; nothing where the file is missing or empty.
+  std::optional<std::int64_t> epochs_start;
+};
+
 /// A directory that is not in the config, lies close to a blank one, and holds Kafka data.
 struct Neighbour {
   std::string path;
@@ -94,6 +105,9 @@ struct LogDirContent {
   std::vector<CoordinatorRecords> coordinator_records;
   /// They are compressed, or their file is barred.
   std::int64_t unread_coordinator_batches = 0;
+  std::vector<EpochGap> epoch_gaps;
+  /// What keeps remote-log-index-cache from being loaded.
+  Tally bad_cached_indexes;
 };
 
 /// Why the node has a directory. One directory can serve several ends.

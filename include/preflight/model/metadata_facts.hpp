@@ -47,6 +47,10 @@ struct AssignedTopic {
   /// segment.index.bytes.
   Stated index_max_bytes;
   std::optional<bool> unclean_election;
+  /// local.retention.bytes.
+  std::optional<std::int64_t> local_retention_bytes;
+  /// remote.storage.enable. Nothing in the facts of an earlier release.
+  std::optional<bool> tiered;
 };
 
 /// A facts file lists all partitions of a cluster only up to this many.

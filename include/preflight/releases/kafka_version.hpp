@@ -45,6 +45,8 @@ struct KafkaTraits {
   bool knows_stray_dirs = false;
   bool survives_bad_checkpoint_numbers = false;
   bool knows_remote_index_cache = false;
+  bool has_tiered_storage = false;
+  bool tiers_with_several_dirs = false;
   /// Earlier releases give an assigned replica its id before they look for strays.
   bool needs_topic_ids = false;
   bool strays_logs_without_topic_id = false;

@@ -18,6 +18,8 @@ struct Order {
   /// The remedy is an unclean election, which picks the right broker now.
   bool elects = false;
   bool is_refetched = false;
+  /// No other broker has the records.
+  bool is_last_copy = false;
 };
 
 [[nodiscard]] Order order_for(const Context& c, const Replica& replica);

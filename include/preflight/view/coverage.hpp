@@ -93,6 +93,7 @@ enum class Need : std::uint8_t {
   all_segments,
   positions,
   coordinator_records,
+  tiering,
 };
 
 /// The `rule` of a gap is left for the caller to fill in.

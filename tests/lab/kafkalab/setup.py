@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .images import Image
 from .releases import CACHE, EVERY_RELEASE, K41, K370, K400, RELEASES, ZOOKEEPERS_ALONE, Release
+from .tiered import plug_in
 
 
 def archive_classes(release):
@@ -39,6 +40,9 @@ def main(arguments):
     if arguments in ([], ["--every"]):
         for release in ZOOKEEPERS_ALONE:
             release.install()
+    if arguments == ["--every"]:
+        for release in plug_in.TIERED_RELEASES:
+            plug_in.install(release)
 
 
 if __name__ == "__main__":

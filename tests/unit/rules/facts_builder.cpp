@@ -41,7 +41,7 @@ DirFacts directory(const std::string& disk, const std::string& name, DirUse use)
           .fsync = FsyncProbe{.slowest_us = 2000},
           .probed = {Probe::presence, Probe::identity, Probe::contents, Probe::access, Probe::mount,
                      Probe::space, Probe::fsync, Probe::logs, Probe::indexes, Probe::all_segments,
-                     Probe::positions, Probe::coordinator_records}};
+                     Probe::positions, Probe::coordinator_records, Probe::tiering}};
 }
 
 Facts node_on(const std::string& host, NodeKind kind) {
@@ -108,7 +108,8 @@ void name_the_quorum(Settings& values, const Ids& voters) {
 AssignedTopic orders() {
   return {.name = "orders",
           .id = orders_id,
-          .partitions = {{0, {1, 2, 3}, {1, 2, 3}, 1, 0}, {1, {1, 2, 3}, {1, 2, 3}, 2, 1}}};
+          .partitions = {{0, {1, 2, 3}, {1, 2, 3}, 1, 0}, {1, {1, 2, 3}, {1, 2, 3}, 2, 1}},
+          .tiered = false};
 }
 
 Facts kraft_node(std::int32_t id, const std::string& roles, const Ids& voters) {
@@ -149,7 +150,7 @@ void forget(DirFacts& dir, Probe probe) {
       break;
     case Probe::contents:
       dir.kafka = LogDirContent{.meta = dir.kafka.meta};
-      dir.probed.erase({Probe::coordinator_records});
+      dir.probed.erase({Probe::coordinator_records, Probe::tiering});
       dir.file_count = 0;
       break;
     case Probe::access:
@@ -174,6 +175,10 @@ void forget(DirFacts& dir, Probe probe) {
       break;
     case Probe::coordinator_records:
       dir.kafka.coordinator_records.clear();
+      break;
+    case Probe::tiering:
+      dir.kafka.epoch_gaps.clear();
+      dir.kafka.bad_cached_indexes = {};
       break;
     case Probe::indexes:
       dir.scan.index_needs.clear();

@@ -46,7 +46,7 @@ RuleTests all_rule_tests() {
         log_tests,          meta_tests,    migration_tests, migration_content_tests,
         mount_tests,        policy_tests,  preflight_tests, quorum_tests,
         ready_tests,        release_tests, replica_tests,   retire_tests,
-        retire_voter_tests, space_tests,   zookeeper_tests}) {
+        retire_voter_tests, space_tests,   tiered_tests,    zookeeper_tests}) {
     for (auto& test : family()) all.push_back(std::move(test));
   }
   return all;

@@ -153,6 +153,10 @@ RuleTests retire_tests() {
        empty_directory(),
        {every_log()},
        {refuses("stop the broker first", cordon),
+        doubts("whether the cordon was lifted since",
+               [](Case& c) {
+                 cordon(c = Case(kraft_broker()).release("4.3.1").retiring_directory(1));
+               }),
         refuses("while the directory is drained",
                 [](Case& c) { cordon(c = full_directory().release("4.3.1")); })}},
       {"retire.still-open",

@@ -1,0 +1,1 @@
+"""Brokers with Kafka's own LocalTieredStorage as their remote storage."""

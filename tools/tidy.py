@@ -1,7 +1,8 @@
-"""Runs clang-tidy on every C++ file that has changed, or whose headers have, since it last passed.
+"""Runs clang-tidy on every group of C++ files in which a file or a header has changed since it passed.
 
 Most of its time goes to the standard headers, so several files are first checked as one text. If
 that text has a finding, or does not compile, each of its files is checked by itself.
+The analyzer's findings depend on the company, so the groups are the same in every run.
 """
 
 import hashlib
@@ -31,7 +32,7 @@ MOST_IN_A_GROUP = 10
 class Source:
     path: Path
     flags: tuple[str, ...]
-    stamp: Path
+    digest: str
 
     @property
     def private_names(self) -> set[str]:
@@ -57,7 +58,7 @@ def sources_of(build: Path) -> Iterator[Source]:
         inputs = [*sorted(with_headers(Path(file), set())), ROOT / ".clang-tidy"]
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
         words = shlex.split(command)
-        yield Source(Path(file), tuple(words[1 : words.index("-o")]), build / "passed" / digest)
+        yield Source(Path(file), tuple(words[1 : words.index("-o")]), digest)
 
 
 def in_groups(sources: list[Source]) -> list[list[Source]]:
@@ -88,7 +89,7 @@ def write_as_one(group: list[Source], build: Path) -> Path:
             includes[f'#include "{header.resolve()}"\n' if header else line] = None
         bodies.append(ANY_INCLUDE.sub("", text))
     top = group[0].path.relative_to(ROOT).parts[0]
-    path = build / "groups" / top / f"{group[0].stamp.name}.cpp"
+    path = build / "groups" / top / f"{group[0].digest}.cpp"
     path.parent.mkdir(parents=True, exist_ok=True)
     if (ROOT / top / ".clang-tidy").exists():
         (path.parent / ".clang-tidy").write_text((ROOT / top / ".clang-tidy").read_text())
@@ -102,25 +103,30 @@ def findings_in(path: Path, flags: tuple[str, ...]) -> str:
     return "" if result.returncode == 0 else result.stdout or result.stderr or "clang-tidy died"
 
 
-def check(group: list[Source], build: Path) -> None:
-    clean = len(group) > 1 and not findings_in(write_as_one(group, build), group[0].flags)
-    for source in group:
-        if findings := "" if clean else findings_in(source.path, source.flags):
+def count_faulty(group: list[Source], build: Path) -> int:
+    digest = hashlib.sha256("".join(source.digest for source in group).encode()).hexdigest()
+    stamp = build / "passed" / digest
+    clean = stamp.exists() or (
+        len(group) > 1 and not findings_in(write_as_one(group, build), group[0].flags)
+    )
+    faulty = 0
+    for source in [] if clean else group:
+        if findings := findings_in(source.path, source.flags):
             print(findings, flush=True)
-        else:
-            source.stamp.touch()
+            faulty += 1
+    if not faulty:
+        stamp.touch()
+    return faulty
 
 
 def main(build: Path) -> int:
     (build / "passed").mkdir(exist_ok=True)
     shutil.rmtree(build / "groups", ignore_errors=True)
     sources = list(sources_of(build))
-    groups = in_groups([source for source in sources if not source.stamp.exists()])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(lambda group: check(group, build), groups))
-    clean = sum(source.stamp.exists() for source in sources)
-    print(f"clang-tidy: {clean} files clean, {len(sources) - clean} with findings")
-    return 0 if clean == len(sources) else 1
+        faulty = sum(pool.map(lambda group: count_faulty(group, build), in_groups(sources)))
+    print(f"clang-tidy: {len(sources) - faulty} files clean, {faulty} with findings")
+    return 1 if faulty else 0
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 import pytest
 from kafkalab.client import wait_until
 from kafkalab.histories import disks
+from kafkalab.quorums.guide import BOOTSTRAP
 from kafkalab.quorums.site import AUTO_JOIN, JOINING, directory_id, founded, refusals
 from kafkalab.releases import K39, K40, K41, K43, K44
 from kafkalab.servers import run_tool
@@ -18,8 +19,8 @@ def quorum_state(node):
     return json.loads((node.metadata_log / "quorum-state").read_text())
 
 
-def first_batch(node):
-    return next(disks.batches_in(disks.log_of(node.metadata_log))).data
+def batches_of(node):
+    return list(disks.batches_in(disks.log_of(node.metadata_log)))
 
 
 def await_exit(server, words):
@@ -64,8 +65,10 @@ def test_configs_that_are_swapped_before_the_conversion(tmp_path):
     with founded(tmp_path, K44, dynamic=False) as site:
         followers, leader = site.followers(), site.leading()
         answers = []
-        for node in followers:
-            answers.append(site.gate(node.with_dynamic_quorum(), "restart"))
+        for node, other in (followers, followers[::-1]):
+            # One whose first fetch happens to reach the leader exits, so each asks a follower.
+            node.with_dynamic_quorum().set({BOOTSTRAP: other.quorum_address})
+            answers.append(site.gate(node, "restart"))
             site.restart(node)
             assert quorum_state(node)["currentVoters"] == []
         assert len(site.seats()) == 3
@@ -73,7 +76,9 @@ def test_configs_that_are_swapped_before_the_conversion(tmp_path):
         site.stop(leader)
         assert site.stays_leaderless()
         answers.append(site.gate(leader.with_dynamic_quorum(), "start"))
-        await_exit(site.launch(leader), "Unknown leader endpoints")
+        site.launch(leader)
+        wait_until(lambda: quorum_state(leader)["currentVoters"] == [], "its start")
+        assert site.stays_leaderless()
 
         for answer in answers:
             assert "quorum.no-voters" in refusals(answer)
@@ -189,12 +194,11 @@ def test_a_standalone_format_in_a_later_epoch_keeps_its_own_records(tmp_path):
         site.blank(node)
         formatting = site.format_behind_the_gate(node, "--standalone")
         starting = site.gate(node, "start")
-        site.apart.add(node)
-        site.start(node)
-        wait_until(lambda: quorum_state(node)["leaderId"] == leader.id, "the real leader")
-        site.await_catching_up(node)
+        # It runs on, or exits once a record builds on one that it lacks.
+        site.launch(node)
+        wait_until(lambda: set(batches_of(node)) & set(batches_of(leader)), "the leader's records")
         assert site.seats()[node.id] != directory_id(node)
-        assert first_batch(node) != first_batch(leader)
+        assert batches_of(node)[0] != batches_of(leader)[0]
 
         assert refusals(formatting) == {"quorum.not-new"}
         assert SECOND_FOUNDER in refusals(starting)

@@ -101,22 +101,23 @@ def test_a_half_finished_replacement_is_reported_until_it_is_done(release, tmp_p
     with founded(tmp_path, release) as site:
         node, other = site.followers()
 
-        def assert_reported():
+        def assert_reported(in_the_checklist):
             site.write()
-            for answer in (site.checklist("restart"), site.gate(site.broker, "ready")):
+            assert in_the_checklist in site.checklist("restart").rules("warn")
+            for answer in (site.gate(other, "stop"), site.gate(site.broker, "ready")):
                 assert answer.finding(UNFINISHED)["subject"] == f"controller {node.id}"
-            assert "quorum.no-majority" in refusals(site.gate(other, "stop"))
-            assert "add-controller" in str(steps_ahead(site.gate(node, "ready")))
+            assert "add-controller" in str(site.gate(node, "ready").report)
 
         lost = site.seats()[node.id]
         site.blank(node)
         site.run_storage_tool(node, JOINING)
         site.apart.add(node)
         site.start(node)
-        assert_reported()
+        assert_reported("quorum.directory-id-mismatch")
+        assert refusals(site.gate(other, "stop")) == {"quorum.no-majority"}
         seat = ("--controller-id", node.id, f"--controller-directory-id={lost}")
         assert site.quorum_tool("remove-controller", *seat).returncode == 0
-        assert_reported()
+        assert_reported(UNFINISHED)
         Guide(site, node).ask("ready")
         assert_finished(site)
 

@@ -143,8 +143,17 @@ void add_unregistered_voters(const Context& c, const MetadataFacts& metadata,
                              const FeaturePlan& plan, Outcome& out) {
   const bool do_register = metadata.metadata_level() >= metadata_level_of("3.7-IV0");
   for (const auto id : quorum_of(c.node, c.cluster).ids()) {
-    if (has(metadata.controllers, id)) continue;
     const auto subject = fmt::format("controller {}", id);
+    if (has(metadata.controllers, id)) {
+      // LeaderState.maybeAppendUpgradedKRaftVersion.
+      if (plan.enables(kraft_version) && is_stopped(c, id)) {
+        out.refuse(
+               subject,
+               "this voter is not running, and the leader makes the quorum dynamic only once it has heard from every voter")
+            .remedy = "bring the other voters back, and ask again";
+      }
+      continue;
+    }
     const auto* node = c.cluster.kafka_node(id);
     if (do_register) {
       out.refuse(subject,

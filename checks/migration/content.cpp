@@ -1,4 +1,5 @@
 // What ZooKeeper holds that the copy to KRaft fails on, changes or leaves behind.
+#include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
@@ -17,8 +18,6 @@ struct Advice {
   Command command = nullptr;
 };
 
-std::string_view last_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 std::string show(const Cluster& cluster, const Example& znode) {
   return znode_command(cluster, "get", znode.path);
 }
@@ -34,7 +33,7 @@ std::string remove_resource(const Cluster& cluster, const Example& znode) {
 std::string remove_topic_setting(const Cluster& /*cluster*/, const Example& znode) {
   return fmt::format(
       R"(kafka-configs.sh --bootstrap-server "$BROKER" --alter --entity-type topics --entity-name {} --delete-config {})",
-      shell_word(last_name(znode.path)), shell_word(znode.detail));
+      shell_word(file_name(znode.path)), shell_word(znode.detail));
 }
 
 /// Kafka's tools reject what they cannot parse, and deleting the znode would cost its sound parts.

@@ -1,6 +1,7 @@
 // Where the migration stands, and its point of no return.
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/command.hpp"
+#include "preflight/view/dry_run.hpp"
 #include "preflight/view/migration.hpp"
 
 namespace preflight {
@@ -50,9 +51,7 @@ constexpr Rule would_finalize_rule{
 };
 
 Outcome missing_flag(const Context& c) {
-  const bool brokers_wait = std::ranges::any_of(c.cluster.nodes(), [](const Node& node) {
-    return node.is_broker() && node.settings.zookeeper_mode;
-  });
+  const bool brokers_wait = zookeeper_mode_broker(c.cluster) != nullptr;
   Outcome out;
   for (const auto* node : c.cluster.controllers()) {
     const bool is_new = node->metadata() == nullptr;

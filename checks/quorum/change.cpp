@@ -15,7 +15,7 @@ bool is_told_on_the_node(const Context& c, const Node& controller, bool has_seat
   const bool is_left_running =
       c.cluster.is_judged_whole() && operation.happens_at_boot() && controller.running;
   return is_judged && !is_left_running &&
-         (operation.retires_node || (has_seat && (operation.starts || operation.follows_a_start)));
+         (operation.retires() || (has_seat && (operation.starts || operation.follows_a_start)));
 }
 
 Outcome unfinished_change(const Context& c) {
@@ -31,7 +31,7 @@ Outcome unfinished_change(const Context& c) {
     out.warn(
         "controller " + controller->name(),
         has_seat
-            ? "it has a new disk, but its seat still belongs to the old one, so the quorum has one vote less than it seems to"
+            ? "its disk is new or lost, and its seat still belongs to the old one, so the quorum has one vote less than it seems to"
             : "it runs as an observer: it was not yet added to the voters, or was removed and not yet stopped");
   }
   return out;

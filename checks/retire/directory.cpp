@@ -16,8 +16,7 @@ bool keeps_partitions(const Context& c) {
 Outcome move_in_flight(const Context& c) {
   Outcome out;
   if (const auto moves = moves_between_directories(c); moves.count > 0) {
-    auto& finding =
-        out.add(Level::refuse, moves, "Kafka serves a -future copy only once it is complete");
+    auto& finding = out.add(Level::refuse, moves, "without this directory the move cannot end");
     finding.retryable = c.node.running;
     if (!c.node.running)
       finding.remedy = "start the broker with its config as it is, and ask again with --wait 3600";

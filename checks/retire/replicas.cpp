@@ -38,11 +38,13 @@ bool advise_moving(const Context& c, const Replicas& replicas, Finding& finding)
         "start to move {} with this command, with BROKER set to the host:port of a running broker. On a busy cluster, add --throttle, and remove that afterwards with --verify",
         counted(static_cast<std::int64_t>(count), "partition")));
   }
-  if (plan.stuck.count > 0 && knows_the_assignment(c)) {
+  auto awaited = plan.awaited;
+  std::erase_if(awaited, [&](std::int32_t id) { return c.cluster.is_absent(std::to_string(id)); });
+  if (!awaited.empty() && knows_the_assignment(c)) {
     advice.push_back(fmt::format(
         "{} cannot move until broker {} runs, so start it once its start gate says go",
         plan.stuck.count == 1 ? plan.stuck.first().path : counted(plan.stuck.count, "partition"),
-        join(plan.awaited, " or ")));
+        join(awaited, " or ")));
   }
   if (plan.underway > 0)
     advice.push_back(fmt::format("a reassignment of {} is running already",
@@ -98,13 +100,21 @@ constexpr Rule replicas_remain_rule{
 bool another_is_catching_up(const Context& c, const Replica& replica) {
   return is_live(c, replica.state->leader) &&
          std::ranges::any_of(replica.state->replicas, [&](std::int32_t id) {
-           return id != c.node.id && is_live(c, id) && !is_leaving(c, id);
+           return id != c.node.id && !has(replica.state->isr, id) && is_live(c, id) &&
+                  !is_leaving(c, id);
          });
 }
 
 bool can_be_read(const Context& c) {
   const auto* dir = retired_directory(c);
   return dir != nullptr ? c.node.serves_from(*dir) : !c.cluster.is_absent(c.node.name());
+}
+
+std::string giving_up_a_broker(const Context& c) {
+  // ZooKeeper's controller finishes no deletion while a replica's broker is down.
+  return c.node.settings.zookeeper_mode
+             ? "start a blank broker with this id: its start gate says what is lost"
+             : "delete the topic, or start a blank broker with this id: its format gate says what is lost";
 }
 
 Outcome last_copy(const Context& c) {
@@ -115,7 +125,7 @@ Outcome last_copy(const Context& c) {
   auto& finding = add(
       out, c, Level::refuse, replicas,
       is_a_directory
-          ? "no other live broker has it in sync. Without this directory it can start again empty, at offset 0"
+          ? "no other live broker has a sound copy in sync. Without this directory it can start again empty, at offset 0"
           : "no live broker that stays has it in sync, so its records would go with this broker");
   finding.irreversible = true;
   if (!can_be_read(c)) {
@@ -124,7 +134,7 @@ Outcome last_copy(const Context& c) {
         is_a_directory ? "disk" : "broker",
         is_a_directory
             ? "waive this rule; the start gate then says what is lost, and in which order to start"
-            : "delete the topic, or start a blank broker with this id: its format gate says what is lost");
+            : giving_up_a_broker(c));
     return out;
   }
   if (is_a_directory && advise_moving(c, replicas, finding)) cordon_first(c, finding);

@@ -1,6 +1,7 @@
 // Whether a quorum or an ensemble can do without this node for good.
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
+#include "preflight/view/brokers.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/voter_change.hpp"
 #include "preflight/view/zookeeper_users.hpp"
@@ -88,6 +89,12 @@ Outcome static_quorum(const Context& c) {
       c.node.config_subject(),
       "the quorum is static, so its voters cannot change: it would go on counting this one, as a voter that is down");
   if (!c.node.kafka.raises_kraft_version) return out;
+  if (std::ranges::any_of(quorum.ids(), [&](std::int32_t id) { return is_stopped(c, id); })) {
+    finding.remedy =
+        "a quorum becomes dynamic only while every voter runs, so start this one, bring the other voters back, and ask again. "
+        "To replace one that is gone, give the new machine the same node.id and address, and ask the format gate there";
+    return out;
+  }
   finding.remedy =
       "to replace it, give the new machine the same node.id and address, and ask the format gate there. "
       "To remove it, first make the quorum dynamic with this command, with BROKER set to the host:port of a running broker. That cannot be undone. Then ask again";

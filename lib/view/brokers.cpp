@@ -47,11 +47,14 @@ bool is_leaving(const Context& c, std::int32_t broker) {
          (c.operation().retires_node && (broker == c.node.id || c.stops_with(name)));
 }
 
+bool is_stopped(const Context& c, std::int32_t id) {
+  const auto* node = c.cluster.kafka_node(id);
+  return c.cluster.is_absent(std::to_string(id)) ||
+         (node != nullptr && !node->running && node->facts.probed.contains(Probe::config));
+}
+
 bool is_live(const Context& c, std::int32_t broker) {
-  const auto* node = c.cluster.kafka_node(broker);
-  if (c.cluster.is_absent(std::to_string(broker)) ||
-      (node != nullptr && !node->running && node->facts.probed.contains(Probe::config)))
-    return false;
+  if (is_stopped(c, broker)) return false;
   const auto* log = registry_in_kraft(c);
   const auto* znodes = registry_in_zookeeper(c);
   return (log != nullptr && has(log->brokers, broker) && !has(log->fenced_brokers, broker)) ||

@@ -2,6 +2,7 @@
 
 #include "preflight/base/wording.hpp"
 #include "preflight/formats/log_dir_files.hpp"
+#include "preflight/view/brokers.hpp"
 #include "preflight/view/readiness.hpp"
 
 namespace preflight {
@@ -18,10 +19,7 @@ DynamicSettings dynamic_settings(const Context& c, const Node& source,
 }  // namespace
 
 bool is_down(const Context& c, std::int32_t broker) {
-  const auto* node = c.cluster.kafka_node(broker);
-  const auto name = std::to_string(broker);
-  return c.cluster.is_absent(name) || c.stops_with(name) ||
-         (node != nullptr && !node->running && node->facts.probed.contains(Probe::config));
+  return is_stopped(c, broker) || c.stops_with(std::to_string(broker));
 }
 
 bool serves_nothing(const Context& c, std::int32_t broker) {

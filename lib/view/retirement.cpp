@@ -1,6 +1,7 @@
 #include "preflight/view/retirement.hpp"
 
 #include "preflight/view/brokers.hpp"
+#include "preflight/view/copies.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/replicas.hpp"
 
@@ -9,6 +10,11 @@ namespace {
 
 bool holds(const Dir& dir, const Replica& replica) {
   return dir.copy_of(replica.topic->name, replica.state->index).has_value();
+}
+
+bool is_recorded_in(const Context& c, const Dir& dir, const Replica& replica) {
+  return dir.identity.directory_id &&
+         assigned_directory(c.node, replica) == dir.identity.directory_id;
 }
 
 }  // namespace
@@ -34,7 +40,14 @@ Replicas replicas_at_stake(const Context& c) {
 }
 
 bool is_last_copy(const Context& c, const Replica& replica) {
-  return live_in_sync(c, replica).empty();
+  // The ISR does not know of damage, and learns of a failed disk only with the next write.
+  return std::ranges::all_of(live_in_sync(c, replica), [&](std::int32_t id) {
+    const auto* broker = c.cluster.kafka_node(id);
+    const auto copy = broker == nullptr
+                          ? std::nullopt
+                          : broker->copy_of(replica.topic->name, replica.state->index);
+    return copy && (copy->dir->has_failed() || damage_to(*broker, replica) != nullptr);
+  });
 }
 
 bool refill_blocks_writes(const Context& c, const Replica& replica) {
@@ -58,13 +71,20 @@ Tally moves_between_directories(const Context& c) {
       if (replica == nullptr) continue;
       if (&dir == retired) {
         // A stopped broker's unfinished copy is lost harmlessly, unless it is to be promoted.
-        const auto assigned = assigned_directory(c.node, *replica);
-        if (c.node.running || (assigned && assigned == dir.identity.directory_id))
+        if (c.node.running || is_recorded_in(c, dir, *replica))
           moves.add(name, "it is being moved into this directory");
       } else if (holds(*retired, *replica)) {
         moves.add(name, "it is being moved to " + dir.facts.path);
       }
     }
+  }
+  for (const auto& replica : c.assigned->replicas) {
+    const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
+    if (copy && !holds(*retired, replica) && is_recorded_in(c, *retired, replica))
+      moves.add(
+          replica.name(),
+          fmt::format("it is in {}, but the controller still has it recorded in this directory",
+                      copy->dir->facts.path));
   }
   return moves;
 }

@@ -125,7 +125,9 @@ std::string position_of_directory(const Context& c, const Dir& dir) {
                                                   : "and nothing can land in it");
   if (replicas.empty()) return fmt::format("a replica is being moved into {}", path);
   return fmt::format("{} {} {}, {}", path,
-                     c.node.serves_from(dir) ? "holds" : "is out of service, and held",
+                     c.node.serves_from(dir) && !dir.unformatted()
+                         ? "holds"
+                         : "is blank or out of service, and held",
                      counted(std::ssize(replicas), "replica"),
                      last == 0 ? "and every one can be refilled from another broker"
                                : fmt::format("of which {} cannot be refilled", last));
@@ -156,7 +158,7 @@ void add_change_of_disk(const Context& c, const Dir& dir, std::vector<Step>& ste
   }
   auto& step = after_a_go(
       steps,
-      "take the directory out of the config. To swap its disk instead, leave the config as it is, " +
+      "take the directory out of the config, if it goes for good. If you only swap its disk, do NOT make the change below: " +
           swap);
   add_edits(c, operations::retire_directory, edits_to_drop(c, dir), step);
   // The gate prints the patch only when that is the next step.

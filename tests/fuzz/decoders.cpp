@@ -263,7 +263,7 @@ void zookeeper_snapshot(std::string_view bytes) {
     MemorySource file(bytes, window_size);
     const auto load = load_zookeeper_snapshot(file, name, tree);
     require(load.candidate || load.damage);
-    use(tree.summary());
+    use(tree.tenants_besides(tree.summary()));
     MemorySource whole(bytes);
     const auto at_once =
         load_zookeeper_snapshot(whole, name, [](const SnapshotZnode& /*znode*/) {});
@@ -277,7 +277,7 @@ void facts(std::string_view bytes) {
   peer.host += "-twin";
   const Evidence evidence{.peers = {node, peer}, .baselines = {node}};
   // One gate for each input keeps the runs short.
-  const Request request{
+  Request request{
       .operation = operations::all.at(crc32c(bytes) % operations::all.size()),
       .target = crc32c(bytes) % 3 == 0 ? std::optional(KafkaVersion{4, 0}) : std::nullopt,
       .feature_change = {.release_version = "4.1"},
@@ -285,8 +285,14 @@ void facts(std::string_view bytes) {
   if (node.kind == NodeKind::directories && !request.operation.starts)
     return;  // No rule would run.
   if (node.kind != NodeKind::kafka &&
-      (request.operation.edits || request.operation.changes_features))
+      (request.operation.edits || request.operation.changes_features ||
+       request.operation.retires_directory))
     return;
+  if (const Node judged(node); request.operation.retires_directory) {
+    if (judged.dirs.empty() || judged.dirs.back().facts.path.empty()) return;
+    request.log_dir = judged.dirs.back().facts.path;
+    request.together = {judged.name()};
+  }
   const auto report = judge_cluster(request, evidence);
   use(render_text(judge_node(request, node, {}), {.width = 80}), render_html(report),
       render_junit(report), render_markdown(report), render_prometheus(report),

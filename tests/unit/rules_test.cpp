@@ -38,10 +38,10 @@ TEST(Rules, EachIdIsAFamilyAndACondition) {
     EXPECT_THAT(std::string(rule.id), testing::MatchesRegex("[a-z]+\\.[a-z]+(-[a-z]+)*"));
     families.insert(rule.family());
   }
-  EXPECT_EQ(families, (RuleIds{"access", "cluster",   "config",   "disk",  "feature",   "host",
-                               "layout", "limits",    "log",      "meta",  "migration", "mount",
-                               "policy", "preflight", "quorum",   "ready", "release",   "replica",
-                               "retire", "space",     "zookeeper"}));
+  EXPECT_EQ(families, (RuleIds{"access", "cluster",   "config", "disk",     "feature",   "host",
+                               "layout", "limits",    "log",    "meta",     "migration", "mount",
+                               "policy", "preflight", "quorum", "ready",    "release",   "replica",
+                               "retire", "space",     "tiered", "zookeeper"}));
 }
 
 TEST(Rules, OnlyThoseAboutTheCallOrTheFactsThemselvesNeedNothing) {

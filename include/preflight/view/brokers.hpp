@@ -12,6 +12,8 @@ namespace preflight {
 
 /// It retires in this call, or is --absent.
 [[nodiscard]] bool is_leaving(const Context& c, std::int32_t broker);
+/// A broker or a controller that is --absent, or whose facts show it stopped.
+[[nodiscard]] bool is_stopped(const Context& c, std::int32_t id);
 /// It is admitted to the cluster, and nothing shows it stopped. One that is to retire may be.
 [[nodiscard]] bool is_live(const Context& c, std::int32_t broker);
 /// All that the cluster knows and that are not leaving, live or not. In order of id.

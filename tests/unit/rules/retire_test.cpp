@@ -93,6 +93,9 @@ RuleTests retire_tests() {
        {every_log()},
        {refuses_irreversible("start to move 1 partition", [](Case& c) { c.assign(1, {1}); }),
         refuses_irreversible("repair the disk", [](Case& c) { fail_directory(c.assign(1, {1})); }),
+        refuses_irreversible(
+            "a sound copy",
+            [](Case& c) { c.assign(1, {1, 2}).peer().directories[1].mount.io_error = true; }),
         refuses_irreversible("orders-1", [](Case& c) { c.evidence.absent = {"2", "3"}; }),
         refuses_irreversible("would go with this broker",
                              [](Case& c) { c = full_broker().in_sync({1}); }),
@@ -147,6 +150,8 @@ RuleTests retire_tests() {
        {every_log(), Probe::contents},
        {refuses("being moved to /data/a/kafka",
                 [](Case& c) { c.content(0).future_replicas = {"orders-1"}; }),
+        refuses("still has it recorded in this directory",
+                [](Case& c) { std::swap(c.content(0).topics, c.content(1).topics); }),
         refuses("being moved into this directory",
                 [](Case& c) { c.content(1).future_replicas = {"orders-0"}; })}},
       {"retire.cordon-remains",

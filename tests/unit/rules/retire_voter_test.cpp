@@ -67,8 +67,12 @@ RuleTests retire_voter_tests() {
        {Probe::config},
        {refuses("the quorum is static",
                 [](Case& c) { c = Case(controller(), operations::retire); }),
+        refuses("only while every voter runs",
+                [](Case& c) { c = Case(controller(), operations::retire).release("4.1.1"); }),
         refuses("make the quorum dynamic with this command",
-                [](Case& c) { c = Case(controller(), operations::retire).release("4.1.1"); })}},
+                [](Case& c) {
+                  c = Case(running(controller()), operations::retire).release("4.1.1");
+                })}},
       {"retire.would-rejoin",
        among(3).release("4.2.1"),
        {Probe::config},

@@ -77,7 +77,7 @@ def test_a_healthy_broker_gets_a_quiet_go(lab):
         kafka("produce", site.broker.address, ARCHIVE, 0, RECORDS, 10)
         kafka("trim", site.broker.address, ORDERS, 0, 50)
         assert not [each for each in site.ask("restart").rules() if each.startswith("tiered.")]
-        for end in (site.kill, site.stop):
+        for end in (site.stop, site.kill):
             site.start(site.broker)
             end(site.broker)
             answer = site.ask("start", "--deep", "--baseline", baseline)
@@ -115,7 +115,7 @@ def test_lost_leader_epochs(lab, fault):
         assert_go(site)
         site.assert_whole()
         # The last of them is of records that are only local.
-        assert checkpoint.read_text().splitlines()[2:-1] == before
+        assert checkpoint.read_text().splitlines()[2:4] == before
 
 
 def test_malformed_checkpoints(lab):

@@ -10,7 +10,7 @@ from ..client import ask as kafka
 from ..client import wait_until
 from ..cluster import take_facts
 from ..gate import ask_node
-from ..world import RECORDS, TOPIC_SETTINGS, World
+from ..world import RECORDS, World
 from .plug_in import CLASS, jar_of
 
 FLAG = "remote.log.storage.system.enable"
@@ -64,23 +64,32 @@ class Site(World):
         }
 
     def seed(self):
-        """With a restart, so that the records are of two leader epochs."""
+        """The records are of two leader epochs."""
         self.remote.mkdir()
         for node in self.nodes if self.zookeeper is None else ():
             self.format(node)
         self.start(*self.nodes)
         server, replicas = self.broker.address, ",".join(str(each.id) for each in self.brokers)
         for topic, retention in LOCAL_RETENTION.items():
-            settings = (*TOPIC_SETTINGS, "remote.storage.enable=true", retention)
-            wait_until(lambda t=topic, s=settings: kafka("create", server, t, replicas, *s), topic)
+            self.create_topic(topic, replicas, "remote.storage.enable=true", retention)
             kafka("produce", server, topic, 0, 0, FIRST_EPOCH)
-        self.stop(self.broker)
-        self.start(self.broker)
+        self.begin_an_epoch(replicas)
         for topic in LOCAL_RETENTION:
             kafka("produce", server, topic, 0, FIRST_EPOCH, RECORDS - FIRST_EPOCH)
         wait_until(self.is_offloaded, "the local retention")
         self.await_sync()
         self.stop(*reversed(self.nodes))
+
+    def begin_an_epoch(self, replicas):
+        if self.zookeeper is None:
+            self.stop(self.broker)
+            self.start(self.broker)
+            return
+        # A broker that is its own controller keeps its leader epochs through a restart.
+        for topic in LOCAL_RETENTION:
+            kafka("reassign", self.broker.address, topic, 0, replicas)
+            epochs = self.broker.partition(f"{topic}-0") / EPOCHS
+            wait_until(lambda path=epochs: f" {FIRST_EPOCH}\n" in path.read_text(), "an epoch")
 
     def is_offloaded(self):
         return len(self.remote_files(ORDERS)) == 2 and all(

@@ -103,8 +103,6 @@ def test_a_dropped_directory_takes_a_sole_replica_with_it(release, zookeeper, tm
         yard.await_absence(broker)
         yard.go(broker, "start")
         yard.start(broker)
-        if release == K39 and not zookeeper:
-            yard.restart(broker)
         yard.ledger.assert_whole()
 
 

@@ -95,7 +95,7 @@ constexpr Rule replaces_last_copy_rule{
     .summary = "a blank broker replaces a replica that Kafka can elect",
     .why = "It becomes the leader with nothing, and the other replicas cut their copies to match.",
     .remedy =
-        "bring the old disks back; if they are lost for good, accept the loss with a waiver, for the format and again for the first start. If a partition then has no leader, restart the broker once more",
+        "bring the old disks back; if they are lost for good, accept the loss with a waiver for the format, and another for the rule that the first start gate names. If a partition then has no leader, restart the broker once more",
     .cause = Cause::identity,
 };
 

@@ -37,7 +37,7 @@ void judge_dynamic(const Context& c, const Cordon& cordon, Outcome& out) {
   finding.irreversible = is_certain && !cordon.other_settings.empty();
   finding.remedy =
       is_certain
-          ? "lift the cordon with this command, with its variable set to the host:port of a running node of that kind, and ask again with new facts. If no controller runs, put the directory back into log.dirs until one does"
+          ? "lift the cordon with this command, with BROKER or CONTROLLER set to the host:port of a running broker or controller, and ask again with new facts. If no controller runs, put the directory back into log.dirs until one does"
           : "pass a running controller's facts with --host or --peer, to show whether the cordon was lifted since";
   if (is_certain) finding.command = cordon_command(c, paths);
 }

@@ -83,7 +83,7 @@ Outcome directory_id_mismatch(const Context& c) {
           id ? id->text() : "not set", seat->directory_id));
   if (is_needed) return out;
   finding.remedy =
-      std::string(c.node.running ? "" : "start it, and ") +
+      std::string(c.node.running ? "" : "do not run the command yet: start it, and ") +
       "wait until it has caught up as an observer. Then, while all other voters run, give it its seat back with this command; "
       "set CONTROLLER to the host:port of another controller. Never copy the old id to a new disk";
   finding.command = take_seat_command(c.node, quorum);

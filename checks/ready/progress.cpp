@@ -245,8 +245,11 @@ Outcome not_voting(const Context& c) {
                "the quorum has this node id with the directory id {}, which is not this node's, so it is only an observer",
                seat->directory_id))
         .retryable = !lag_of_controller(c).empty() || joins_by_itself(c.node);
-    if (auto& finding = out.findings.back(); !finding.retryable)
+    if (auto& finding = out.findings.back(); !finding.retryable) {
+      finding.remedy =
+          "it has caught up. While all other voters run, remove the old voter and add this one with this command; set CONTROLLER to the host:port of another controller";
       finding.command = take_seat_command(c.node, quorum);
+    }
   }
   return out;
 }
@@ -261,7 +264,7 @@ constexpr Rule not_voting_rule{
     .why =
         "It follows the metadata log, but a dynamic quorum counts a vote only from the directory id that it has recorded.",
     .remedy =
-        "once it has caught up, and while all other voters run, remove the old voter and add this one. This gate then prints the command; set CONTROLLER to the host:port of another controller",
+        "ask again with --wait 600. Once it has caught up, this gate prints the command that gives it its seat, unless it takes that by itself",
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ constexpr Rule move_in_flight_rule{
     .when = before_retiring_a_directory,
     .applies = keeps_partitions,
     .needs = {Need::assignment},
-    .draws_on = {Probe::contents},
+    .draws_on = {Probe::contents, Probe::identity, Probe::metadata},
     .check = move_in_flight,
     .summary = "a replica is still being moved out of the directory, or into it",
     .why =
@@ -81,7 +81,7 @@ constexpr Rule cordon_remains_rule{
     .why =
         "Every entry must be in log.dirs. A broker that finds another one starts all the same, but ignores its own dynamic settings, and at times the cluster's defaults too.",
     .remedy =
-        "lift the cordon with this command, with its variable set to the host:port of a running node of that kind. Then ask again, with new facts",
+        "lift the cordon with this command, with BROKER or CONTROLLER set to the host:port of a running broker or controller. Then ask again, with new facts",
 };
 
 Outcome still_open(const Context& c) {

@@ -27,6 +27,44 @@ Finding& add(Outcome& out, const Context& c, Level level, const Replicas& replic
                  fmt::format("{}{}", consequence, according_to(c, *c.assigned->source)));
 }
 
+/// Deleting the topic would cost its other partitions too.
+std::string giving_up_a_broker(const Context& c) {
+  return fmt::format(
+      "start a blank broker with this id, so that the partition starts again empty and can be moved: its {} gate says what is lost",
+      c.node.settings.zookeeper_mode ? "start" : "format");
+}
+
+/// Gives whether those partitions come free by themselves.
+bool advise_on_stuck(const Context& c, const Evacuation& plan, Strings& advice) {
+  if (plan.stuck.count == 0) return true;
+  const auto which =
+      plan.stuck.count == 1 ? plan.stuck.first().path : counted(plan.stuck.count, "partition");
+  Ids to_start;
+  bool any_is_gone = false;
+  for (const auto id : plan.awaited) {
+    const auto* node = c.cluster.kafka_node(id);
+    if (c.cluster.is_absent(std::to_string(id))) {
+      any_is_gone = true;
+    } else if (!is_live(c, id) && (node == nullptr || !node->running)) {
+      to_start.push_back(id);
+    }
+  }
+  if (!to_start.empty()) {
+    advice.push_back(
+        fmt::format("{} cannot move until broker {} runs, so start it once its start gate says go",
+                    which, join(to_start, " or ")));
+  } else if (any_is_gone) {
+    advice.push_back(fmt::format(
+        "{} cannot move without a leader. If the broker that had the records cannot be repaired, {}",
+        which, giving_up_a_broker(c)));
+  } else {
+    advice.push_back(fmt::format(
+        "{} can move once Kafka has admitted the running brokers, and elected a leader among them",
+        which));
+  }
+  return to_start.empty() && !any_is_gone;
+}
+
 /// What to do next so that these replicas move away. Gives false where nothing can be done here.
 bool advise_moving(const Context& c, const Replicas& replicas, Finding& finding) {
   const auto plan = plan_evacuation(c, replicas);
@@ -38,18 +76,12 @@ bool advise_moving(const Context& c, const Replicas& replicas, Finding& finding)
         "start to move {} with this command, with BROKER set to the host:port of a running broker. On a busy cluster, add --throttle, and remove that afterwards with --verify",
         counted(static_cast<std::int64_t>(count), "partition")));
   }
-  auto awaited = plan.awaited;
-  std::erase_if(awaited, [&](std::int32_t id) { return c.cluster.is_absent(std::to_string(id)); });
-  if (!awaited.empty() && knows_the_assignment(c)) {
-    advice.push_back(fmt::format(
-        "{} cannot move until broker {} runs, so start it once its start gate says go",
-        plan.stuck.count == 1 ? plan.stuck.first().path : counted(plan.stuck.count, "partition"),
-        join(awaited, " or ")));
-  }
+  const bool comes_by_waiting = knows_the_assignment(c) && advise_on_stuck(c, plan, advice);
   if (plan.underway > 0)
-    advice.push_back(fmt::format("a reassignment of {} is running already",
+    advice.push_back(fmt::format("wait for the reassignment of {} that is running already",
                                  counted(plan.underway, "partition")));
-  finding.retryable = plan.underway == std::ssize(replicas);
+  finding.retryable =
+      plan.underway + (comes_by_waiting ? plan.stuck.count : 0) == std::ssize(replicas);
   if (!advice.empty())
     finding.remedy = join(advice, "; ") + (finding.retryable ? ". Ask again with --wait 3600"
                                                              : ". Then ask again, with new facts");
@@ -110,13 +142,6 @@ bool can_be_read(const Context& c) {
   return dir != nullptr ? c.node.serves_from(*dir) : !c.cluster.is_absent(c.node.name());
 }
 
-std::string giving_up_a_broker(const Context& c) {
-  // ZooKeeper's controller finishes no deletion while a replica's broker is down.
-  return c.node.settings.zookeeper_mode
-             ? "start a blank broker with this id: its start gate says what is lost"
-             : "delete the topic, or start a blank broker with this id: its format gate says what is lost";
-}
-
 Outcome last_copy(const Context& c) {
   const auto replicas = at_stake_where(c, is_last_copy);
   Outcome out = resting_on(Need::whole_assignment);
@@ -133,7 +158,7 @@ Outcome last_copy(const Context& c) {
         "start every other broker that has a replica of it, and ask again. If there is none, repair the {}. If that is lost for good, {}",
         is_a_directory ? "disk" : "broker",
         is_a_directory
-            ? "waive this rule; the start gate then says what is lost, and in which order to start"
+            ? "waive this rule, and ask the start gate before any start: it says what is lost, and how to save a tiered topic's remote segments"
             : giving_up_a_broker(c));
     return out;
   }
@@ -149,7 +174,8 @@ constexpr Rule last_copy_rule{
     .when = before_a_retirement,
     .applies = is_a_broker,
     .needs = {Need::assignment},
-    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents},
+    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents,
+                       Probe::mount, Probe::logs},
     .check = last_copy,
     .summary = "the broker or the directory has a partition's only in-sync copy",
     .why =

@@ -65,6 +65,9 @@ class Planner {
     const bool has_leader = is_live(c_, replica.state->leader);
     if (!has_leader) {
       down = replica.state->complete_copies_besides(std::nullopt);
+      // The controller is about to elect one of those.
+      if (std::ranges::any_of(down, [&](auto id) { return is_live(c_, id); }))
+        std::erase_if(down, [&](auto id) { return !is_live(c_, id); });
       if (down.empty())
         down = {replica.state->last_leader >= 0 ? replica.state->last_leader : *c_.node.id};
     }
@@ -139,6 +142,8 @@ class Planner {
     for (auto& id : brokers) {
       if (!must_go(id)) continue;
       auto* target = best_target(brokers, racks, bytes);
+      // A broker that was being added may be the only one that can take it.
+      if (target == nullptr && id != c_.node.id && !is_leaving(c_, id)) return await(replica, {id});
       if (target == nullptr)
         return plan_.homeless.add(replica.name(), "it has " + counted(count, "replica"));
       if (!target->is_live) return await(replica, {target->id});

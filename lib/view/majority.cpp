@@ -82,6 +82,13 @@ Standing standing_of(const Context& c, const Quorum& quorum, std::int32_t id) {
                                                                      : Standing::sound;
 }
 
+/// Such a voter of a static quorum still grants votes, but never stands for election.
+bool has_lost_its_voter_list(const Quorum& quorum, const Node* voter) {
+  const auto* log = voter == nullptr ? nullptr : voter->metadata();
+  return !quorum.is_dynamic() && log != nullptr && voter->voters().empty() && log->quorum_state &&
+         log->quorum_state->voters.empty();
+}
+
 class OtherVoters {
  public:
   OtherVoters(const Context& c, const Quorum& quorum) : c_(c), quorum_(quorum) {
@@ -181,7 +188,15 @@ Majority majority_without(const Context& c) {
   const auto carries = [&](Set<Standing> standings, bool with_this_node = false) {
     return quorum.is_carried_by(others.ids(standings, with_this_node));
   };
-  auto majority = others.weigh([&](Set<Standing> standings) { return carries(standings); });
+  const auto can_lead = [&](std::int32_t id) {
+    return !has_lost_its_voter_list(quorum, quorum.node_of(id, c.cluster));
+  };
+  auto majority = others.weigh([&](Set<Standing> standings) {
+    return carries(standings) && std::ranges::any_of(others.ids(standings), can_lead);
+  });
+  if (!majority.sound.empty() && std::ranges::none_of(majority.sound, can_lead))
+    majority.account +=
+        "; but none of those that are caught up has controller.quorum.voters, so none can lead";
   if (quorum.voters.empty()) return majority;
   using enum Standing;
   majority.is_down = !carries({sound, behind, unseen, unread, damaged, stopping}, true);

@@ -198,7 +198,9 @@ std::string Node::role() const {
 }
 
 std::string Node::config_subject() const {
-  return facts.config.path.empty() ? "the config" : facts.config.path;
+  if (!facts.config.path.empty()) return facts.config.path;
+  // Such as a stand-in for a dead machine.
+  return all_dirs.empty() && id ? "node " + name() : "the config";
 }
 
 }  // namespace preflight

@@ -108,6 +108,9 @@ Procedure of_kafka_node(const Context& c) {
         fmt::format("take its address out of {} on the other nodes, before their next restart",
                     bootstrap_servers_key));
   }
+  after_a_go(
+      steps,
+      "take it out of your list of hosts and facts files, so that no gate takes it for a node to start");
   return {position_of_node(c, quorum), std::move(steps)};
 }
 

@@ -53,7 +53,7 @@ def assert_no_remote_reads(site, logged):
     server = site.launch(site.broker)
     wait_until(lambda: logged in server.log(), logged)
     if site.release.line >= (4, 0):
-        wait_until(lambda: "[KafkaApi-1] Shutdown complete" in server.log(), "the broker's stop")
+        wait_until(lambda: "Stopping the server as it failed" in server.log(), "the broker's stop")
     else:
         server.wait_for()
         assert site.read(ARCHIVE) == 0

@@ -61,6 +61,13 @@ RuleTests quorum_tests() {
                   c.peer().directories[0].scan.add(
                       {.store = Store::metadata_log, .effect = Effect::fails});
                 }),
+        refuses("none can lead",
+                [](Case& c) {
+                  for (auto& voter : c.evidence.peers) {
+                    voter.config.values.erase("controller.quorum.voters");
+                    voter.metadata->quorum_state->voters.clear();
+                  }
+                }),
         refuses("102 is gone",
                 [](Case& c) {
                   c.evidence.peers.pop_back();

@@ -216,7 +216,7 @@ RuleTests feature_tests() {
                   register_with_3_9(c, {4}, {});
                   c.metadata().fenced_brokers = {4};
                 }),
-        refuses("first reassign its replicas",
+        refuses("first move its replicas",
                 [](Case& c) {
                   register_with_3_9(c, {3}, {});
                   c.metadata().fenced_brokers = {3};

@@ -77,6 +77,9 @@ RuleTests retire_tests() {
                   c.assign(0, {1, 2, 3}).peer().service.pid.reset();
                   for (auto& dir : c.peer().directories) dir.kafka.lock = LockState::free;
                 }),
+        refuses("elected a leader among them", [](Case& c) { c.assign(0, {1, 2, 3}).led_by(-1); }),
+        refuses("start a blank broker with this id",
+                [](Case& c) { c.assign(0, {1}).evidence.absent = {"1"}; }),
         refuses("is running already",
                 [](Case& c) {
                   c.assign(0, {2, 3, 4, 1}).each_log([](MetadataFacts& log) {

@@ -14,9 +14,17 @@ bool keeps_partitions(const Context& c) {
 }
 
 Outcome move_in_flight(const Context& c) {
+  std::map<Level, Tally> moves;
+  for (const auto& [replica, detail] : moves_between_directories(c))
+    moves[refuse_if(is_last_copy(c, *replica) || refill_blocks_writes(c, *replica))].add(
+        replica->name(), detail);
   Outcome out;
-  if (const auto moves = moves_between_directories(c); moves.count > 0) {
-    auto& finding = out.add(Level::refuse, moves, "without this directory the move cannot end");
+  for (const auto& [level, partitions] : moves) {
+    auto& finding = out.add(
+        level, partitions,
+        blocks(level)
+            ? "without this directory the move cannot end"
+            : "without this directory the move cannot end, and the replica may have to be fetched from another broker");
     finding.retryable = c.node.running;
     if (!c.node.running)
       finding.remedy = "start the broker with its config as it is, and ask again with --wait 3600";
@@ -33,7 +41,7 @@ constexpr Rule move_in_flight_rule{
     .check = move_in_flight,
     .summary = "a replica is still being moved out of the directory, or into it",
     .why =
-        "If the source goes first, the broker does not promote the unfinished copy. It makes an empty log beside it.",
+        "If the source goes first, the broker does not promote the unfinished copy. It makes an empty log beside it, which is harmless only if enough other replicas are in sync.",
     .remedy = "wait until the move has ended: ask again with --wait 3600",
     .supersedes = {"retire.last-copy", "retire.below-min-isr", "retire.must-refill"},
 };
@@ -58,7 +66,7 @@ Outcome cordon_is_left(const Context& c) {
   if (c.node.running && !replicas_at_stake(c).empty() && c.node.serves_from(dir)) {
     finding.remedy =
         "leave the cordon while the directory is drained, and ask again when it is empty";
-    finding.retryable = moves_between_directories(c).count > 0;
+    finding.retryable = !moves_between_directories(c).empty();
   } else if (c.node.running && !c.node.settings.controller) {
     finding.remedy =
         "stop the broker first, so that nothing lands in the directory, and ask again for the command that lifts the cordon";

@@ -61,9 +61,9 @@ bool refill_blocks_writes(const Context& c, const Replica& replica) {
          std::min(min_insync(c, replica, others.front()), std::ssize(replica.state->replicas));
 }
 
-Tally moves_between_directories(const Context& c) {
+std::vector<DirectoryMove> moves_between_directories(const Context& c) {
   const auto* retired = retired_directory(c);
-  Tally moves;
+  std::vector<DirectoryMove> moves;
   if (retired == nullptr || !c.node.serves_from(*retired)) return moves;
   for (const auto& dir : c.node.dirs) {
     for (const auto& name : c.node.serves_from(dir) ? dir.facts.kafka.future_replicas : Strings()) {
@@ -72,19 +72,19 @@ Tally moves_between_directories(const Context& c) {
       if (&dir == retired) {
         // A stopped broker's unfinished copy is lost harmlessly, unless it is to be promoted.
         if (c.node.running || is_recorded_in(c, dir, *replica))
-          moves.add(name, "it is being moved into this directory");
+          moves.push_back({replica, "it is being moved into this directory"});
       } else if (holds(*retired, *replica)) {
-        moves.add(name, "it is being moved to " + dir.facts.path);
+        moves.push_back({replica, "it is being moved to " + dir.facts.path});
       }
     }
   }
   for (const auto& replica : c.assigned->replicas) {
     const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
     if (copy && !holds(*retired, replica) && is_recorded_in(c, *retired, replica))
-      moves.add(
-          replica.name(),
-          fmt::format("it is in {}, but the controller still has it recorded in this directory",
-                      copy->dir->facts.path));
+      moves.push_back(
+          {&replica,
+           fmt::format("it is in {}, but the controller still has it recorded in this directory",
+                       copy->dir->facts.path)});
   }
   return moves;
 }

@@ -122,7 +122,7 @@ std::string position_of_directory(const Context& c, const Dir& dir) {
   if (!dir.facts.use.partitions) return path + " holds no partitions";
   if (!knows_the_assignment(c))
     return fmt::format("the partitions of {} are not known as they are now", path);
-  if (replicas.empty() && moves_between_directories(c).count == 0)
+  if (replicas.empty() && moves_between_directories(c).empty())
     return fmt::format("{} is empty, {}", path,
                        is_open_to_new_replicas(c) ? "but new replicas can still land in it"
                                                   : "and nothing can land in it");

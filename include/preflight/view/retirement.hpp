@@ -19,8 +19,13 @@ using Replicas = std::vector<const Replica*>;
 [[nodiscard]] bool is_last_copy(const Context& c, const Replica& replica);
 /// While this replica of a working directory is refilled, acks=all writes would fail.
 [[nodiscard]] bool refill_blocks_writes(const Context& c, const Replica& replica);
+struct DirectoryMove {
+  const Replica* replica = nullptr;
+  /// Where it is going, for a message.
+  std::string detail;
+};
 /// The partitions that the broker is moving out of that directory, or into it.
-[[nodiscard]] Tally moves_between_directories(const Context& c);
+[[nodiscard]] std::vector<DirectoryMove> moves_between_directories(const Context& c);
 /// The broker runs, and may still put a new replica into that directory.
 [[nodiscard]] bool is_open_to_new_replicas(const Context& c);
 /// The dynamic cordoned.log.dirs names that directory.

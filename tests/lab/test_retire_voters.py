@@ -56,7 +56,6 @@ def test_a_controller_is_added_and_takes_over_from_the_leader(release, tmp_path)
 
         Guide(site, old).ask("retire")
         assert not site.runs(old)
-        site.controllers.remove(old)
         site.write()
         assert_left_behind(site, old)
         assert_finished(site)
@@ -79,7 +78,6 @@ def test_a_dead_controller_is_replaced(release, tmp_path):
 
         bring_in(site, site.new_controller(103))
         Guide(site, dead, host=site.broker).follow(question)
-        site.dead.clear()
         site.write()
         assert_left_behind(site, dead)
         assert_finished(site)
@@ -141,6 +139,5 @@ def test_a_static_quorum_becomes_dynamic_and_changes_a_voter(release, tmp_path):
 
         bring_in(site, site.new_controller(103))
         Guide(site, old).ask("retire")
-        site.controllers.remove(old)
         assert site.seats() == {each.id: directory_id(each) for each in site.controllers}
         assert_finished(site)

@@ -77,6 +77,8 @@ class Guide:
             self.start()
         elif action.startswith("stop this node"):
             site.stop(node)
+        elif action.startswith("take it out of your list of hosts"):
+            (site.dead if node in site.dead else site.controllers).remove(node)
         elif action.startswith(f"add its address to {BOOTSTRAP}"):
             self.edit_addresses(lambda known: [*known, node.quorum_address])
         elif action.startswith(f"take its address out of {BOOTSTRAP}"):

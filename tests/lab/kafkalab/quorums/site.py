@@ -74,7 +74,9 @@ class Site(Stage):
         for node in self.controllers:
             self.run_storage_tool(node.set(settings or {}), *founding)
         self.run_storage_tool(self.broker)
-        self.start(*self.controllers[: self.layout.voters - late], self.broker)
+        self.start(*self.controllers[: self.layout.voters - late])
+        # A broker that starts during the first election may never register.
+        self.start(self.broker)
         self.write()
 
     def new_controller(self, number):

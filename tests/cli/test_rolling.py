@@ -168,7 +168,7 @@ def test_the_verdict_says_what_it_is_about(racked):
 @pytest.mark.parametrize(
     ("words", "message"),
     [("stop --nodes=1,7", "no facts of a node 7"), ("stop --rack=eu-2", "the racks are eu-1"),
-     ("stop --nodes=,", "is empty"), ("start --nodes=1", "only stop and restart")],
+     ("stop --nodes=,", "is empty"), ("start --nodes=1", "only stop, restart")],
 )  # fmt: skip
 def test_nodes_that_cannot_be_meant(racked, words, message):
     result = run("cluster", *words.split(), racked)

@@ -68,6 +68,8 @@ constexpr auto boundaries = std::to_array<Boundary>({
     {&T::writes_offsets_in_version_4, "4.0", "4.1.0"},
     {&T::finalizes_by_release, "3.9", "4.0.0"},
     {&T::raises_kraft_version, "4.0", "4.1.0"},
+    {&T::has_auto_join, "4.1", "4.2.0"},
+    {&T::has_cordons, "4.2", "4.3.0"},
     {&T::formats_with_release_version, "3.2", "3.3.0"},
     {&T::formats_with_scram, "3.4", "3.5.0"},
     {&T::formats_with_features, "3.7", "3.8.0"},

@@ -101,19 +101,22 @@ class World(contextlib.ExitStack):
         for each in node.dirs:
             shutil.rmtree(each, ignore_errors=True)
 
-    def seed_records(self, replicas="1 1 1", *settings):
+    def create_topic(self, topic, replicas, *settings):
         server = self.brokers[0].address
 
         def created():
             try:
-                return ask("create", server, TOPIC, replicas, *TOPIC_SETTINGS, *settings)
+                return ask("create", server, topic, replicas, *TOPIC_SETTINGS, *settings)
             except ClientError as error:
                 # On a busy machine, a request that timed out may have taken effect.
                 return "TopicExistsException" in str(error)
 
-        wait_until(created, TOPIC)
+        wait_until(created, topic)
+
+    def seed_records(self, replicas="1 1 1", *settings):
+        self.create_topic(TOPIC, replicas, *settings)
         for partition in range(PARTITIONS):
-            ask("produce", server, TOPIC, partition, 0, RECORDS)
+            ask("produce", self.brokers[0].address, TOPIC, partition, 0, RECORDS)
 
     def missing_records(self, append=False):
         """How many seeded records do not come back; with `append`, a new one must too."""

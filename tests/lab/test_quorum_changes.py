@@ -5,7 +5,6 @@ import json
 import pytest
 from kafkalab.client import wait_until
 from kafkalab.histories import disks
-from kafkalab.quorums.guide import BOOTSTRAP
 from kafkalab.quorums.site import AUTO_JOIN, JOINING, directory_id, founded, refusals
 from kafkalab.releases import K39, K40, K41, K43, K44
 from kafkalab.servers import run_tool
@@ -65,11 +64,13 @@ def test_configs_that_are_swapped_before_the_conversion(tmp_path):
     with founded(tmp_path, K44, dynamic=False) as site:
         followers, leader = site.followers(), site.leading()
         answers = []
-        for node, other in (followers, followers[::-1]):
-            # One whose first fetch happens to reach the leader exits, so each asks a follower.
-            node.with_dynamic_quorum().set({BOOTSTRAP: other.quorum_address})
-            answers.append(site.gate(node, "restart"))
-            site.restart(node)
+        for node in followers:
+            answers.append(site.gate(node.with_dynamic_quorum(), "restart"))
+            site.stop(node)
+            # What it remembers of the last election can make it exit instead.
+            (node.metadata_log / "quorum-state").unlink()
+            site.start(node)
+            site.await_catching_up(node)
             assert quorum_state(node)["currentVoters"] == []
         assert len(site.seats()) == 3
         stopping = site.gate(leader, "stop")

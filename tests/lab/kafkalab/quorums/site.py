@@ -75,7 +75,6 @@ class Site(Stage):
             self.run_storage_tool(node.set(settings or {}), *founding)
         self.run_storage_tool(self.broker)
         self.start(*self.controllers[: self.layout.voters - late])
-        # A broker that starts during the first election may never register.
         self.start(self.broker)
         self.write()
 

@@ -5,7 +5,7 @@ import os
 from . import plan
 from .changes import plan as changes
 
-SEEDS = int(os.environ.get("KAFKA_PREFLIGHT_LAB_HISTORIES", "350"))
+SEEDS = int(os.environ.get("KAFKA_PREFLIGHT_LAB_HISTORIES", "400"))
 FIRST_WITH_A_CHANGE = 350
 
 

@@ -30,6 +30,10 @@ def start_the_other_brokers(errand, finding, words):
     return start_all(errand, [each for each in errand.stage.brokers if each is not errand.node])
 
 
+def start_the_voters(errand, finding, words):
+    return start_all(errand, errand.stage.controllers)
+
+
 def stop_it(errand, finding, words):
     errand.play.stop_with_leave(errand.node)
     return True
@@ -92,17 +96,9 @@ def pin_the_metadata_log(errand, finding, words):
     return node.set({"metadata.log.dir": node.partition(METADATA).parent})
 
 
-def delete_the_topics(errand, finding, words):
-    play = errand.play
-    play.witness.give_up_what_no_copy_has_whole()
-    for subject in (finding["subject"], *finding["also"]):
-        name = subject.removesuffix("-0")
-        kept = {(name, each) for each in play.witness.acknowledged.pop(name, ())}
-        harm = [f"{name}: deleted, though a copy has records"] * bool(kept - play.witness.given_up)
-        play.steps.append({"did": f"the deletion of {name}", "harm": harm})
-        errand.stage.delete(name)
-    play.witness.write()
-    return True
+def start_it_blank(errand, finding, words):
+    errand.stage.absent.discard(errand.node.id)
+    return start_it(errand, finding, words)
 
 
 def accept(errand, finding, words):
@@ -118,6 +114,7 @@ STEPS = (
     (r"with --wait 3600", wait),
     (r"start the broker with its config as it is|keep the broker running, or start it", start_it),
     (r"start every other broker|bring the other replicas back", start_the_other_brokers),
+    (r"start this one, bring the other voters back", start_the_voters),
     (r"add a broker first", add_a_broker),
     (r"add another controller first", add_a_controller),
     (r"give the new machine the same node\.id", give_its_id_to_a_new_machine),
@@ -125,7 +122,7 @@ STEPS = (
     (r"set metadata\.log\.dir to the directory that holds the current log", pin_the_metadata_log),
     (r"stop the broker first", stop_it),
     (r"move the partition out of this directory|while the directory is drained", drain_it),
-    (r"lost for good, delete the topic", delete_the_topics),
+    (r"start a blank broker with this id", start_it_blank),
     (r"lost for good, waive this rule", accept),
 )
 

@@ -71,11 +71,6 @@ class ChangingStage(Stage):
         """Unlike Kafka's tools, the Admin API takes changes that name a broker which is down."""
         return self.host(command, self.live(self.brokers)[0].address, *words)
 
-    def delete(self, name):
-        self.run_printed(f'kafka-topics.sh --bootstrap-server "$BROKER" --delete --topic {name}')
-        del self.topics[name]
-        wait_until(lambda: self.settle() or name not in self.partitions, "the deletion", 20)
-
     def throttle(self, broker):
         self.admin("set-for-broker", broker.id, THROTTLE, 1)
         self.throttled = broker

@@ -9,6 +9,7 @@ from ..remedies import Unfollowable
 from .stage import topics_in
 
 NAMING_KEYS = ("cordoned.log.dirs", "metadata.log.dir")
+DONE_ANYWAY = r"(if it [^,]*, )?ask |wait until |keep its config|take it out of your list of hosts"
 
 
 def steps_of(report):
@@ -54,9 +55,7 @@ class Errand:
                 apply_edits(node, step)
         elif words := re.match(r"(add|take) its address (?:to|out of) (\S+)", action):
             self.list_its_address(words[2], is_listed=words[1] == "add")
-        elif not commands and not re.match(
-            r"(if it [^,]*, )?ask |wait until |keep its config", action
-        ):
+        elif not commands and not re.match(DONE_ANYWAY, action):
             raise Unfollowable(action)
         for command in commands:
             self.run(command)

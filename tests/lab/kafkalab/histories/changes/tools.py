@@ -28,7 +28,7 @@ forward() {
 
 
 def hosted_tools(release):
-    wanted = ("storage", "cluster", "features", "metadata-quorum", "leader-election", "topics")
+    wanted = ("storage", "cluster", "features", "metadata-quorum", "leader-election")
     classes = release.main_classes()
     return moved_tools(release) | {f"kafka-{name}": classes[f"kafka-{name}"] for name in wanted}
 

@@ -44,6 +44,9 @@ class Guide:
         if blocking and (not steps or steps[0]["action"].startswith(MEND)):
             assert any(f["retryable"] for f in blocking), f"it does not say what to do: {answer}"
             return False
+        # Only a warning where the replica can be refilled, but a drain is to keep every copy.
+        if self.drains and "retire.move-in-flight" in answer.rules("warn"):
+            return False
         for step in steps:
             print(f"{self.node.name}: {step['action']}")
             if step["action"].startswith("ask this gate"):
@@ -86,6 +89,10 @@ class Guide:
             self.start()
         elif action.startswith("wait until it is in service"):
             self.ask("ready")
+        elif action.startswith("take it out of your list of hosts"):
+            assert self.node.name not in self.yard.running
+            if self.node in self.yard.brokers:
+                self.yard.lose(self.node)
         else:
             raise AssertionError(f"this step cannot be followed: {step}")
 

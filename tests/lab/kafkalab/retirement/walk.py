@@ -78,8 +78,7 @@ class Walk(Yard):
     def decommission(self, broker):
         assert_refused(self.gate(broker, "retire"), "retire.replicas-remain", "retire.last-copy")
         Guide(self, broker).ask("retire")
-        assert broker.name not in self.running
-        self.lose(broker)
+        assert broker not in self.brokers
         self.assert_forgotten(broker)
 
     def decommission_a_dead_broker(self):

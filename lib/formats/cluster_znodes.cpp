@@ -194,14 +194,15 @@ class ClusterReader {
 
   void read_reassignments(const std::string& topic, LooseJson json) {
     std::map<std::int32_t, Reassignment> by_partition;
-    for (const auto& [key, list] : {std::pair("adding_replicas", &Reassignment::adding),
-                                    {"removing_replicas", &Reassignment::removing}}) {
-      json[key].each_member([&, list = list](std::string_view digits, LooseJson ids) {
+    const auto read_list = [&](const char* key, Ids Reassignment::* list) {
+      json[key].each_member([&](std::string_view digits, LooseJson ids) {
         const auto index = parse_java_int(digits).value_or(-1);
         auto& move = by_partition.try_emplace(index, Reassignment{topic, index}).first->second;
         move.*list = ids.ids().value_or(Ids());
       });
-    }
+    };
+    read_list("adding_replicas", &Reassignment::adding);
+    read_list("removing_replicas", &Reassignment::removing);
     for (auto& [index, move] : by_partition)
       found_.placement->reassignments.push_back(std::move(move));
   }

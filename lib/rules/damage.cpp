@@ -191,7 +191,8 @@ void spare_remote_data(const Context& c, const Dir& dir, const Rule& rule, const
   const auto name = parse_partition_name(directory);
   const bool costs_records =
       !has(std::array{Fault::index, Fault::transaction_index, Fault::read_error}, damage.fault);
-  if (!name || !costs_records || !blocks(finding.level) || !is_the_replica(c, dir, directory))
+  if (damage.store != Store::data_log || !name || !costs_records || !blocks(finding.level) ||
+      !is_the_replica(c, dir, directory))
     return;
   // Where another broker has more, the order of the starts has the say.
   const auto* replica = replica_in(c, directory);
@@ -230,7 +231,7 @@ Outcome damage_of_rule(const Context& c, const Rule& rule) {
                                     : weigh_data_damage(c, dir, rule, damage, finding);
       }
       if (can_only_be_accepted(damage, finding)) finding.command = waiver_of(c, rule, damage);
-      if (damage.store == Store::data_log) spare_remote_data(c, dir, rule, damage, finding);
+      spare_remote_data(c, dir, rule, damage, finding);
     }
   }
   return out;

@@ -153,6 +153,9 @@ std::optional<Procedure> feature_procedure(const Context& c) {
                 change.release_version.value_or(""));
   procedure.ahead.push_back({fmt::format("{} gives it {}", command, join(changed))});
   if (plan.enables(kraft_version)) {
+    // Each voter reports to a new leader only after a few fetch timeouts, which no disk shows.
+    procedure.ahead.back().action +=
+        ". If it says that not all of the voters support it, nothing has changed: run it again in half a minute";
     procedure.ahead.push_back(
         {"only after that, ask the restart gate on each controller and broker in turn; it prints the change to that node's config"});
   }

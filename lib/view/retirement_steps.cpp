@@ -37,7 +37,7 @@ Procedure of_zookeeper_server(const Context& c) {
   if (is_listed && reconfigures) {
     after_a_go(
         steps,
-        "take it out of the ensemble, as a user that may reconfigure it; set ZOOKEEPER to the host:port of a server that stays",
+        "take it out of the ensemble, as a user that may reconfigure it; set ZOOKEEPER to the host:port of a server that stays. If the command loses its connection, the change may still be made: ask this gate again",
         fmt::format(R"(zookeeper-shell.sh "$ZOOKEEPER" reconfig -remove {})",
                     c.node.id.value_or(0)));
   }

@@ -5,7 +5,15 @@ import json
 import pytest
 from kafkalab.client import wait_until
 from kafkalab.histories import disks
-from kafkalab.quorums.site import AUTO_JOIN, JOINING, directory_id, founded, refusals
+from kafkalab.quorums.site import (
+    AUTO_JOIN,
+    JOINING,
+    NOT_YET_HEARD,
+    await_the_voters_reports,
+    directory_id,
+    founded,
+    refusals,
+)
 from kafkalab.releases import K39, K40, K41, K43, K44
 from kafkalab.servers import run_tool
 
@@ -51,6 +59,9 @@ def test_a_conversion_in_place_needs_every_voter_registered(release, tmp_path):
         site.write()
         leader = site.leading()
         in_time, status, printed = site.features(*CONVERT)
+        if NOT_YET_HEARD in printed:
+            await_the_voters_reports(str(in_time.report))
+            in_time, status, printed = site.features(*CONVERT)
         assert status == 0, printed
         assert site.seats() == {each.id: directory_id(each) for each in site.controllers}
         assert quorum_state(leader)["data_version"] == 0

@@ -68,7 +68,7 @@ def test_a_broker_that_is_only_stopped_blocks_finalizing(tmp_path):
 
         note = yard.checklist("restart").finding(LEFTOVER)
         assert (note["level"], note["subject"]) == ("note", f"broker {goes.id}")
-        assert [note["command"]] == steps[-1]["commands"]
+        assert [note["command"]] == [line for step in steps for line in step["commands"]]
         for answer in (yard.gate(stays, *question), ask_node(stays, *question)):
             assert_refused(answer, "feature.blocked-by-registration")
         refused = yard.try_sh(finalize)

@@ -10,7 +10,7 @@ from kafkalab.ensemble import ensemble, serves, start
 from kafkalab.nodes import ZOOKEEPER, KafkaNode
 from kafkalab.quorums.site import refusals, shown
 from kafkalab.releases import K39
-from kafkalab.retirement.printed import run_printed, steps_ahead
+from kafkalab.retirement.printed import steps_ahead, try_printed
 
 IN_USE = "retire.zookeeper-in-use"
 # Without skipACL only ZooKeeper's super user may reconfigure.
@@ -49,7 +49,9 @@ def take(world, step, leaver):
     others = [each for each in world.servers if each is not leaver]
     if step["commands"]:
         (command,) = step["commands"]
-        run_printed(leaver, command, ZOOKEEPER=others[0].address)
+        result = try_printed(leaver, command, ZOOKEEPER=others[0].address)
+        # The step warns of that. It happens when the leader is the one that leaves.
+        assert result.returncode == 0 or "ConnectionLoss" in result.stdout, result.stdout
     elif action.startswith("stop this server"):
         world.stop(leaver)
         world.servers = others

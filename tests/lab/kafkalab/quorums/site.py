@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import re
 import shutil
+import time
 
 from ..client import ask as kafka
 from ..client import wait_until
@@ -32,6 +33,12 @@ TIMERS = {
     "initial.broker.registration.timeout.ms": 180000,
     "log.cleaner.enable": "false",
 }
+NOT_YET_HEARD = "because not all of the voters support it"
+
+
+def await_the_voters_reports(printed_by_the_gate):
+    assert "run it again in half a minute" in printed_by_the_gate
+    time.sleep(30)
 
 
 def directory_id(node):
@@ -230,6 +237,9 @@ class Site(Stage):
 
     def run_as_printed(self, node, command):
         result = self.try_as_printed(node, command)
+        if NOT_YET_HEARD in result.stdout:
+            await_the_voters_reports(result.stdout)
+            result = self.try_as_printed(node, command)
         assert result.returncode == 0, result.stdout
 
     def quorum_tool(self, *words):

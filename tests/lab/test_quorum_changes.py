@@ -206,9 +206,13 @@ def test_a_standalone_format_in_a_later_epoch_keeps_its_own_records(tmp_path):
         site.blank(node)
         formatting = site.format_behind_the_gate(node, "--standalone")
         starting = site.gate(node, "start")
-        # It runs on, or exits once a record builds on one that it lacks.
-        site.launch(node)
-        wait_until(lambda: set(batches_of(node)) & set(batches_of(leader)), "the leader's records")
+        # It runs on, or exits once a batch overlaps its own or builds on a record that it lacks.
+        server = site.launch(node)
+        wait_until(
+            lambda: set(batches_of(node)) & set(batches_of(leader))
+            or "UnexpectedAppendOffsetException" in server.log(),
+            "the leader's records",
+        )
         assert site.seats()[node.id] != directory_id(node)
         assert batches_of(node)[0] != batches_of(leader)[0]
 

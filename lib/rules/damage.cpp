@@ -187,7 +187,7 @@ bool can_only_be_accepted(const Damage& damage, const Finding& finding) {
 /// Remote storage may hold what the only sound copy of a partition has lost.
 void spare_remote_data(const Context& c, const Dir& dir, const Rule& rule, const Damage& damage,
                        Finding& finding) {
-  const auto directory = file_name(parent_path(damage.file));
+  const std::string directory(file_name(parent_path(damage.file)));
   const auto name = parse_partition_name(directory);
   const bool costs_records =
       !has(std::array{Fault::index, Fault::transaction_index, Fault::read_error}, damage.fault);

@@ -1,7 +1,6 @@
 #include "commands.hpp"
 
-#include <stdexcept>
-
+#include "patch.hpp"
 #include "preflight/model/operation.hpp"
 
 namespace preflight {
@@ -14,11 +13,172 @@ Names operator+(Names left, const Names& right) {
   return left;
 }
 
+Names only_if(bool condition, Names names) { return condition ? std::move(names) : Names(); }
+
+Names node_options() {
+  return {"config", "unit",          "override", "from-env", "image",
+          "user",   "kafka-version", "sysroot",  "timeout",  "policy"};
+}
+
+Names verdict_options() { return {"waive", "output", "quiet", "all-findings"}; }
+
+/// What a gate takes, whether it is asked of one node or of all.
+Names gate_options() {
+  return verdict_options() + Names{"cluster-id", "phase",  "new-cluster", "ignore-formatted",
+                                   "baseline",   "absent", "host",        "via",
+                                   "wait",       "only",   "strict",      "output-file"};
+}
+
 Names options_only_of(const Operation& gate) {
   if (gate.happens_at_boot()) return {"boot"};
   if (gate.changes_release) return {"to"};
   if (gate.retires()) return {"log-dir"};
-  return gate.finalizes ? Names{"release-version"} : Names();
+  return only_if(gate.finalizes, {"release-version"});
+}
+
+Names common_options_of(const Operation& gate) {
+  const bool needs_the_others =
+      gate.is_about_now() || gate.is_migration_step() || gate.changes_release;
+  return options_only_of(gate) + Names{"config", "unit"} +
+         only_if(gate.formats, {"cluster-id", "phase", "new-cluster"}) +
+         only_if(needs_the_others, {"host"}) + only_if(gate.is_about_now(), {"wait"}) +
+         Names{"output", "quiet"};
+}
+
+/// Every gate takes these, so that one line of options serves all.
+Names idle_options_of(const Operation& gate) {
+  const bool may_be_blank = gate.expects_stopped || gate.migrates;
+  return only_if(!gate.formats, {"ignore-formatted"}) +
+         only_if(!may_be_blank, {"dir", "new-cluster"}) +
+         only_if(!gate.starts, {"probe", "deep", "ask-kafka"}) +
+         only_if(gate.follows_a_start, {"phase"});
+}
+
+Command command_for(const Operation& gate) {
+  Command command{.name = gate.name,
+                  .summary = gate.summary,
+                  .description = gate.description,
+                  .options = options_only_of(gate) + node_options() + gate_options() +
+                             Names{"dir", "probe", "deep", "ask-kafka", "state", "peer"},
+                  .common = common_options_of(gate),
+                  .unlisted = idle_options_of(gate),
+                  .example = gate.example,
+                  .run = run_gate};
+  if (edits_the_config(gate)) {
+    command.own_help = {
+        {"output",
+         "The format: text (the default), json, markdown, html, junit, prometheus or terraform. The format patch prints the next change to the node's config."}};
+  }
+  return command;
+}
+
+std::vector<Command> other_commands() {
+  constexpr OwnHelp text_or_json{"output", "The format: text (the default) or json."};
+  constexpr OwnHelp local_timeout{
+      "timeout", "Give up on a filesystem that does not answer for this long. The default is 10."};
+  constexpr OwnHelp quiet_edit{
+      "quiet",
+      "Print nothing if the files were written, or need no change. Otherwise print only the plan, or what blocks."};
+  const auto edit =
+      node_options() + verdict_options() + Names{"cluster-id", "peer", "host", "via", "apply"};
+  return {
+      {.name = "inspect",
+       .summary = "Show the node's facts, with no verdict",
+       .description = "Shows each directory with what it holds. "
+                      "With -o json it writes the facts file, which holds no secret. "
+                      "With --host it shows the facts of those hosts instead.",
+       .options = node_options() + Names{"dir", "probe", "deep", "ask-kafka", "host", "via",
+                                         "output", "output-file"},
+       .common = {"config", "unit", "host", "output", "output-file"},
+       .own_help =
+           {text_or_json,
+            {"output-file",
+             "Write the result to this file, and replace it atomically. With --host, name a folder: it gets a facts file for each host."}},
+       .example = "kafka-preflight inspect -o json > broker-4.json",
+       .run = run_inspect},
+      {.name = operations::verify.name,
+       .summary = "Check every checksum",
+       .description =
+           "Reads every batch, index, snapshot and transaction log under each PATH, which is a file, a partition or a log directory. "
+           "With no PATH, it reads the directories in the node's config. "
+           "It says what the next start will do about any damage, and is safe beside a running server.",
+       .operands = "[PATH...]",
+       .options =
+           node_options() + verdict_options() + Names{"rate-limit", "threads", "output-file"},
+       .common = {"config", "unit", "rate-limit", "output", "quiet"},
+       .own_help = {local_timeout},
+       .example = "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data",
+       .run = run_verify},
+      {.name = "cluster",
+       .summary = "Judge all nodes together from their facts",
+       .description =
+           "Runs the rules of GATE on the facts of every node, and the rules that compare the nodes. "
+           "FACTS are files that inspect -o json wrote, or folders of them; --host fetches the facts instead. "
+           "Without --nodes or --rack, stop and restart judge one node at a time, and list the batches that can stop together.",
+       .operands = "GATE [FACTS...]",
+       .options = gate_options() +
+                  Names{"nodes", "rack", "to", "release-version", "log-dir", "policy", "timeout"},
+       .common = {"host", "nodes", "rack", "wait", "output", "output-file", "quiet"},
+       .own_help =
+           {{"to",
+             "For upgrade, the Kafka release to change to: X.Y, X.Y.Z, or the directory where it is installed."},
+            {"release-version",
+             "For finalize, ask about kafka-features upgrade to the feature levels of this release, instead of the migration."},
+            {"log-dir",
+             "For retire, ask about this directory of the node that --nodes names: it leaves log.dirs or gets a new disk, and the node stays."},
+            {"ignore-formatted",
+             "For format, leave out the directories that are already formatted, as kafka-storage format does."}},
+       .example = "kafka-preflight cluster rollback facts/ -o html --output-file report.html",
+       .run = run_cluster},
+      {.name = operations::meta_init.name,
+       .summary = "Write rollback-safe meta.properties",
+       .description =
+           "Writes version 0 meta.properties into each blank directory of a broker, in place of kafka-storage format. "
+           "The broker then runs in KRaft mode and can still roll back. "
+           "The format gate's other rules must pass.",
+       .options = edit,
+       .common = {"config", "unit", "cluster-id", "user", "apply"},
+       .own_help = {text_or_json, quiet_edit},
+       .example =
+           "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
+       .run = run_meta},
+      {.name = operations::meta_convert.name,
+       .summary = "Change the version of meta.properties",
+       .description =
+           "Turns a stopped broker's meta.properties into version 0 or 1, and keeps the cluster, node and directory ids. "
+           "Each old file is kept beside the new one.",
+       .options = edit + Names{"to"},
+       .common = {"to", "config", "unit", "apply"},
+       .own_help = {text_or_json, quiet_edit, {"to", "The version to write: 0 or 1."}},
+       .example = "kafka-preflight meta convert --to 0 -c server.properties --apply",
+       .run = run_meta},
+      {.name = "diagnose",
+       .summary = "Find storage errors in a server's log",
+       .description =
+           "Names the storage causes in a server's logs, and exits 1 if it finds one. "
+           "Each LOG is a log file or a folder of them, plain or gzip, or - for standard input. "
+           "It also reads the short, json and verbose output of journalctl. "
+           "With -c, --unit or --from-env, it examines the node and says whether each cause is still there.",
+       .operands = "LOG...",
+       .options = node_options() + Names{"cluster-id", "deep", "probe", "output", "output-file"},
+       .common = {"config", "unit", "output"},
+       .own_help =
+           {text_or_json,
+            local_timeout,
+            {"config",
+             "The node's server.properties or zoo.cfg, to see whether each cause is still there."}},
+       .example = "journalctl -u kafka | kafka-preflight diagnose - -c server.properties",
+       .run = run_diagnose},
+      {.name = "explain",
+       .summary = "List the rules, or show one rule's page",
+       .description =
+           "With no RULE, it lists every rule. With a rule's id, it says why the rule matters and what to do, with an example and the rule's source.",
+       .operands = "[RULE]",
+       .options = {"output", "output-file"},
+       .own_help = {text_or_json},
+       .example = "kafka-preflight explain | grep rollback",
+       .run = run_explain},
+  };
 }
 
 }  // namespace
@@ -33,142 +193,13 @@ std::optional<std::string> Arguments::value(std::string_view name) const {
   return all.empty() ? std::nullopt : std::optional(all.back());
 }
 
-const std::vector<Option>& all_options() {
-  static const std::vector<Option> options{
-      {"config", "c", "FILE",
-       "The node's server.properties or zoo.cfg. Without it, the node is discovered."},
-      {"override", "", "KEY=VALUE",
-       "A setting as kafka-server-start takes it; works without a file too.", true},
-      {"from-env", "", "",
-       "Build the config from the environment, as the Apache, Confluent and Bitnami images do."},
-      {"dir", "", "PATH", "With no config yet, judge this directory on the machine's rules alone.",
-       true},
-      {"sysroot", "", "DIR", "Read the host's /etc, /proc and /sys under this directory."},
-      {"user", "", "USER",
-       "The service's user: NAME or UID:GID[,GID...]. Default: that of the running process, the unit, the owner of meta.properties, then the caller."},
-      {"kafka-version", "", "X.Y[.Z]",
-       "The installed release. Default: read from its jars, else from the metadata log or the peers, else 3.9."},
-      {"cluster-id", "t", "ID", "The cluster that this node must belong to."},
-      {"phase", "", "PHASE",
-       "Where the cluster is now: zookeeper, pre-migration, dual-write or kraft. "
-       "Evidence on disk wins over it."},
-      {"new-cluster", "", "",
-       "This blank node founds a cluster or a migration's quorum, and replaces nothing."},
-      {"ignore-formatted", "g", "",
-       "As kafka-storage format takes it: formatted directories are left alone."},
-      {"policy", "", "FILE",
-       "A TOML file of option defaults, thresholds, expected mounts, levels and waivers."},
-      {"waive", "", "RULE[:PATH]",
-       "Accept a finding; it is still printed. Also from KAFKA_PREFLIGHT_WAIVE.", true},
-      {"only", "", "FAMILY,...", "Run just these rule families.", true},
-      {"strict", "", "", "A warning refuses, and what was not examined is unknown."},
-      {"probe", "", "", "Also write and fsync an unnamed file as the service's user, and time it."},
-      {"deep", "", "", "Also check every data segment, as verify does."},
-      {"rate-limit", "", "BYTES", "Read at most this much a second, such as 50M."},
-      {"threads", "", "N", "Threads for each directory. Default: one a core, up to 8."},
-      {"boot", "", "",
-       "For a unit or init container: block only a start that does irreversible harm, and report the rest. It ends within a minute."},
-      {"ask-kafka", "", "",
-       "Also have the release's own jars check the config, as the service's user. It needs Java, and waits up to six times --timeout."},
-      {"to", "", "VERSION",
-       "For upgrade, the release: X.Y, X.Y.Z, or the directory of an installation. For meta convert, 0 or 1."},
-      {"release-version", "", "X.Y",
-       "Ask about kafka-features upgrade to this release's levels, and not about the migration."},
-      {"log-dir", "", "PATH",
-       "For retire: only this directory leaves log.dirs, or gets a new disk, and the node stays."},
-      {"apply", "", "", "Make the changes. Without it, they are only shown."},
-      {"peer", "", "FACTS", "Another node's facts file, or a folder of them, as evidence.", true},
-      {"host", "", "NAME[:CONFIG]",
-       "Take that host's facts now, in place of a facts file. CONFIG is an absolute path. @FILE reads one such entry a line.",
-       true},
-      {"via", "", "TEMPLATE",
-       "How to run this program on a host, whose name replaces {}. No shell reads it. Default: ssh -o BatchMode=yes {} sudo -n kafka-preflight."},
-      {"wait", "", "SECONDS",
-       "Ask again, with fresh facts, while only findings that may pass by waiting stand in the way."},
-      {"nodes", "", "ID,...",
-       "For stop and restart: these nodes stop together. For retire: these all leave; name one that has no facts with --absent too. A ZooKeeper server is zk1, zk2 and so on.",
-       true},
-      {"rack", "", "NAME", "The same for the nodes with this broker.rack."},
-      {"baseline", "", "FACTS", "Earlier facts, a file or a folder, to catch what changed since.",
-       true},
-      {"absent", "", "ID", "A node that is known to be gone.", true},
-      {"output-file", "", "FILE", "Write the result there, replacing the file atomically."},
-      {"timeout", "", "SECONDS",
-       "How long a filesystem may stay silent: a directory's, the config's, the policy's or the output file's. Default: 10. A host of --host has three times as long."},
-      {"output", "o", "FORMAT",
-       "text (the default) or json; for a verdict also markdown, html, junit, prometheus or terraform. For migrate, rollback, finalize, upgrade, retire and restart on a node, patch prints the next change to its config."},
-  };
-  return options;
-}
-
-const Option& option_named(std::string_view name) {
-  const auto found = std::ranges::find(all_options(), name, &Option::name);
-  if (found == all_options().end()) throw std::logic_error("no option " + std::string(name));
-  return *found;
-}
-
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = [] {
-    const Names node{"config",        "override", "from-env", "user",
-                     "kafka-version", "sysroot",  "timeout",  "policy"};
-    const Names looking{"dir", "probe", "deep", "ask-kafka"};
-    const Names judging{"waive", "only", "strict"};
-    const Names known{"cluster-id",       "phase",    "new-cluster",
-                      "ignore-formatted", "baseline", "absent"};
-    const Names output{"output", "output-file"};
-    const Names hosts{"host", "via"};
-    const Names gate =
-        node + looking + known + Names{"peer"} + hosts + Names{"wait"} + judging + output;
     std::vector<Command> all;
     for (const auto& each : operations::all) {
-      if (!each.is_gate() || !each.is_chosen_by_name()) continue;
-      all.push_back({each.name, each.summary, each.description, "", options_only_of(each) + gate,
-                     each.example, run_gate});
+      if (each.is_gate() && each.is_chosen_by_name()) all.push_back(command_for(each));
     }
-    const std::vector<Command> others{
-        {"inspect", "Show the node's facts, with no verdict",
-         "Shows each directory with what it holds. "
-         "With -o json it writes the facts file, which holds no secret. "
-         "With --host it shows those hosts' facts instead, and --output-file names a folder that gets a facts file for each.",
-         "", node + looking + hosts + output, "kafka-preflight inspect -o json > broker-4.json",
-         run_inspect},
-        {operations::verify.name, "Check every checksum",
-         "Reads every batch, index, snapshot and transaction log under the paths (a file, a partition, a log dir), or in the config's directories. "
-         "It says what the next start will do about any damage, and is safe beside a running server.",
-         "[PATH...]", node + Names{"rate-limit", "threads", "waive"} + output,
-         "kafka-preflight verify --rate-limit 100M /var/lib/kafka/data", run_verify},
-        {"cluster", "Judge all nodes together from their facts",
-         "Runs a gate's rules on every node's facts file, and the rules across nodes. "
-         "Each file comes from `inspect -o json` on one node; --host takes the facts itself. "
-         "Without --nodes or --rack, stop and restart judge one node at a time, and list the batches that can stop together.",
-         "GATE [FACTS...]",
-         known + hosts +
-             Names{"wait", "nodes", "rack", "to", "release-version", "log-dir", "policy",
-                   "timeout"} +
-             judging + output,
-         "kafka-preflight cluster rollback facts/ -o html --output-file report.html", run_cluster},
-        {operations::meta_init.name, "Write rollback-safe meta.properties",
-         "Writes version 0 meta.properties into each blank directory of a broker, in place of kafka-storage format. "
-         "The broker then runs in KRaft mode and can still roll back. "
-         "The format gate's other rules must pass.",
-         "", node + Names{"cluster-id", "peer", "host", "via", "waive", "apply", "output"},
-         "kafka-preflight meta init -c server.properties -t $CLUSTER_ID --user kafka --apply",
-         run_meta},
-        {operations::meta_convert.name, "Change the version of meta.properties",
-         "Turns a stopped broker's meta.properties into version 0 or 1, keeping the cluster, node and directory ids. "
-         "Each old file is kept beside the new one.",
-         "", node + Names{"to", "cluster-id", "peer", "host", "via", "waive", "apply", "output"},
-         "kafka-preflight meta convert --to 0 -c server.properties --apply", run_meta},
-        {"diagnose", "Find storage errors in a server's log",
-         "Reads logs or a journal, gzip too, and names the storage causes in them. "
-         "Given a config, it says whether each cause is still there. It exits 1 when it finds one.",
-         "LOG...", node + Names{"cluster-id", "deep", "probe"} + output,
-         "journalctl -u kafka | kafka-preflight diagnose - -c server.properties", run_diagnose},
-        {"explain", "List the rules, or show one rule's page",
-         "With no operand it lists every rule. With a rule's id it says why the rule matters and what to do.",
-         "[RULE]", output, "kafka-preflight explain | grep rollback", run_explain},
-    };
-    all.insert(all.end(), others.begin(), others.end());
+    std::ranges::move(other_commands(), std::back_inserter(all));
     return all;
   }();
   return commands;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "preflight/base/names.hpp"
 #include "preflight/base/text.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/model/policy.hpp"
@@ -32,13 +33,27 @@ struct Arguments {
   [[nodiscard]] std::optional<std::string> value(std::string_view name) const;
 };
 
+/// The headings of --help and the manual, in their order.
+enum class Topic : std::uint8_t { operation, node, cluster, history, depth, policy, output };
+constexpr auto names_of(Topic /*tag*/) {
+  return name_list("The operation", "Which node", "The rest of the cluster", "Earlier facts",
+                   "How much to examine, and for how long", "Policy and waivers", "Output");
+}
+
 struct Option {
+  Topic topic = Topic::node;
   std::string_view name;
   std::string_view letter;
   /// The placeholder for its value; empty for a flag.
   std::string_view value;
   std::string_view help;
   bool repeatable = false;
+};
+
+/// What an option means to one command, where its usual help would not fit.
+struct OwnHelp {
+  std::string_view option;
+  std::string_view help;
 };
 
 /// A subcommand's one definition. The parser, --help, the manual and completion come from it.
@@ -48,9 +63,15 @@ struct Command {
   std::string_view summary;
   std::string_view description;
   std::string_view operands;
+  /// All that it accepts.
   std::vector<std::string_view> options;
+  /// Those that its help shows first.
+  std::vector<std::string_view> common;
+  /// Those that do not bear on it, and that its help leaves out.
+  std::vector<std::string_view> unlisted;
+  std::vector<OwnHelp> own_help;
   std::string_view example;
-  int (*run)(const Arguments&);
+  int (*run)(const Arguments&) = nullptr;
 };
 
 [[nodiscard]] const std::vector<Command>& all_commands();

@@ -1,53 +1,50 @@
 #include "preflight/gate/diagnose.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "options.hpp"
 #include "output.hpp"
-#include "preflight/gate/gate.hpp"
 #include "preflight/model/json.hpp"
-#include "preflight/probes/file.hpp"
+#include "preflight/probes/server_logs.hpp"
 
 namespace preflight {
 namespace {
 
-void read_log(const std::string& path, LogReader& reader) {
-  const auto file = path == "-" ? OpenFile{Descriptor(::dup(STDIN_FILENO))} : open_input(path);
-  if (file.error != 0) throw UsageError(path + ": " + error_text(file.error));
-  std::string buffer(std::size_t{256} << 10U, '\0');
-  const auto next = [&] {
-    const auto got = ::read(file.descriptor.get(), buffer.data(), buffer.size());
-    if (got < 0) throw UsageError(path + ": " + error_text(errno));
-    return std::string_view(buffer).substr(0, static_cast<std::size_t>(got));
-  };
-  std::optional first = next();
-  const bool compressed = first->starts_with(gzip_magic);
-  const Stream bytes = [&] { return first ? *std::exchange(first, std::nullopt) : next(); };
-  bool damaged = false;
-  reader.read(path, compressed ? gunzip(bytes, &damaged) : bytes);
-  if (damaged) throw UsageError(path + ": the gzip data is damaged or cut short");
+constexpr int storage_cause = 1;
+constexpr int unusable_input = 2;
+
+std::optional<NodeNow> node_now(const Arguments& arguments) {
+  if (!arguments.flag("config") && !arguments.flag("unit") && !arguments.flag("from-env"))
+    return std::nullopt;
+  auto facts = collect_facts(node_query(arguments));
+  auto request =
+      request_for(arguments, facts.service.pid ? operations::restart : operations::start);
+  return NodeNow{std::move(request), std::move(facts)};
 }
 
 }  // namespace
 
 int run_diagnose(const Arguments& arguments) {
   const Output output(arguments, {Format::text, Format::json});
-  if (arguments.operands.empty()) throw UsageError("diagnose needs a log file, or - for stdin");
-  LogReader reader;
-  for (const auto& path : arguments.operands) read_log(path, reader);
-  std::optional<Report> now;
-  if (arguments.flag("config") || arguments.flag("from-env")) {
-    const auto facts = collect_facts(node_query(arguments));
-    now = judge_node(
-        request_for(arguments, facts.service.pid ? operations::restart : operations::start), facts,
-        {});
+  if (arguments.operands.empty())
+    throw UsageError("diagnose needs a log file, a folder of logs, or - for the standard input.");
+  LogReader reader(node_now(arguments));
+  auto logs = read_server_logs(
+      arguments.operands,
+      [&](const std::string& file, const Stream& bytes) { return reader.read(file, bytes); });
+  auto diagnosis = reader.diagnosis();
+  // A report on no lines at all would read like a clean result.
+  if (logs.files.empty() || diagnosis.lines == 0) {
+    for (const auto& log : logs.unread) complain(log.file + ": " + log.reason, {log.remedy});
+    return unusable_input;
   }
-  const auto diagnosis = reader.diagnosis(now);
+  diagnosis.files = std::move(logs.files);
+  diagnosis.unread = std::move(logs.unread);
+  diagnosis.passed_over = std::move(logs.passed_over);
   output.write(output.format() == Format::json ? to_json(diagnosis)
                                                : render_diagnosis(diagnosis, output.terminal()));
-  return diagnosis.storage_cause_found ? 1 : 0;
+  // The report may have gone to a file or to a program.
+  for (const auto& log : diagnosis.unread) complain(log.file + " was not read in full.");
+  if (diagnosis.storage_cause_found) return storage_cause;
+  return diagnosis.unread.empty() ? 0 : unusable_input;
 }
 
 }  // namespace preflight

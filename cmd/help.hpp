@@ -1,6 +1,7 @@
 #pragma once
 
 #include "commands.hpp"
+#include "preflight/report/render.hpp"
 
 namespace preflight {
 
@@ -8,7 +9,15 @@ namespace preflight {
 [[nodiscard]] std::string usage_of(const Command& command);
 /// "-c, --config FILE".
 [[nodiscard]] std::string spelling_of(const Option& option);
-[[nodiscard]] std::string program_help();
-[[nodiscard]] std::string command_help(const Command& command);
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+/// The options that bear on the command, each once: the common ones, then the rest by topic.
+[[nodiscard]] std::vector<OptionGroup> option_groups(const Command& command);
+
+[[nodiscard]] std::string program_help(const Terminal& terminal);
+[[nodiscard]] std::string command_help(const Command& command, const Terminal& terminal);
 
 }  // namespace preflight

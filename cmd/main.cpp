@@ -33,21 +33,23 @@ Settings read_environment() {
 }
 
 int run(const Strings& words) {
-  auto parsed = parse_command_line(words);
+  Arguments bare{.environment = read_environment()};
+  const Output help(bare);
+  auto parsed = parse_command_line(words, help.terminal());
   if (const auto* text = std::get_if<std::string>(&parsed)) {
-    Output({}).write(*text);
+    help.write(*text);
     return 0;
   }
   auto& arguments = std::get<Arguments>(parsed);
-  arguments.environment = read_environment();
+  arguments.environment = std::move(bare.environment);
   const auto& command = *std::ranges::find(all_commands(), arguments.command, &Command::name);
   try {
     load_policy(command, arguments);
     return command.run(arguments);
-  } catch (const UsageError&) {
-    throw;
   } catch (const std::exception& error) {
-    if (!arguments.flag("boot")) throw;
+    const bool is_a_wrong_call = dynamic_cast<const UsageError*>(&error) != nullptr &&
+                                 dynamic_cast<const NothingToJudge*>(&error) == nullptr;
+    if (is_a_wrong_call || !arguments.flag("boot")) throw;
     complain(error.what(), {"Nothing was judged. With --boot, that does not block the start."});
   }
   if (!arguments.wrapped.empty()) execute(arguments.wrapped);

@@ -36,8 +36,9 @@ int run_meta(const Arguments& arguments) {
     apply_changes(plan.changes, facts, query.patience);
     plan.changed = true;
   }
-  output.write(output.format() == Format::json ? to_json(plan)
-                                               : render_edit(plan, output.terminal()));
+  output.write(output.format() == Format::json
+                   ? to_json(plan)
+                   : render_edit(plan, output.terminal(), output.detail()));
   return exit_status(plan.verdict);
 }
 

@@ -14,10 +14,10 @@ namespace {
 
 /// The others name the node, or say what to do with the answer.
 std::vector<GivenOption> options_shaping_the_question(const Arguments& arguments) {
-  constexpr auto shaping =
-      name_list("dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict",
-                "probe", "deep", "boot", "peer", "host", "via", "nodes", "rack", "baseline",
-                "absent", "timeout", "ask-kafka", "to", "release-version", "log-dir");
+  constexpr auto shaping = name_list(
+      "dir", "sysroot", "phase", "new-cluster", "policy", "waive", "only", "strict", "probe",
+      "deep", "boot", "peer", "host", "via", "nodes", "rack", "baseline", "absent", "state", "unit",
+      "image", "timeout", "ask-kafka", "to", "release-version", "log-dir");
   std::vector<GivenOption> options;
   for (const auto& name : arguments.given) {
     if (!has(shaping, name)) continue;
@@ -39,6 +39,21 @@ void keep_to_boot_time(const Thresholds& thresholds, NodeQuery& query) {
   const auto now = std::chrono::steady_clock::now();
   query.scan.deadline = now + reading;
   query.patience.deadline = now + std::max(2 * reading, std::chrono::seconds(2));
+}
+
+void read_unit_and_image(const Arguments& arguments, NodeQuery& query) {
+  if (const auto unit = arguments.value("unit")) {
+    if (unit->empty() || contains(*unit, "/"))
+      throw UsageError("--unit must be the name of a systemd service, such as kafka or kafka@b1");
+    if (query.from_environment || !query.directories.empty())
+      throw UsageError("--unit gives the config; leave out --from-env and --dir");
+    query.unit = unit->ends_with(".service") ? *unit : *unit + ".service";
+  }
+  if (const auto image = arguments.value("image")) {
+    query.image = choice<ContainerImage>("--image", *image);
+    if (!query.from_environment && has(arguments.given, "image"))
+      throw UsageError("--image needs --from-env");
+  }
 }
 
 void apply_default(const OptionDefault& given, const Command& command, Arguments& arguments) {
@@ -96,7 +111,7 @@ NodeQuery node_query(const Arguments& arguments) {
                   .from_environment = arguments.flag("from-env"),
                   .directories = arguments.values("dir"),
                   .environment = arguments.environment,
-                  .shares_callers_limits = arguments.flag("boot"),
+                  .shares_callers_limits = arguments.flag("boot") && !arguments.flag("unit"),
                   .ask_kafka = arguments.flag("ask-kafka"),
                   .sysroot = arguments.value("sysroot").value_or(""),
                   .time_fsync = arguments.flag("probe"),
@@ -113,6 +128,7 @@ NodeQuery node_query(const Arguments& arguments) {
   }
   if (has(query.directories, "")) throw UsageError("--dir is empty");
   if (arguments.value("config") == "") throw UsageError("--config is empty");
+  read_unit_and_image(arguments, query);
   if (const auto user = arguments.value("user")) query.user = parse_account(*user);
 
   if (const auto version = arguments.value("kafka-version")) {

@@ -37,6 +37,9 @@ Output::Output(const Arguments& arguments, std::initializer_list<Format> offered
       descriptor_(arguments.wrapped.empty() ? STDOUT_FILENO : STDERR_FILENO),
       file_(arguments.value("output-file")),
       terminal_(file_ ? Terminal{} : terminal_at(descriptor_, arguments.environment)),
+      // A file that was asked for gets the whole report. Beside a patch, the report goes to stderr.
+      detail_{.quiet = arguments.flag("quiet") && (!file_ || format_ == Format::patch),
+              .all_findings = arguments.flag("all-findings")},
       patience_(patience_of(arguments)) {
   if (offered.size() > 0 && !has(offered, format_)) {
     throw UsageError(
@@ -57,7 +60,7 @@ int Output::deliver(const Report& report) const {
       case Format::json:
         return to_json(report);
       case Format::markdown:
-        return render_markdown(report);
+        return render_markdown(report, detail_);
       case Format::html:
         return render_html(report);
       case Format::junit:
@@ -67,7 +70,7 @@ int Output::deliver(const Report& report) const {
       case Format::terraform:
         return render_terraform(report);
       default:
-        return render_text(report, terminal_);
+        return render_text(report, terminal_, detail_);
     }
   };
   write(render());

@@ -32,6 +32,7 @@ class Output {
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const Terminal& terminal() const { return terminal_; }
+  [[nodiscard]] Detail detail() const { return detail_; }
   void write(std::string_view text) const;
   /// Renders and writes the report, and returns the exit status.
   [[nodiscard]] int deliver(const Report& report) const;
@@ -41,6 +42,7 @@ class Output {
   int descriptor_;
   std::optional<std::string> file_;
   Terminal terminal_;
+  Detail detail_;
   Patience patience_;
 };
 

@@ -8,12 +8,14 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/paths.hpp"
 #include "preflight/base/text.hpp"
+#include "preflight/probes/account.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
 namespace {
 
 constexpr mode_t readable_by_collectors = 0644;
+constexpr mode_t left_to_umask = 0777;
 
 int write_in_place(const std::string& path, std::string_view text) {
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY));
@@ -51,9 +53,22 @@ int write_file(const std::string& path, std::string_view text) {
 
 }  // namespace
 
+void write_shared_file(const std::string& path, std::string_view text, const Patience& patience) {
+  const Job job{.work = [&](Heartbeat& /*heartbeat*/) {
+    ::umask(S_IWGRP | S_IWOTH);
+    if (const auto planter = planter_of(parent_path(path))) become(*planter);
+    for (auto slash = path.find('/', 1); slash != std::string::npos;
+         slash = path.find('/', slash + 1))
+      ::mkdir(path.substr(0, slash).c_str(), left_to_umask);
+    if (const int error = replace(path, text, {.error = ENOENT}); error != 0)
+      throw UsageError(error_text(error));
+    return std::string();
+  }};
+  std::ignore = run_job(path, job, patience);
+}
+
 void make_output_folder(const std::string& path, const Patience& patience) {
   const Job job{.work = [&](Heartbeat& /*heartbeat*/) {
-    constexpr mode_t left_to_umask = 0777;
     const int error = ::mkdir(path.c_str(), left_to_umask) == 0 ? 0 : errno;
     if (!status_of(path).is_directory())
       throw UsageError(fmt::format("cannot make the folder {}: {}", path, error_text(error)));

@@ -105,7 +105,7 @@ void take_options(const Command& command, Strings words, Arguments& arguments) {
 
 }  // namespace
 
-std::variant<Arguments, std::string> parse_command_line(Strings words) {
+std::variant<Arguments, std::string> parse_command_line(Strings words, const Terminal& terminal) {
   Arguments arguments;
   const auto separator = std::ranges::find(words, "--");
   if (separator != words.end()) {
@@ -123,10 +123,10 @@ std::variant<Arguments, std::string> parse_command_line(Strings words) {
   const auto asks_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
   if (asks_help(words.front()) ||
       (words.size() == 2 && words[0] == "meta" && asks_help(words[1]))) {
-    return program_help();
+    return program_help(terminal);
   }
   const auto& command = take_command(words);
-  if (std::ranges::any_of(words, asks_help)) return command_help(command);
+  if (std::ranges::any_of(words, asks_help)) return command_help(command, terminal);
   arguments.command = command.name;
   take_options(command, std::move(words), arguments);
   if (!arguments.wrapped.empty() && command.run != run_gate)

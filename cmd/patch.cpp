@@ -39,20 +39,25 @@ bool ends_the_way_back(const Step& step) {
 
 }  // namespace
 
+bool edits_the_config(const Operation& operation) {
+  return operation.is_migration_step() || operation.changes_release || operation.retires() ||
+         (operation.stops && operation.starts);
+}
+
 void check_offers_patch(const Arguments& arguments, const Operation& operation) {
-  const bool edits_the_config = operation.is_migration_step() || operation.changes_release ||
-                                operation.retires() || (operation.stops && operation.starts);
-  if (!edits_the_config || !arguments.wrapped.empty())
+  if (!edits_the_config(operation) || !arguments.wrapped.empty())
     throw UsageError(
         "only migrate, rollback, upgrade, retire, restart, and finalize for a migration have the output format patch");
 }
 
 int deliver_patch(const Output& output, const Report& report, const Operation& operation,
                   const ConfigFacts& config) {
-  [[maybe_unused]] const int nowhere_to_say = write_all(STDERR_FILENO, render_text(report, {}));
+  [[maybe_unused]] const int nowhere_to_say =
+      write_all(STDERR_FILENO, render_text(report, {}, output.detail()));
   const auto give_up = [&](std::string_view reason, Verdict verdict) {
-    complain(fmt::format("no patch for {}: {}", config.path.empty() ? "this node" : config.path,
-                         reason));
+    if (verdict != Verdict::go || !output.detail().quiet)
+      complain(fmt::format("no patch for {}: {}", config.path.empty() ? "this node" : config.path,
+                           reason));
     output.write("");
     return exit_status(verdict);
   };
@@ -69,7 +74,9 @@ int deliver_patch(const Output& output, const Report& report, const Operation& o
       return give_up(
           "nothing shows that the cluster has taken the step before this node's, or the values that it needs; pass the other nodes' facts with --peer or --host",
           Verdict::unknown);
-    return give_up("the next step changes nothing in it", Verdict::go);
+    return give_up(
+        "the next step changes nothing in it. If you have already applied this step's patch, only the restart is left",
+        Verdict::go);
   }
   if ((operation.migrates || operation.finalizes) && operation.finalizes != ends_the_way_back(next))
     return give_up(operation.finalizes ? "the next step is the migrate gate's"

@@ -5,6 +5,8 @@
 
 namespace preflight {
 
+/// Whether a step of the operation can be a change to the config, which -o patch prints.
+[[nodiscard]] bool edits_the_config(const Operation& operation);
 /// Throws UsageError for a gate that changes no config.
 void check_offers_patch(const Arguments& arguments, const Operation& operation);
 

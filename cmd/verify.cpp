@@ -12,12 +12,15 @@ int run_verify(const Arguments& arguments) {
   auto query = node_query(arguments);
   if (!arguments.operands.empty() && arguments.flag("config"))
     throw UsageError("give paths or -c, not both");
+  if (!arguments.operands.empty() && !query.unit.empty())
+    throw UsageError("give paths or --unit, not both");
   query.scan.deep = true;
   const auto request = request_for(arguments, operations::verify);
   Facts facts;
   {
     ProgressBar bar;
-    query.scan.progress = [&](std::int64_t done, std::int64_t total) { bar.show(done, total); };
+    if (!arguments.flag("quiet"))
+      query.scan.progress = [&](std::int64_t done, std::int64_t total) { bar.show(done, total); };
     facts = arguments.operands.empty()
                 ? collect_facts(query)
                 : verify_paths(arguments.operands, query.scan, query.patience);

@@ -63,7 +63,7 @@ Report judge_patiently(const Arguments& arguments, Request& request,
     for (const auto& node : report.nodes) {
       if (node.pid) request.earlier_processes[node.node] = *node.pid;
     }
-    status.show(progress_of(report, now, limit));
+    if (!arguments.flag("quiet")) status.show(progress_of(report, now, limit));
     // A large cluster is slow to ask, and is asked less often.
     const auto pause = std::clamp(2 * (now - asked_at), milliseconds(500), milliseconds(5000));
     std::this_thread::sleep_for(std::min(pause, limit - now));

@@ -79,7 +79,9 @@ void adopt_command(const Arguments& arguments, NodeQuery& query, Request& reques
   // A shell may expand the words into anything.
   if (launch.program == Launch::Program::other || launch.program == Launch::Program::features ||
       launch.through_shell) {
-    if (query.config_path.empty() && !query.from_environment && query.directories.empty()) {
+    query.entry_point = arguments.wrapped;
+    if (query.config_path.empty() && query.unit.empty() && !query.from_environment &&
+        query.directories.empty()) {
       throw UsageError("the command after -- is not one of Kafka's, so name the config with -c");
     }
     return;

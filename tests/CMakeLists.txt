@@ -9,7 +9,7 @@ function(preflight_tests name)
   target_link_libraries(${name} PRIVATE decoders probes GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name} PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/fixtures")
   target_compile_options(${name} PRIVATE -O0)
-  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <fmt/core.h>)
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <fmt/core.h> <preflight/view/cluster.hpp>)
 endfunction()
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*.cpp)

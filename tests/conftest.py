@@ -1,9 +1,12 @@
 import collections
 import os
+import re
 import shutil
 import tempfile
 
 import pytest
+
+EXCUSES = re.compile("the kernel lacks|under qemu-user")
 
 
 def pytest_sessionstart():
@@ -15,9 +18,9 @@ def pytest_sessionstart():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """In CI a skip fails, unless the kernel lacks the feature."""
+    """In CI a skip fails, unless the kernel lacks the feature or the emulator is in the way."""
     report = yield
-    if report.skipped and os.environ.get("CI") and "the kernel lacks" not in str(report.longrepr):
+    if report.skipped and os.environ.get("CI") and not EXCUSES.search(str(report.longrepr)):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr}"
     return report

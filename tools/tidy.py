@@ -22,10 +22,12 @@ ROOT = Path(__file__).resolve().parents[1]
 OWN_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 ANY_INCLUDE = re.compile(r"^#include .+\n", re.MULTILINE)
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
-DEFINITION = re.compile(r"^(?![ /}#]|template)[^(={\n]*?(\w+)(?= ?[(={]| : )", re.MULTILINE)
+DEFINITION = re.compile(r"^(?![ /}#]|template|TEST)[^(={\n]*?(\w+)(?= ?[(={]| : )", re.MULTILINE)
 # Moving such a file's includes to the top, or joining it with others, would change its meaning.
-STAYS_ALONE = re.compile(r'^(#if|int main\()|^ *#include ".*\.inc"', re.MULTILINE)
-MOST_IN_A_GROUP = 10
+STAYS_ALONE = re.compile(
+    r'^(#if|int main\()|^ *#include "(.*\.inc|json_damage\.hpp|json_codec\.hpp)"', re.MULTILINE
+)
+MOST_IN_A_GROUP = 20
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,18 @@ Outcome id_mismatch(const Context& c) {
                          : node.stored_cluster_id;
     if (!own) continue;
     if (id && own != id) {
-      report(c, out, Level::refuse, node,
-             fmt::format("its cluster id is {}, but {} {}", *own,
-                         c.cluster.znodes() != nullptr ? "ZooKeeper's is" : "the other nodes have",
-                         *id));
+      report(
+          c, out, Level::refuse, node,
+          fmt::format(
+              "Node {} has the cluster id {}, but {} {} as the cluster id. The node cannot join this cluster.",
+              node.name(), *own,
+              c.cluster.znodes() != nullptr ? "ZooKeeper has" : "the other nodes have", *id));
     } else if (chroot_is_empty && !node.settings.zookeeper_connect.empty() &&
                (node.settings.zookeeper_mode || node.settings.migration_enabled)) {
       report(c, out, Level::refuse, node,
              fmt::format(
-                 "ZooKeeper has no {}/cluster/id: it has lost its data, or the chroot is wrong",
+                 "ZooKeeper has no {}/cluster/id znode. "
+                 "Either ZooKeeper has lost its data, or the chroot is wrong in zookeeper.connect.",
                  chroot_of(node.settings.zookeeper_connect)));
     }
   }
@@ -45,12 +48,18 @@ constexpr Rule id_mismatch_rule{
     .needs = {Need::identity},
     .draws_on_peers = cluster_state,
     .check = id_mismatch,
-    .summary = "the nodes do not agree on the cluster's id",
+    .summary = "The nodes do not have the same cluster id.",
     .why =
-        "A node of another cluster is turned away, and a ZooKeeper that has lost /cluster/id makes a new one.",
+        "A cluster rejects a node that has another cluster id. "
+        "If ZooKeeper has no /cluster/id znode, the first broker that starts creates a new id, which does not match the id on the brokers' disks.",
+    .example =
+        "The chroot in zookeeper.connect of broker 3 is changed from /kafka to /kafka-prod by mistake. "
+        "The broker creates a new cluster id there, and exits with InconsistentClusterIdException.",
     .remedy =
-        "use the cluster's id and the right disks; check zookeeper.connect and its chroot. "
-        "Leave meta.properties as it is",
+        "Make sure that you use the cluster's id and the right disks. "
+        "Check zookeeper.connect and its chroot. "
+        "Do not edit or remove meta.properties.",
+    .source = "KafkaServer.getOrGenerateClusterId; ClusterControlManager.registerBroker",
     .cause = Cause::identity,
     .across_nodes = true,
 };
@@ -62,9 +71,10 @@ Outcome duplicate_id(const Context& c) {
     const auto claim = [&](const std::string& what) {
       const auto [owner, first] = owners.emplace(what, &node);
       if (first || place_of(owner->second->facts) == place_of(node.facts)) return;
-      report(
-          c, out, Level::refuse, *owner->second,
-          fmt::format("{} is used on {} too, by {}", what, node.facts.host, node.config_subject()));
+      report(c, out, Level::refuse, *owner->second,
+             fmt::format("The {} is also used on {}, by the node that {} configures. "
+                         "Each id must be unique in the cluster.",
+                         what, node.facts.host, node.config_subject()));
     };
     if (node.id && (node.is_zookeeper() || !node.is_blank())) claim("node id " + node.name());
     for (const auto& dir : node.dirs) {
@@ -79,9 +89,15 @@ constexpr Rule duplicate_id_rule{
     .nodes = every_node,
     .needs = {Need::identity},
     .check = duplicate_id,
-    .summary = "two nodes have one node id or directory id",
-    .why = "It is what a machine image that was taken after formatting leads to.",
-    .remedy = "give the clone an id of its own and blank disks",
+    .summary = "Two nodes have the same node id or the same directory id.",
+    .why =
+        "The controller does not register a broker whose node id or directory id is already in use. "
+        "This usually happens when a machine image was taken after the disks were formatted.",
+    .example =
+        "A new machine is cloned from broker 3, with its disks, and is started while broker 3 runs. "
+        "The controller rejects the clone with DUPLICATE_BROKER_REGISTRATION.",
+    .remedy = "Find out which node is the clone. Give the clone an id of its own and blank disks.",
+    .source = "ClusterControlManager.registerBroker",
     .cause = Cause::identity,
     .log_lines = {"is already registered with directory", "DUPLICATE_BROKER_REGISTRATION"},
     .across_nodes = true,
@@ -101,8 +117,9 @@ Outcome disagreement(const Context& c, Level level, std::string_view what, Value
       std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
   for (const auto& node : c.cluster.nodes()) {
     if (const auto value = value_of(node); !value.empty() && value != usual) {
-      report(c, out, level, node,
-             fmt::format("{} {} here, and {} on other nodes", what, value, usual));
+      report(
+          c, out, level, node,
+          fmt::format("{} {} on node {}, but {} on other nodes.", what, value, node.name(), usual));
     }
   }
   return out;
@@ -110,7 +127,7 @@ Outcome disagreement(const Context& c, Level level, std::string_view what, Value
 
 Outcome voters_differ(const Context& c) {
   return disagreement(c, refuse_if(c.operation().is_migration_step() || c.operation().formats),
-                      "the voters are",
+                      "The ids in controller.quorum.voters are",
                       [](const Node& node) { return join(node.settings.static_voters, ","); });
 }
 
@@ -119,15 +136,21 @@ constexpr Rule voters_differ_rule{
     .nodes = every_node,
     .needs = {Need::config},
     .check = voters_differ,
-    .summary = "the nodes list different voters",
-    .why = "Two lists can elect two leaders.",
-    .remedy = "give every node the same controller.quorum.voters",
+    .summary = "The nodes do not list the same voters in controller.quorum.voters.",
+    .why =
+        "Each controller counts a majority from its own list. "
+        "With two different lists, two controllers can be elected as the active controller at the same time.",
+    .example =
+        "Controller 100 lists only itself, while controllers 101 and 102 list all three. "
+        "Controller 100 elects itself, and the other two can elect a second leader.",
+    .remedy = "Give every node the same controller.quorum.voters setting.",
+    .source = "QuorumConfig; KafkaRaftClient",
     .cause = Cause::identity,
     .across_nodes = true,
 };
 
 Outcome ensembles_differ(const Context& c) {
-  return disagreement(c, Level::warn, "the ensemble is", [](const Node& node) {
+  return disagreement(c, Level::warn, "The ZooKeeper ensemble is", [](const Node& node) {
     return node.is_zookeeper() && node.zookeeper.standalone ? "standalone"
                                                             : join(node.zookeeper.voters, ",");
   });
@@ -138,14 +161,20 @@ constexpr Rule ensembles_differ_rule{
     .nodes = every_node,
     .needs = {Need::config},
     .check = ensembles_differ,
-    .summary = "the ZooKeeper servers list different members",
-    .why = "That is right only in the middle of a change of members.",
-    .remedy = "give every server the same server.N lines",
+    .summary = "The ZooKeeper servers do not list the same members.",
+    .why =
+        "Each server counts a majority from its own list of members. "
+        "The lists should differ only while you add or remove a member.",
+    .example =
+        "server.4 and server.5 are added to zoo.cfg on server 1, but not on servers 2 and 3. "
+        "After a restart, server 1 needs three votes for a majority, while the others need two.",
+    .remedy = "Give every ZooKeeper server the same server.N lines.",
+    .source = "QuorumPeerConfig",
     .across_nodes = true,
 };
 
 Outcome versions_differ(const Context& c) {
-  return disagreement(c, Level::warn, "Kafka is", [](const Node& node) {
+  return disagreement(c, Level::warn, "The Kafka release is", [](const Node& node) {
     const bool known = node.is_kafka() && node.facts.service.version_source != Source::assumed;
     return known ? fmt::format("{}.{}", node.installed.major, node.installed.minor) : "";
   });
@@ -162,16 +191,22 @@ constexpr Rule versions_differ_rule{
     .needs = {Need::service},
     .draws_on_peers = {Probe::service},
     .check = versions_differ,
-    .summary = "the nodes run different Kafka releases during a migration",
-    .why = "That is right only in the middle of an upgrade, which should not overlap a migration.",
-    .remedy = "finish the upgrade first",
+    .summary = "The nodes run different Kafka releases during a migration.",
+    .why =
+        "The releases should differ only during an upgrade. "
+        "An upgrade and a migration should not run at the same time.",
+    .example =
+        "Brokers 1 and 2 were upgraded to Kafka 3.9, but broker 3 still runs 3.6 when the migration begins. "
+        "Broker 3 lacks the migration fixes of the later releases.",
+    .remedy = "Finish the upgrade on every node before you continue with the migration.",
+    .source = "KIP-866",
     .across_nodes = true,
 };
 
 Outcome flags_differ(const Context& c) {
   if (c.phase.phase == Phase::kraft) return not_applicable();
-  return disagreement(c, refuse_if(c.operation().changes_mode()), "the migration flag is",
-                      [](const Node& node) {
+  return disagreement(c, refuse_if(c.operation().changes_mode()),
+                      "zookeeper.metadata.migration.enable is", [](const Node& node) {
                         return node.is_kafka() && node.settings.controller
                                    ? fmt::format("{}", node.settings.migration_enabled)
                                    : "";
@@ -183,9 +218,16 @@ constexpr Rule flags_differ_rule{
     .nodes = every_node,
     .needs = {Need::config},
     .check = flags_differ,
-    .summary = "some controllers have the migration flag and some not",
-    .why = "The copy waits for all of them, and one without it can finalize the migration.",
-    .remedy = "set the flag on every controller",
+    .summary = "Only some of the controllers have zookeeper.metadata.migration.enable=true.",
+    .why =
+        "The migration does not copy the metadata from ZooKeeper until every controller has this setting. "
+        "If a controller without it becomes the active controller, it can finalize the migration. "
+        "After that you cannot roll back.",
+    .example =
+        "In dual-write mode, controller 102 is restarted from a config that lacks the setting. "
+        "When controller 102 later becomes the active controller, it finalizes the migration.",
+    .remedy = "Set zookeeper.metadata.migration.enable=true on every controller.",
+    .source = "QuorumFeatures.reasonAllControllersZkMigrationNotReady; ActivationRecordsGenerator",
     .cause = Cause::identity,
     .across_nodes = true,
 };
@@ -201,12 +243,13 @@ Outcome peer_blocks_rollback(const Context& c) {
         node.settings.generates_ids && node.settings.id > node.settings.highest_manual_id;
     if (&node == &c.node || !node.is_kafka() || !node.settings.broker_only()) continue;
     std::string_view obstacle;
-    if (id_too_high) obstacle = "an id above reserved.broker.max.id";
-    if (!node.kafka.has_zookeeper_mode) obstacle = "a Kafka with no ZooKeeper mode";
-    if (version_1) obstacle = "version 1 meta.properties";
+    if (id_too_high) obstacle = "Its broker id is above reserved.broker.max.id.";
+    if (!node.kafka.has_zookeeper_mode) obstacle = "Its Kafka release has no ZooKeeper mode.";
+    if (version_1) obstacle = "It has a version 1 meta.properties file.";
     if (!obstacle.empty())
-      report(c, out, Level::refuse, node,
-             fmt::format("this broker has {}, and cannot go back", obstacle));
+      report(
+          c, out, Level::refuse, node,
+          fmt::format("Broker {} cannot roll back to ZooKeeper mode. {}", node.name(), obstacle));
   }
   return out;
 }
@@ -217,9 +260,16 @@ constexpr Rule peer_blocks_rollback_rule{
     .nodes = every_node,
     .needs = {Need::identity},
     .check = peer_blocks_rollback,
-    .summary = "another broker cannot roll back",
-    .why = "A rollback takes every broker along.",
-    .remedy = "ask the rollback gate on that broker, and follow its remedy",
+    .summary = "Another broker cannot roll back to ZooKeeper mode.",
+    .why =
+        "In a rollback, every broker must return to ZooKeeper mode. "
+        "If one broker cannot, the rollback cannot be completed.",
+    .example =
+        "Broker 4 was replaced during the migration, and kafka-storage.sh wrote a version 1 meta.properties file for it. "
+        "The other brokers roll back, but broker 4 crashes at its second rollback restart.",
+    .remedy =
+        "Run the rollback gate on that broker, and follow its remedy: kafka-preflight rollback",
+    .source = "KAFKA-20762; MetaPropertiesEnsemble.verify",
     .cause = Cause::identity,
     .across_nodes = true,
 };

@@ -17,10 +17,12 @@ Outcome stale_facts(const Context& c) {
     const auto age = c.request.now_ms - node.facts.taken_at_ms;
     if (std::abs(age) <= limit * 1000 || (&node == &c.node && !c.cluster.is_judged_whole()))
       continue;
-    out.unknown(node.facts.host,
-                fmt::format("its facts were taken {} {}, and this gate takes up to {}",
-                            duration_text(std::abs(age)), age > 0 ? "ago" : "in the future",
-                            duration_text(limit * 1000)))
+    out.unknown(
+           node.facts.host,
+           fmt::format(
+               "The facts of this host were taken {} {}. This gate accepts facts that are at most {} old.",
+               duration_text(std::abs(age)), age > 0 ? "ago" : "in the future",
+               duration_text(limit * 1000)))
         .node = node.name();
   }
   return out;
@@ -31,11 +33,17 @@ constexpr Rule stale_facts_rule{
     .when = before_any_change,
     .nodes = every_node,
     .check = stale_facts,
-    .summary = "a node's facts are too old",
+    .summary = "The facts of a node are too old, or are dated in the future.",
     .why =
-        "Facts are a picture of one moment. The gates that stop a node need one of minutes ago at most.",
+        "Facts show a node at one moment, and the cluster may have changed since then. "
+        "A gate that stops a node needs facts that are at most a few minutes old.",
+    .example =
+        "You collect the facts, restart broker 1, and ten minutes later use the same files for broker 2. "
+        "The files still show broker 1 in the ISR, although it may not have caught up yet.",
     .remedy =
-        "take them again, with --host or `kafka-preflight inspect -o json`, and check the clocks",
+        "Check that the clocks of the hosts agree. "
+        "Then collect the facts again with --host, or run this on each node: kafka-preflight inspect -o json",
+    .source = "kafka-preflight-cluster(1); kafka-preflight-policy(5)",
     .always = true,
     .across_nodes = true,
 };
@@ -45,7 +53,8 @@ Outcome duplicate_facts(const Context& c) {
   std::set<std::string> places;
   for (const auto& node : c.cluster.nodes()) {
     if (!places.insert(place_of(node.facts)).second)
-      out.unknown(node.facts.host, "there are two sets of facts from this node").node = node.name();
+      out.unknown(node.facts.host, "There are two sets of facts from this node.").node =
+          node.name();
   }
   return out;
 }
@@ -55,9 +64,14 @@ constexpr Rule duplicate_facts_rule{
     .when = before_any_change,
     .nodes = every_node,
     .check = duplicate_facts,
-    .summary = "two facts files are from one node",
-    .why = "One is out of date, or another node was missed.",
-    .remedy = "pass one file for each node",
+    .summary = "Two facts files are from the same node.",
+    .why =
+        "Either one of the files is out of date, or this node was inspected twice and another node was missed.",
+    .example =
+        "The folder of facts holds kafka2.json from today and kafka2-old.json from an earlier run. "
+        "The two files can disagree about whether broker 2 is running.",
+    .remedy = "Pass exactly one facts file for each node.",
+    .source = "kafka-preflight-cluster(1)",
     .always = true,
     .across_nodes = true,
 };
@@ -84,11 +98,12 @@ Outcome missing_facts(const Context& c) {
   for (const auto id : ids) {
     const auto name = std::to_string(id);
     if (c.cluster.nodes_called(name).empty() && !c.cluster.is_absent(name))
-      out.unknown("node " + name, "the cluster names this node, but there are no facts from it");
+      out.unknown("node " + name,
+                  "This node belongs to the cluster, but there are no facts from it.");
   }
   if (uses_zookeeper && c.cluster.zookeeper() == nullptr && c.operation().changes_mode()) {
     out.unknown("ZooKeeper",
-                "the cluster uses ZooKeeper, but there are no facts from any of its servers");
+                "The cluster uses ZooKeeper, but there are no facts from any ZooKeeper server.");
   }
   return out;
 }
@@ -100,10 +115,16 @@ constexpr Rule missing_facts_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = missing_facts,
-    .summary = "a node of the cluster has no facts",
+    .summary = "There are no facts from one of the cluster's nodes.",
     .why =
-        "One broker that cannot go back stops a rollback, and it may be the one that was left out.",
-    .remedy = "add its facts, or name it with --absent if it is gone",
+        "A verdict for the whole cluster needs every node. "
+        "For example, one broker that cannot roll back blocks the whole rollback, and it may be the broker that was left out.",
+    .example =
+        "Broker 4 was added last week, but it is not in your list of hosts. "
+        "Brokers 1 to 3 are ready to roll back, and nobody sees that broker 4 has a version 1 meta.properties file.",
+    .remedy =
+        "Add the facts of that node. If the node no longer exists, name its id with --absent instead.",
+    .source = "kafka-preflight-cluster(1)",
     .always = true,
     .across_nodes = true,
 };

@@ -18,13 +18,16 @@ void add_broker(const Context& c, std::int32_t id, Outcome& out) {
   auto& finding = out.add(
       Level::note, fmt::format("broker {}", id),
       fmt::format(
-          "it is {}, but is still registered. That blocks every later feature level that its release does not know",
+          "This broker is {}, but it is still registered. "
+          "The cluster cannot finalize a feature level that this broker's Kafka release does not support.",
           is_absent ? "gone" : "not running and has no replicas"));
   finding.remedy =
       has_nothing
-          ? "if it is gone for good, unregister it; set BROKER to the host:port of a running broker"
+          ? "If this broker will never return, unregister it with this command. "
+            "First set BROKER to the host:port of a running broker."
           : fmt::format(
-                "move its replicas away, and then unregister it: `kafka-preflight cluster retire --nodes {0} --absent {0}` prints the commands",
+                "Move this broker's replicas to other brokers, and then unregister it. "
+                "To see the commands, run this with the cluster's facts: kafka-preflight cluster retire --nodes {0} --absent {0}",
                 id);
   if (has_nothing) finding.command = unregister_broker_command(id);
 }
@@ -32,11 +35,13 @@ void add_broker(const Context& c, std::int32_t id, Outcome& out) {
 void add_controller(const Context& c, std::int32_t id, Outcome& out) {
   auto& finding = out.add(
       Level::note, fmt::format("controller {}", id),
-      "it is no voter and is not seen to run, but is still registered. That blocks every later feature level that its release does not know");
+      "This controller is not a voter and does not appear to be running, but it is still registered. "
+      "The cluster cannot finalize a feature level that this controller's Kafka release does not support.");
   finding.command = unregister_controller_command(c.cluster, id);
   if (!finding.command.empty())
     finding.remedy =
-        "if it is gone for good, unregister it; set CONTROLLER to the host:port of a voter";
+        "If this controller will never return, unregister it with this command. "
+        "First set CONTROLLER to the host:port of a voter.";
 }
 
 Outcome leftover_registration(const Context& c) {
@@ -66,10 +71,18 @@ constexpr Rule leftover_registration_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::config, Probe::metadata},
     .check = leftover_registration,
-    .summary = "a node that is gone is still registered",
-    .why = "Before the controller raises a feature level, it asks every registration, however old.",
+    .summary = "A node that has left the cluster is still registered.",
+    .why =
+        "Before the active controller raises a feature level, it checks that every registered node supports that level. "
+        "It also checks nodes that were shut down long ago.",
+    .example =
+        "Broker 4 was shut down on Kafka 3.9 and was never unregistered. "
+        "After the upgrade to 4.1, kafka-features.sh cannot raise metadata.version, because the registration of broker 4 does not support the new level.",
     .remedy =
-        "nothing now. A controller can be unregistered only from metadata.version 4.4-IV2 on. Until then, start one with this node.id on each new release once, as an observer, before you finalize",
+        "You do not need to do anything now. "
+        "A controller can be unregistered only with metadata.version 4.4-IV2 or later. "
+        "Until then, before you finalize each new release, start a controller with this node.id once on that release, as an observer.",
+    .source = "FeatureControlManager.reasonNotSupported",
     .across_nodes = true,
 };
 

@@ -21,11 +21,11 @@ Outcome still_registered(const Context& c) {
   Outcome out;
   if (server.running && shows_the_present(c, server) &&
       has(c.cluster.znodes()->live_brokers, c.node.id)) {
-    out.refuse(
-           c.node.config_subject(),
-           fmt::format(
-               "the broker is not running, but ZooKeeper still has its /brokers/ids/{}: a new process exits when it finds that",
-               c.node.name()))
+    out.refuse(c.node.config_subject(),
+               fmt::format(
+                   "This broker is not running, but ZooKeeper still has its /brokers/ids/{} znode. "
+                   "If the broker starts now, it will find that znode and exit.",
+                   c.node.name()))
         .retryable = true;
   }
   return out;
@@ -39,10 +39,19 @@ constexpr Rule still_registered_rule{
     .draws_on = {Probe::identity, Probe::contents},
     .draws_on_peers = {Probe::config},
     .check = still_registered,
-    .summary = "ZooKeeper still holds the registration of a broker that died",
-    .why = "The znode stays until the old session ends, after zookeeper.session.timeout.ms.",
+    .summary = "ZooKeeper still has the registration of a broker that did not shut down cleanly.",
+    .why =
+        "The broker's znode stays until its old session expires, after zookeeper.session.timeout.ms. "
+        "Until then, the broker cannot register again.",
+    .example =
+        "Broker 3 is killed, and systemd starts it again two seconds later. "
+        "The new process finds /brokers/ids/3 and exits with NodeExistsException.",
     .remedy =
-        "wait until the session ends, 18 seconds by default, and ask again with new facts; --host with --wait 600 does both. If the znode stays, another broker has this broker.id",
+        "Wait until the old session expires, which takes 18 seconds by default. "
+        "Then run the gate again with new facts. "
+        "With --host and --wait 600, the gate does both for you. "
+        "If the znode stays, another broker is using this broker.id.",
+    .source = "KafkaZkClient.registerBroker",
     .cause = Cause::identity,
     .log_lines = {"Error while creating ephemeral at /brokers/ids/"},
 };

@@ -35,7 +35,9 @@ Outcome id_in_use(const Context& c) {
   Outcome out;
   if (live)
     out.refuse(c.node.config_subject(),
-               fmt::format("a broker with id {} is live elsewhere", c.node.name()))
+               fmt::format("Another broker with id {} is still live in the cluster. "
+                           "This blank broker cannot register with the same id.",
+                           c.node.name()))
         .retryable = !runs_elsewhere;
   return out;
 }
@@ -46,9 +48,17 @@ constexpr Rule id_in_use_rule{
     .needs = {Need::identity},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = id_in_use,
-    .summary = "a blank broker takes the id of a live one",
-    .why = "The two would fight over the registration.",
-    .remedy = "stop the old broker and wait until its session ends, or give this one another id",
+    .summary = "A blank broker has the id of a broker that is still live.",
+    .why =
+        "Only one broker can be registered with an id. "
+        "The two brokers would compete for the registration.",
+    .example =
+        "You prepare a new machine with node.id=3 while the old broker 3 still runs. "
+        "The controller rejects the new broker. "
+        "If the old broker restarts, the blank broker can take its place.",
+    .remedy =
+        "First stop the old broker, and wait until its session expires. Or give this broker another id.",
+    .source = "ClusterControlManager.registerBroker; KafkaZkClient.registerBroker",
     .cause = Cause::identity,
 };
 
@@ -71,18 +81,22 @@ Outcome replaces_last_copy(const Context& c) {
   Shortfalls found(c);
   const bool id_is_live = !id_in_use(c).findings.empty();
   for (const auto& replica : c.assigned->replicas) {
-    if (c.node.copy_of(replica.topic->name, replica.state->index)) continue;
+    if (c.node.copy_of(replica.topic->name, replica.state.index)) continue;
     // That a live broker is still in the ISR goes without saying.
     if (auto order = order_for(c, replica); blocks(order.level) && !(order.retryable && id_is_live))
-      found.add(replica, "it was on the broker that this blank one replaces", std::move(order));
+      found.add(replica, "the replica was on the broker that this blank broker replaces",
+                std::move(order));
   }
   auto out = found.outcome();
   if (const auto lost = c.assigned->complete ? Tally() : counted_last_copies(c); lost.count > 0) {
     auto& finding = out.add(
         Level::refuse, lost,
-        "the broker that this one replaces had its only in-sync copy: it would lead with an empty log");
+        "The broker that this blank broker replaces had the only in-sync replica of this partition. "
+        "This broker would become the leader with an empty log.");
     finding.irreversible = true;
-    finding.remedy = "bring the old disks back. If they are lost: " + ask_for_the_replicas(c);
+    finding.remedy =
+        "If you can, bring the old disks back. If they are lost, check the other replicas. " +
+        ask_for_the_replicas(c);
   }
   return out;
 }
@@ -92,10 +106,20 @@ constexpr Rule replaces_last_copy_rule{
     .applies = may_replace_a_broker,
     .needs = {Need::identity, Need::cluster_metadata},
     .check = replaces_last_copy,
-    .summary = "a blank broker replaces a replica that Kafka can elect",
-    .why = "It becomes the leader with nothing, and the other replicas cut their copies to match.",
+    .summary = "A blank broker replaces a replica that Kafka can elect as the leader.",
+    .why =
+        "Kafka knows a replica by its broker id. "
+        "The blank broker can become the leader with an empty log, and the other replicas then truncate their logs to match it.",
+    .example =
+        "Broker 3 is the last member of the ISR of orders-0 when its machine fails. "
+        "A new broker 3 starts with empty disks and becomes the leader. "
+        "Brokers 1 and 2 then truncate orders-0 and lose its records.",
     .remedy =
-        "bring the old disks back; if they are lost for good, accept the loss with a waiver for the format, and another for the rule that the first start gate names. If a partition then has no leader, restart the broker once more",
+        "If you can, bring the old disks back. "
+        "If they are permanently lost, accept the loss with a waiver for the format. "
+        "The start gate then names a rule before the first start, and you need another waiver for that rule. "
+        "If a partition has no leader after that start, restart the broker once more.",
+    .source = "PartitionChangeBuilder; AbstractFetcherThread",
     .cause = Cause::identity,
 };
 
@@ -106,9 +130,9 @@ std::int64_t bytes_assigned_to(const Context& c) {
     for (const auto& dir : peer.facts.directories) {
       for (const auto& topic : dir.kafka.topics) {
         for (const auto index : topic.partitions) {
-          const auto* assigned = peer.assignment(topic.name, index).second;
+          const auto assigned = peer.assignment(topic.name, index).second;
           const bool ours =
-              peer.id == c.node.id || (assigned != nullptr && has(assigned->replicas, c.node.id));
+              peer.id == c.node.id || (assigned && has(assigned->replicas, c.node.id));
           if (ours && peer.is_kafka())
             sizes[{topic.name, index}] = topic.bytes / std::ssize(topic.partitions);
         }
@@ -132,8 +156,9 @@ Outcome too_small(const Context& c) {
   if (const auto needed = bytes_assigned_to(c); needed > room) {
     out.warn(
         c.node.config_subject(),
-        fmt::format("about {} of replicas will come back to this broker, and its disks have {}",
-                    byte_size(needed), byte_size(room)));
+        fmt::format(
+            "This broker will fetch about {} for its replicas, but its disks have only {} free.",
+            byte_size(needed), byte_size(room)));
   }
   return out;
 }
@@ -144,10 +169,17 @@ constexpr Rule replacement_too_small_rule{
     .needs = {Need::identity, Need::space},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = too_small,
-    .summary = "a blank broker's disks cannot hold the replicas that will come back",
+    .summary =
+        "The disks of a blank broker are too small for the replicas that are assigned to it.",
     .why =
-        "It fetches all that was assigned to its id. The size is estimated from the peers' copies.",
-    .remedy = "use larger disks, or move some replicas away first",
+        "A replacement broker fetches every replica that is assigned to its id. "
+        "The size is estimated from the replicas on the other brokers.",
+    .example =
+        "Broker 3 held 800 GiB and is replaced by a machine with a 500 GiB disk. "
+        "The disk fills up while the broker catches up, and the log directory goes offline.",
+    .remedy =
+        "Use larger disks, or first move some replicas to other brokers with kafka-reassign-partitions.sh.",
+    .source = "ReplicaFetcherThread",
     .cause = Cause::identity,
 };
 

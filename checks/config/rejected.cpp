@@ -1,4 +1,5 @@
 // Configs on which the server exits.
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/migration.hpp"
 #include "preflight/view/release.hpp"
@@ -22,14 +23,14 @@ void judge_by_tables(const Context& c, Outcome& out) {
     const auto objection = objection_to(node, Scope::broker, key, value);
     if (!objection.is_certain) out.also_needs = Need::release;
     if (!objection.is_certain || objection.demand.empty()) continue;
-    auto& finding = out.refuse(
-        node.config_subject(),
-        fmt::format(
-            "{} is \"{}\", but for Kafka {} it must be {}: the server exits as it reads the config",
-            key, value, node.version.text(), objection.demand));
+    auto& finding = out.refuse(node.config_subject(),
+                               fmt::format("{} is \"{}\", but for Kafka {} it must be {}. "
+                                           "The server will exit when it reads the config.",
+                                           key, value, node.version.text(), objection.demand));
     if (key == protocol_key && node.settings.zookeeper_mode && metadata_level_of(value))
       finding.remedy =
-          "run a release that knows this version; Kafka promises no downgrade once the brokers have run with it";
+          "Run a Kafka release that knows this version. "
+          "Kafka promises no downgrade after the brokers have run with this inter.broker.protocol.version.";
   }
 }
 
@@ -41,7 +42,9 @@ Outcome invalid_value(const Context& c) {
   Outcome out;
   for (const auto& problem :
        c.node.is_kafka() ? c.node.settings.invalid : c.node.zookeeper.invalid) {
-    out.refuse(c.node.config_subject(), problem + ": the server exits as it reads the config");
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format("In the config, {}. The server will exit when it reads the config.", problem));
   }
   if (c.node.is_kafka() && !is_accepted) judge_by_tables(c, out);
   return out;
@@ -53,13 +56,19 @@ constexpr Rule invalid_value_rule{
     .nodes = server_nodes,
     .needs = {Need::config},
     .check = invalid_value,
-    .summary = "the server rejects a value",
+    .summary = "The server rejects a value in its config.",
     .why =
-        "Each value is checked against its type and range before any storage is opened, and those differ between releases.",
-    .remedy = "correct the value",
+        "The server checks the type and the range of each value before it opens any storage. "
+        "The allowed values differ between releases.",
+    .example =
+        "A broker runs on Kafka 3.9 with log.segment.bytes=65536. "
+        "Kafka 4.0 needs at least 1048576, so the broker does not start after the upgrade.",
+    .remedy = "Correct the value in the config.",
+    .source = "ConfigDef.parseValue; QuorumPeerConfig.parseProperties",
     .cause = Cause::invalid_config,
     .log_lines = {"Invalid value ", "At least one log directory must be defined",
-                  "Unknown process role", "Invalid config, exiting abnormally"},
+                  "' values must not be empty", "Unknown process role",
+                  "Invalid config, exiting abnormally"},
     .supersedes = {"config.rejected-by-kafka", "config.missing-setting", "config.forbidden-setting",
                    "config.voter-id-conflict", "meta.", "layout.", "quorum.", "migration.",
                    "replica.", "zookeeper."},
@@ -69,11 +78,15 @@ Outcome rejected_by_kafka(const Context& c) {
   const auto& answer = *kafkas_answer(c.node);
   Outcome out;
   if (!answer.problem.empty()) {
-    out.unknown(c.node.config_subject(), "Kafka could not be asked: " + answer.problem).remedy =
-        "set JAVA_HOME to the service's Java, and KAFKA_HOME to the installation; for an upgrade, give --to the new installation's directory";
+    out.unknown(c.node.config_subject(),
+                as_sentence("Kafka could not be asked to check the config: " + answer.problem))
+        .remedy =
+        "Set JAVA_HOME to the Java that the service uses, and KAFKA_HOME to the Kafka installation. "
+        "For an upgrade, give the directory of the new installation with the --to option.";
   } else if (!answer.rejection.empty()) {
     out.refuse(c.node.config_subject(),
-               fmt::format("Kafka {} exits on this config: {}", answer.release, answer.rejection));
+               fmt::format("Kafka {} rejects this config, and will exit. Its error is \"{}\".",
+                           answer.release, answer.rejection));
   }
   return out;
 }
@@ -82,20 +95,28 @@ constexpr Rule rejected_by_kafka_rule{
     .id = "config.rejected-by-kafka",
     .needs = {Need::kafkas_answer},
     .check = rejected_by_kafka,
-    .summary = "the release's own code rejects the config",
+    .summary = "Kafka's own code rejects the config.",
     .why =
-        "No table knows the rules across settings, your plug-ins, or each patch release. "
-        "With --ask-kafka the release's jars load the effective config, as the service's user.",
-    .remedy = "correct the config, and ask again: Kafka names only its first fault",
+        "kafka-preflight checks each setting by itself. "
+        "It does not know most rules that involve several settings, your plug-ins, or every patch release. "
+        "With --ask-kafka, the jars of the release load the effective config, as the service's user.",
+    .example =
+        "You set inter.broker.listener.name=INTERNAL, but no listener has that name. "
+        "Each value is valid by itself, but Kafka rejects the combination and exits.",
+    .remedy =
+        "Correct the config, and ask again. "
+        "Kafka reports only the first error that it finds.",
+    .source = "KafkaConfig.validateValues",
     .cause = Cause::invalid_config,
 };
 
 Outcome id_conflict(const Context& c) {
   Outcome out;
   if (c.node.settings.ids_conflict) {
-    out.refuse(c.node.config_subject(),
-               fmt::format("node.id is {} and broker.id is {}: Kafka exits unless they are equal",
-                           c.setting("node.id"), c.setting("broker.id")));
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format("node.id is {} and broker.id is {}. Kafka will exit unless they are equal.",
+                    c.setting("node.id"), c.setting("broker.id")));
   }
   return out;
 }
@@ -105,10 +126,14 @@ constexpr Rule id_conflict_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::config},
     .check = id_conflict,
-    .summary = "node.id and broker.id differ",
-    .why = "From Kafka 3.1 the two are one setting under two names.",
-    .remedy = "keep the one that matches meta.properties, and remove the other",
-    .log_lines = {"to the same value as"},
+    .summary = "node.id and broker.id have different values.",
+    .why = "From Kafka 3.1, these are two names for the same setting.",
+    .example =
+        "You add node.id=3 to a config that still has broker.id=0 from a template. "
+        "Kafka exits when it reads the config.",
+    .remedy = "Keep the setting that matches the id in meta.properties, and remove the other.",
+    .source = "KafkaConfig.populateSynonyms",
+    .log_lines = {"to the same value as", "must be set to the same value"},
     .supersedes = {"config.missing-setting", "config.forbidden-setting", "config.voter-id-conflict",
                    "meta.", "layout.", "quorum.", "migration.", "replica.", "zookeeper."},
 };
@@ -116,8 +141,11 @@ constexpr Rule id_conflict_rule{
 Outcome no_zookeeper_mode(const Context& c) {
   Outcome out;
   if (!c.node.kafka.has_zookeeper_mode && c.node.settings.zookeeper_mode) {
-    out.refuse(c.node.config_subject(), "process.roles is not set, and Kafka " +
-                                            c.node.version.text() + " has no ZooKeeper mode");
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format(
+            "process.roles is not set, and Kafka {} has no ZooKeeper mode. This broker will not start.",
+            c.node.version.text()));
   }
   return out;
 }
@@ -126,9 +154,13 @@ constexpr Rule no_zookeeper_mode_rule{
     .id = "config.no-zookeeper-mode",
     .needs = {Need::config},
     .check = no_zookeeper_mode,
-    .summary = "a ZooKeeper-mode config meets Kafka 4",
-    .why = "Kafka 4.0 removed ZooKeeper mode and the migration with it.",
-    .remedy = "run Kafka 3.9 until the migration to KRaft is finalized",
+    .summary = "The config is for ZooKeeper mode, which Kafka 4 does not have.",
+    .why = "Kafka 4.0 removed ZooKeeper mode, and also the migration from ZooKeeper to KRaft.",
+    .example =
+        "A container image with the tag \"latest\" moves a ZooKeeper-mode broker from Kafka 3.9 to 4.0. "
+        "The broker exits, because process.roles is now required.",
+    .remedy = "Run Kafka 3.9 until the migration to KRaft is finalized.",
+    .source = "KRaftConfigs",
     .log_lines = {"Missing required configuration \"process.roles\""},
     .supersedes = {"config.rejected-by-kafka", "release.", "config.missing-setting",
                    "config.forbidden-setting", "config.voter-id-conflict", "meta.", "layout.",
@@ -157,8 +189,8 @@ Outcome missing_setting(const Context& c) {
   }
   Outcome out;
   if (!missing.empty()) {
-    out.refuse(c.node.config_subject(), fmt::format("a {} does not start without {}", c.node.role(),
-                                                    join(missing, " and ")));
+    out.refuse(c.node.config_subject(), fmt::format("A {} does not start without {} in its config.",
+                                                    c.node.role(), join(missing, " and ")));
   }
   return out;
 }
@@ -167,11 +199,15 @@ constexpr Rule missing_setting_rule{
     .id = "config.missing-setting",
     .needs = {Need::config},
     .check = missing_setting,
-    .summary = "a setting that this mode needs is absent",
+    .summary = "A setting that this mode needs is missing from the config.",
     .why =
-        "Each mode has settings without which Kafka exits. "
-        "A migrating broker needs those of both modes, during a rollback too.",
-    .remedy = "add the setting",
+        "ZooKeeper mode and KRaft mode each need certain settings, and Kafka exits without them. "
+        "A migrating broker needs the settings of both modes, also during a rollback.",
+    .example =
+        "For the first restart of a rollback, you remove process.roles and set zookeeper.metadata.migration.enable=true again. "
+        "You forget to put zookeeper.connect back, and the broker exits.",
+    .remedy = "In this node's config, add the setting that is missing.",
+    .source = "KafkaConfig.validateValues",
     .log_lines = {"Missing required configuration", "Missing configuration `node.id`",
                   "must contain a parseable", "must also be set",
                   "controller.listener.names must "},
@@ -189,7 +225,7 @@ Outcome forbidden_setting(const Context& c) {
   Outcome out;
   if (!migrating && !list_items(c.setting(key)).empty()) {
     out.refuse(c.node.config_subject(),
-               fmt::format("a {} does not start while {} is set", c.node.role(), key));
+               fmt::format("A {} does not start while {} is set.", c.node.role(), key));
   }
   return out;
 }
@@ -198,10 +234,15 @@ constexpr Rule forbidden_setting_rule{
     .id = "config.forbidden-setting",
     .needs = {Need::config},
     .check = forbidden_setting,
-    .summary = "a setting of the other mode was left in the config",
+    .summary = "The config still has a setting that belongs to the other mode.",
     .why =
-        "A plain ZooKeeper-mode broker rejects controller.listener.names, and a KRaft node rejects control.plane.listener.name.",
-    .remedy = "remove the setting",
+        "A ZooKeeper-mode broker that is not migrating rejects controller.listener.names. "
+        "A KRaft node rejects control.plane.listener.name.",
+    .example =
+        "For the second restart of a rollback, you remove zookeeper.metadata.migration.enable=true, but keep controller.listener.names. "
+        "The broker exits when it reads the config.",
+    .remedy = "In this node's config, remove the setting.",
+    .source = "KafkaConfig.validateValues",
     .log_lines = {"must be empty when not running in KRaft mode", "is not supported in KRaft mode"},
 };
 
@@ -215,9 +256,12 @@ Outcome voter_id_conflict(const Context& c) {
   if (settings.controller ? !votes : votes && c.node.kafka.broker_id_may_not_vote) {
     out.refuse(
         c.node.config_subject(),
-        fmt::format("node {} is {}a controller, but is {}among the voters ({}): {}", *settings.id,
-                    votes ? "not " : "", votes ? "" : "not ", join(settings.static_voters),
-                    c.node.kafka.broker_id_may_not_vote ? "Kafka exits" : "it can never lead"));
+        fmt::format(
+            "Node {} is {}a controller, but it is {}among the voters in controller.quorum.voters ({}). "
+            "{}",
+            *settings.id, votes ? "not " : "", votes ? "" : "not ", join(settings.static_voters),
+            c.node.kafka.broker_id_may_not_vote ? "Kafka will exit."
+                                                : "It can never become the active controller."));
   }
   return out;
 }
@@ -226,9 +270,18 @@ constexpr Rule voter_id_conflict_rule{
     .id = "config.voter-id-conflict",
     .needs = {Need::config},
     .check = voter_id_conflict,
-    .summary = "the node's role and the voter list disagree",
-    .why = "A controller's id must be in controller.quorum.voters, and a broker's must not.",
-    .remedy = "correct the voter list; if ids collide, renumber the controllers, never a broker",
+    .summary = "The node's role does not match controller.quorum.voters.",
+    .why =
+        "The id of a controller must be in controller.quorum.voters. "
+        "The id of a node that is only a broker must not be in it.",
+    .example =
+        "The brokers have the ids 1, 2 and 3, and you give the new controllers the same ids. "
+        "When you restart broker 1 in KRaft mode, it finds its own id among the voters, and exits.",
+    .remedy =
+        "Correct controller.quorum.voters. "
+        "If a broker and a controller have the same id, give the controllers new ids. "
+        "Never change the id of a broker.",
+    .source = "KafkaConfig.validateValues",
     .log_lines = {"be included in the set of voters"},
     .supersedes = {"quorum."},
 };

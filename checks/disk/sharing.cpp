@@ -24,9 +24,12 @@ Outcome shared_by_jbod(const Context& c) {
     for (auto earlier = dirs.begin(); earlier != dir; ++earlier) {
       const auto disks = shared_disks(*earlier, *dir);
       if (disks.empty()) continue;
-      out.warn(dir->get().path,
-               fmt::format("it shares {} with {}: they fail together, and compete for its speed",
-                           join(disks), earlier->get().path));
+      out.warn(
+          dir->get().path,
+          fmt::format(
+              "This log directory shares {} with {}, so the two directories will fail together. "
+              "They also compete for disk throughput.",
+              join(disks), earlier->get().path));
       break;
     }
   }
@@ -39,11 +42,16 @@ constexpr Rule shared_by_jbod_rule{
     .applies = has_jbod,
     .needs = {Need::mount},
     .check = shared_by_jbod,
-    .summary = "two JBOD directories are on one disk",
+    .summary = "Two JBOD log directories are on the same disk.",
     .why =
-        "Bind mounts, subvolumes, partitions, LVM and NVMe namespaces hide it. "
-        "Virtual disks can also share hardware unseen, so a pass means only that no sharing shows.",
-    .remedy = "give each directory a disk of its own, or use one directory",
+        "If the disk fails, both log directories go offline. "
+        "Bind mounts, subvolumes, partitions, LVM and NVMe namespaces can hide that a disk is shared. "
+        "Virtual disks can share hardware in ways that the host cannot see, so a pass means only that no sharing was found.",
+    .example =
+        "log.dirs lists /data/a/kafka and /data/b/kafka, which are two LVM volumes on disk sdb. "
+        "When sdb fails, both log directories go offline and the broker exits.",
+    .remedy = "Give each log directory its own disk, or use only one log directory.",
+    .source = "sysfs(5); LogManager.handleLogDirFailure",
 };
 
 Outcome uneven_fill(const Context& c) {
@@ -55,8 +63,11 @@ Outcome uneven_fill(const Context& c) {
   const auto [emptiest, fullest] = std::ranges::minmax(dirs, {}, fill);
   Outcome out;
   if (fill(fullest) - fill(emptiest) >= c.thresholds().uneven_fill_percent) {
-    out.warn(fullest.get().path, fmt::format("it is {}% full, and {} only {}%", fill(fullest),
-                                             emptiest.get().path, fill(emptiest)));
+    out.warn(
+        fullest.get().path,
+        fmt::format(
+            "The filesystem of this log directory is {}% full, but that of {} is only {}% full.",
+            fill(fullest), emptiest.get().path, fill(emptiest)));
   }
   return out;
 }
@@ -66,9 +77,17 @@ constexpr Rule uneven_fill_rule{
     .applies = has_jbod,
     .needs = {Need::space},
     .check = uneven_fill,
-    .summary = "JBOD directories are very unevenly filled",
-    .why = "Kafka places partitions by count, not by size, and a full directory goes offline.",
-    .remedy = "move replicas between the directories with kafka-reassign-partitions",
+    .summary = "One JBOD log directory is much fuller than another.",
+    .why =
+        "Kafka puts a new partition in the log directory with the fewest partitions, whatever their size. "
+        "A log directory that fills up goes offline.",
+    .example =
+        "Both log directories of broker 3 hold 50 partitions, but the largest are all in /data/a/kafka. "
+        "That disk fills up and goes offline, while the other disk is 40% full.",
+    .remedy =
+        "Move replicas between the log directories with kafka-reassign-partitions.sh. "
+        "Name the target directories in the log_dirs field of its JSON file.",
+    .source = "LogManager.nextLogDirs",
 };
 
 Outcome txn_log_shared(const Context& c) {
@@ -77,11 +96,15 @@ Outcome txn_log_shared(const Context& c) {
   Outcome out;
   if (&snapshots == &log) {
     out.warn(log.path,
-             fmt::format("dataLogDir {}, so the transaction log shares a disk with the snapshots",
-                         c.node.zookeeper.data_log_dir.empty() ? "is not set" : "is dataDir"));
+             fmt::format(
+                 "dataLogDir {}, so the transaction log shares a disk with the snapshots.",
+                 c.node.zookeeper.data_log_dir.empty() ? "is not set" : "is the same as dataDir"));
   } else if (const auto disks = shared_disks(snapshots, log); !disks.empty()) {
-    out.warn(log.path, fmt::format("the transaction log shares {} with the snapshots in {}",
-                                   join(disks), snapshots.path));
+    out.warn(
+        log.path,
+        fmt::format(
+            "The transaction log shares {} with the snapshots in {}, so writing a snapshot can delay it.",
+            join(disks), snapshots.path));
   }
   return out;
 }
@@ -91,11 +114,17 @@ constexpr Rule txn_log_shared_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::mount},
     .check = txn_log_shared,
-    .summary = "ZooKeeper's transaction log shares a disk with its snapshots",
+    .summary = "ZooKeeper's transaction log is on the same disk as its snapshots.",
     .why =
-        "Every write waits for an fsync of the log. A snapshot being written delays it, and sessions expire.",
+        "Every write to ZooKeeper waits for an fsync of the transaction log. "
+        "Writing a snapshot to the same disk delays that fsync, and client sessions can expire.",
+    .example =
+        "zoo.cfg sets only dataDir. "
+        "While ZooKeeper writes a large snapshot, each fsync of the transaction log takes seconds, and the brokers' requests wait.",
     .remedy =
-        "set dataLogDir to a disk of its own; while the server is stopped, move the log.* files into a version-2 directory there",
+        "Set dataLogDir to a directory on its own disk. "
+        "While the server is stopped, move the log.* files into a version-2 directory under the new dataLogDir.",
+    .source = "SyncRequestProcessor; FileTxnLog",
 };
 
 Outcome txn_log_beside_kafka(const Context& c) {
@@ -109,8 +138,11 @@ Outcome txn_log_beside_kafka(const Context& c) {
     for (const auto& dir : peer.dirs) {
       const auto disks = shared_disks(log, dir.facts);
       if (disks.empty() || !peer.uses(dir)) continue;
-      out.warn(log.path, fmt::format("the transaction log shares {} with {} of Kafka node {}",
-                                     join(disks), dir.facts.path, peer.name()));
+      out.warn(
+          log.path,
+          fmt::format(
+              "The transaction log shares {} with {} of Kafka node {}, so Kafka's writes can delay it.",
+              join(disks), dir.facts.path, peer.name()));
       return out;
     }
   }
@@ -124,9 +156,16 @@ constexpr Rule txn_log_beside_kafka_rule{
     .needs = {Need::mount},
     .draws_on_peers = {Probe::config, Probe::host, Probe::mount},
     .check = txn_log_beside_kafka,
-    .summary = "ZooKeeper's transaction log shares a disk with a Kafka node",
-    .why = "Each of ZooKeeper's fsyncs then waits behind Kafka's writes.",
-    .remedy = "move dataLogDir to a disk of its own",
+    .summary = "ZooKeeper's transaction log is on the same disk as the data of a Kafka node.",
+    .why =
+        "Every write to ZooKeeper waits for an fsync, and that fsync has to wait for Kafka's writes to the same disk.",
+    .example =
+        "ZooKeeper and broker 1 run on one host and share disk sdb. "
+        "While broker 1 catches up after a restart, its writes keep the disk busy, and ZooKeeper responds slowly.",
+    .remedy =
+        "Move dataLogDir to its own disk. "
+        "While the server is stopped, move the log.* files into a version-2 directory under the new dataLogDir.",
+    .source = "SyncRequestProcessor; FileTxnLog",
 };
 
 }  // namespace

@@ -13,12 +13,12 @@ Outcome irreversible(const Context& c) {
   for (const auto& [feature, from, to] : plan_of(c).steps) {
     const auto floor = lowest_level_from(to);
     if (feature != metadata_version || floor <= from) continue;
-    out.warn(
-           c.cluster.authority()->metadata_path(),
-           fmt::format(
-               "metadata.version goes from {} to {}, and can then never be lowered below {}: no release before Kafka {} will run this cluster again",
-               metadata_level_name(from), metadata_level_name(to), metadata_level_name(floor),
-               first_release_with_level(floor).text()))
+    out.warn(c.cluster.authority()->metadata_path(),
+             fmt::format(
+                 "metadata.version goes from {} to {}, and can then never be lowered below {}. "
+                 "No release before Kafka {} will be able to run this cluster again.",
+                 metadata_level_name(from), metadata_level_name(to), metadata_level_name(floor),
+                 first_release_with_level(floor).text()))
         .irreversible = true;
   }
   return out;
@@ -30,21 +30,29 @@ constexpr Rule irreversible_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = irreversible,
-    .summary = "the new metadata.version can never be lowered to the present one",
+    .summary = "After this change, metadata.version can never be lowered to its present level.",
     .why =
-        "A level that changes the format of the metadata closes the way to every level before it.",
+        "Some levels of metadata.version change the format of the metadata. "
+        "Once the cluster has reached such a level, Kafka refuses to go below it.",
+    .example =
+        "You upgrade from Kafka 3.9 to 4.0, and finalize on the same day. "
+        "A week later you find a problem and want to go back. "
+        "The controller refuses to lower metadata.version to 3.9, even with --unsafe.",
     .remedy =
-        "go on only when you are sure of the new release; the cluster runs well at its present levels until then",
+        "Go on only when you are sure that the new release works. "
+        "Until then, the cluster runs well at its present levels.",
+    .source = "KIP-778; MetadataVersion.checkIfMetadataChanged",
     .across_nodes = true,
 };
 
 Outcome quorum_turns_dynamic(const Context& c) {
   Outcome out;
   if (plan_of(c).enables(kraft_version)) {
-    out.warn(
-           c.cluster.authority()->metadata_path(),
-           "kraft.version goes to 1, which makes the static quorum dynamic for good. controller.quorum.voters then no longer decides who votes, "
-           "a controller with a new disk must be removed and added again, and no release before Kafka 3.9 will run this cluster")
+    out.warn(c.cluster.authority()->metadata_path(),
+             "kraft.version goes to 1, which makes the static quorum dynamic permanently. "
+             "controller.quorum.voters then no longer decides which controllers are voters. "
+             "A controller with a new disk must be removed from the voters and added again. "
+             "No release before Kafka 3.9 will be able to run this cluster.")
         .irreversible = true;
   }
   return out;
@@ -56,11 +64,18 @@ constexpr Rule quorum_turns_dynamic_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = quorum_turns_dynamic,
-    .summary = "the change makes a static quorum dynamic",
+    .summary = "This change makes a static quorum dynamic.",
     .why =
-        "From Kafka 4.1, --release-version raises kraft.version with the other features, and that is never lowered.",
+        "From Kafka 4.1, --release-version raises kraft.version together with the other features. "
+        "kraft.version can never be lowered.",
+    .example =
+        "Your controllers are listed in controller.quorum.voters, and you run kafka-features.sh upgrade --release-version 4.1. "
+        "Months later you replace the disk of controller 101. "
+        "It comes back only as an observer, until you remove the old voter and add the new one.",
     .remedy =
-        "to keep the quorum static, give kafka-features a --feature NAME=LEVEL for each other feature, in place of --release-version",
+        "To keep the quorum static, do not give kafka-features.sh the option --release-version. "
+        "Give it --feature NAME=LEVEL for each feature except kraft.version.",
+    .source = "KIP-853; FeatureCommand; LeaderState.maybeAppendUpgradedKRaftVersion",
     .across_nodes = true,
 };
 
@@ -97,13 +112,13 @@ Outcome min_isr_lowered(const Context& c) {
     highest = std::max(highest, before);
     out.warn(
         fmt::format("broker {}", id),
-        fmt::format(
-            "its min.insync.replicas is {}. With ELR only one value counts for all brokers: {}",
-            before,
-            shared ? fmt::format("the cluster's dynamic default, {}", *shared)
-                   : fmt::format(
-                         "the one in the active controller's file, {}",
-                         after ? std::to_string(*after) : "which is 1 unless it is set there")));
+        fmt::format("This broker's min.insync.replicas is {}, and this change will lower it. "
+                    "With eligible leader replicas (ELR), one value applies to all brokers. "
+                    "That will be {}.",
+                    before,
+                    shared ? fmt::format("the cluster's dynamic default, {}", *shared)
+                           : fmt::format("the active controller's own value{}. The default is 1",
+                                         after ? fmt::format(", {}", *after) : "")));
   }
   for (auto& finding : out.findings) {
     finding.command = fmt::format(
@@ -119,12 +134,20 @@ constexpr Rule min_isr_lowered_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = min_isr_lowered,
-    .summary = "turning ELR on lowers a broker's min.insync.replicas",
+    .summary = "Turning on eligible leader replicas (ELR) lowers a broker's min.insync.replicas.",
     .why =
-        "The controller deletes each broker's own dynamic value. Where the cluster has no dynamic default, it makes one from its own file, and that beats the brokers' files. "
-        "Writes with acks=all are then acknowledged with fewer copies.",
+        "When ELR is turned on, the active controller deletes each broker's own dynamic min.insync.replicas. "
+        "If the cluster has no dynamic default, the controller creates one from its own config file. "
+        "That default overrides the config files of the brokers. "
+        "Writes with acks=all are then acknowledged with fewer replicas.",
+    .example =
+        "The brokers have min.insync.replicas=2 in server.properties, and the controllers do not set it. "
+        "You finalize Kafka 4.1, which turns ELR on. "
+        "Topics without a value of their own now have min.insync.replicas=1.",
     .remedy =
-        "first set the value that you want as the cluster's dynamic default; set BROKER to the host:port of a running broker",
+        "First set the min.insync.replicas that you want as the cluster's dynamic default. "
+        "Set BROKER to the host:port of a running broker.",
+    .source = "ConfigurationControlManager.maybeGenerateElrSafetyRecords",
     .across_nodes = true,
 };
 

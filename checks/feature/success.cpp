@@ -1,4 +1,5 @@
 // Whether a change of feature levels will go through.
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/brokers.hpp"
 #include "preflight/view/feature_change.hpp"
@@ -15,13 +16,13 @@ Outcome unknown_state(const Context& c) {
   if (c.node.settings.zookeeper_mode && metadata == nullptr) return out;
   if (metadata == nullptr || !metadata->demands) {
     out.unknown(c.node.config_subject(),
-                "no metadata log shows the cluster's feature levels and registrations");
+                "No metadata log shows the cluster's feature levels and registrations.");
   } else if (std::ranges::none_of(c.cluster.nodes(), [](const Node& node) {
                return node.running && node.metadata() != nullptr;
              })) {
     out.unknown(
         c.cluster.authority()->metadata_path(),
-        "this node is not running, so its copy of the feature levels and registrations may be old");
+        "This node is not running, so the feature levels and registrations in its metadata log may be out of date.");
   }
   return out;
 }
@@ -32,10 +33,15 @@ constexpr Rule unknown_state_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = unknown_state,
-    .summary = "the cluster's present feature levels are not known",
-    .why = "Only a running KRaft node has a current copy of the metadata log.",
+    .summary = "The cluster's present feature levels are not known.",
+    .why = "Only a running KRaft node has an up-to-date metadata log.",
+    .example =
+        "You run kafka-preflight finalize on a broker that was stopped last week. "
+        "Since then, a new broker has registered with an older release. "
+        "The stopped broker does not know that, so it cannot show that the change will be rejected.",
     .remedy =
-        "ask on a running broker or controller of Kafka 3.3 or later, or pass its facts with --peer",
+        "Ask on a running broker or controller of Kafka 3.3 or later, or pass such a node's facts with --peer.",
+    .source = "kafka-preflight-finalize(1)",
     .always = true,
     .across_nodes = true,
 };
@@ -44,9 +50,9 @@ Outcome invalid_change(const Context& c) {
   const auto* metadata = freshest_metadata(c);
   Outcome out;
   if (metadata == nullptr && c.node.settings.zookeeper_mode) {
-    out.refuse(c.node.config_subject(), "a cluster in ZooKeeper mode has no metadata.version")
+    out.refuse(c.node.config_subject(), "A cluster in ZooKeeper mode has no metadata.version.")
         .remedy =
-        "once every broker runs the new release, raise inter.broker.protocol.version, with a rolling restart";
+        "Once every broker runs the new release, raise inter.broker.protocol.version with a rolling restart.";
     return out;
   }
   if (metadata == nullptr) return resting_on(Need::cluster_levels);
@@ -54,7 +60,10 @@ Outcome invalid_change(const Context& c) {
     const bool is_beyond_tables = is_newer_than_known(c.node.version);
     out.add(is_beyond_tables ? Level::unknown : Level::refuse,
             c.cluster.authority()->metadata_path(),
-            fault + (is_beyond_tables ? ", as far as the known releases show" : ""));
+            as_sentence(fault) +
+                (is_beyond_tables
+                     ? " That holds as far as the known releases show, but this release is newer."
+                     : ""));
   }
   return out;
 }
@@ -65,10 +74,17 @@ constexpr Rule invalid_change_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = invalid_change,
-    .summary = "kafka-features or the controller rejects this change",
+    .summary = "kafka-features.sh or the active controller will reject this change.",
     .why =
-        "metadata.version can be lowered only as far as the last level that changed the metadata's format, kraft.version never, and neither during a migration.",
-    .remedy = "correct the command, or stay at the present levels",
+        "metadata.version can be lowered only as far as the last level that changed the format of the metadata. "
+        "kraft.version can never be lowered. "
+        "metadata.version cannot change at all during a migration from ZooKeeper.",
+    .example =
+        "A cluster has metadata.version 3.9-IV0, and you run kafka-features.sh downgrade --metadata 3.6. "
+        "The controller refuses, because 3.7-IV2 changed the format of the metadata. "
+        "It refuses with --unsafe too.",
+    .remedy = "Correct the command, or stay at the present feature levels.",
+    .source = "FeatureCommand; FeatureControlManager.updateFeature",
     .log_lines = {"might delete metadata information",
                   "Can't downgrade the version of this feature"},
     .supersedes = {"feature."},
@@ -106,21 +122,27 @@ void add_registrations(const Context& c, const Registrations& group, const Featu
   // A broker leaves out the features that an older controller could not take from it.
   const bool is_left_out = runs_level(release, step.feature, step.to);
   const auto message = fmt::format(
-      "it last registered with Kafka {}, {}: the controller rejects the change", release.text(),
-      is_left_out ? "but without naming " + level : "which cannot run " + level);
+      "That node last registered with Kafka {}, {}. "
+      "The active controller will reject the change.",
+      release.text(), is_left_out ? "but without naming " + level : "which cannot run " + level);
   for (const auto id : group.brokers) {
     auto& finding = out.refuse(fmt::format("broker {}", id), message);
     if (is_left_out) {
       finding.remedy =
-          "it registered while the active controller ran an older release. Once every controller runs the new one, restart this broker again";
+          "This broker registered while the active controller ran an older release. "
+          "Once every controller runs the new release, restart this broker again.";
       continue;
     }
     if (!has(freshest_metadata(c)->fenced_brokers, id) && !is_down(c, id)) continue;
     finding.remedy =
-        "start it with a release that can. Only if it is gone for good, and has no replicas left, unregister it; set BROKER to the host:port of a running broker";
+        "Start this broker with a release that can run the new level. "
+        "Unregister it only if it will never come back and has no replicas left. "
+        "For that command, set BROKER to the host:port of a running broker.";
     if (is_known_to_have_replicas(*freshest_metadata(c), id)) {
       finding.remedy =
-          "start it with a release that can. If it is gone for good, first move its replicas to other brokers, with the commands of `kafka-preflight cluster retire`, and ask again";
+          "Start this broker with a release that can run the new level. "
+          "If it will never come back, first move its replicas to other brokers, with the commands that kafka-preflight cluster retire prints. "
+          "Then ask again.";
       continue;
     }
     finding.command = unregister_broker_command(id);
@@ -130,11 +152,13 @@ void add_registrations(const Context& c, const Registrations& group, const Featu
     auto& finding = out.refuse(fmt::format("controller {}", id), message);
     if (has(quorum_of(c.node, c.cluster).ids(), id)) continue;
     finding.remedy =
-        "it is no voter any more, but its registration stays. Start a controller with this node.id and the new release once, as an observer, so that it registers again";
+        "This controller is no longer a voter, but it is still registered. "
+        "Start a controller with this node.id and the new release once, as an observer, so that it registers again.";
     finding.command = unregister_controller_command(c.cluster, id);
     if (!finding.command.empty())
       finding.remedy =
-          "it is no voter any more. If it is gone for good, unregister it; set CONTROLLER to the host:port of a voter";
+          "This controller is no longer a voter. If it will never come back, unregister it. "
+          "Set CONTROLLER to the host:port of a voter.";
   }
 }
 
@@ -149,15 +173,16 @@ void add_unregistered_voters(const Context& c, const MetadataFacts& metadata,
       if (plan.enables(kraft_version) && is_stopped(c, id)) {
         out.refuse(
                subject,
-               "this voter is not running, and the leader makes the quorum dynamic only once it has heard from every voter")
-            .remedy = "bring the other voters back, and ask again";
+               "This voter is not running. "
+               "The active controller makes the quorum dynamic only after it has heard from every voter.")
+            .remedy = "First bring the other voters back. Then ask again.";
       }
       continue;
     }
     const auto* node = c.cluster.kafka_node(id);
     if (do_register) {
       out.refuse(subject,
-                 "this voter has never registered: the active controller rejects the change");
+                 "This voter has never registered. The active controller will reject the change.");
     } else if (node == nullptr || !node->release_is_stated) {
       // A combined node has registered as a broker.
       if (!has(metadata.brokers, id)) out.also_needs = Need::controllers_releases;
@@ -170,7 +195,8 @@ void add_unregistered_voters(const Context& c, const MetadataFacts& metadata,
       out.refuse(
           subject,
           fmt::format(
-              "it has Kafka {}, which cannot run {}: it rejects the change if it leads, and exits if it does not",
+              "This controller has Kafka {}, which cannot run {}. "
+              "If it is the active controller, it will reject the change. Otherwise it will exit.",
               node->version.text(), describe_level(step->feature, step->to)));
     }
   }
@@ -194,11 +220,16 @@ constexpr Rule blocked_by_registration_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = blocked_by_registration,
-    .summary = "a broker or a controller cannot run the new level",
+    .summary = "A registered broker or controller cannot run the new feature level.",
     .why =
-        "The controller asks every registration, also those of nodes that are stopped or long gone. "
-        "A node registers again when it starts.",
-    .remedy = "restart it with a release that can run that level, and ask again",
+        "The active controller checks the registration of every node, even of a node that is stopped or was removed long ago. "
+        "A node registers again each time that it starts.",
+    .example =
+        "Broker 4 was switched off while the cluster ran Kafka 3.9, and was never unregistered. "
+        "You upgrade all other nodes to Kafka 4.4 and finalize. "
+        "The controller rejects the change, and names broker 4.",
+    .remedy = "Restart that node with a release that can run the new level. Then ask again.",
+    .source = "FeatureControlManager.reasonNotSupported",
     .log_lines = {"does not support this feature"},
     .across_nodes = true,
 };

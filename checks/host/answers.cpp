@@ -10,8 +10,8 @@ Outcome no_facts(const Context& c) {
   Outcome out;
   for (const auto& host : c.cluster.asked_hosts()) {
     if (!host.failure.empty())
-      out.unknown(host.entry, "there are no facts from this host: " + host.failure).retryable =
-          host.may_recover;
+      out.unknown(host.entry, fmt::format("There are no facts from this host ({}).", host.failure))
+          .retryable = host.may_recover;
   }
   return out;
 }
@@ -22,11 +22,20 @@ constexpr Rule no_facts_rule{
     .nodes = every_node,
     .applies = asks_hosts,
     .check = no_facts,
-    .summary = "a host failed, stayed silent, or printed something else than its facts",
+    .summary = "A host failed, gave no answer, or printed something other than its facts.",
     .why =
-        "Its node may be the one that cannot spare this one. The other hosts' facts are still judged.",
+        "The node on that host may be the one that makes this operation unsafe. "
+        "The facts of the other hosts are still judged.",
+    .example =
+        "You run kafka-preflight restart --host @hosts on broker 1, and ssh to kafka-3 needs a password. "
+        "Broker 3 may have crashed a moment ago and still be listed in the ISR, so the verdict is unknown.",
     .remedy =
-        "check how the host and its config are spelled; a file of hosts is --host @FILE. Check that the command in --via reaches the host with no prompt, and finds kafka-preflight there. If the host is only slow, raise --timeout. If it is down for good, take it out of the list, and also name its node with --absent",
+        "Check the spelling of the host and of its config path. "
+        "For a file of hosts, write --host @FILE. "
+        "Check that the command in --via reaches the host with no prompt, and finds kafka-preflight there. "
+        "If the host is only slow, raise --timeout. "
+        "If the host is permanently down, remove it from the list, and also name its node with --absent.",
+    .source = "kafka-preflight-restart(1)",
     .supersedes = {"cluster.missing-facts", "quorum.unknown-state", "replica.unknown-state",
                    "ready.unknown-state"},
     .always = true,
@@ -37,9 +46,10 @@ Outcome older_program(const Context& c) {
   Outcome out;
   for (const auto& host : c.cluster.asked_hosts()) {
     if (!host.older_release.empty())
-      out.warn(host.entry,
-               fmt::format("it has kafka-preflight {}, whose facts lack what some rules need",
-                           host.older_release));
+      out.warn(
+          host.entry,
+          fmt::format("This host has kafka-preflight {}, whose facts lack what some rules need.",
+                      host.older_release));
   }
   return out;
 }
@@ -50,9 +60,13 @@ constexpr Rule older_program_rule{
     .nodes = every_node,
     .applies = asks_hosts,
     .check = older_program,
-    .summary = "a host has an older release of this program",
-    .why = "Its facts are used, but the rules that need newer ones are not examined.",
-    .remedy = "install this release of kafka-preflight on that host",
+    .summary = "A host has an older release of kafka-preflight.",
+    .why = "The facts of that host are used, but the rules that need newer facts are not examined.",
+    .example =
+        "You upgrade kafka-preflight on kafka-1 only, and run it there with --host @hosts. "
+        "The other hosts answer with release 1.0.0, and the report lists some rules as not examined.",
+    .remedy = "Install this release of kafka-preflight on that host.",
+    .source = "kafka-preflight-inspect(1)",
     .across_nodes = true,
 };
 

@@ -27,18 +27,22 @@ void judge_dynamic(const Context& c, const Cordon& cordon, Outcome& out) {
   auto& finding = out.add(
       is_certain ? Level::refuse : Level::unknown, c.node.config_subject(),
       fmt::format(
-          "the dynamic {} names {}, which is not in log.dirs{}. The broker then drops its dynamic settings{}",
+          "The dynamic setting {} names {}, which is not in log.dirs{}. "
+          "This broker will then ignore its dynamic settings.{}",
           cordon_key, join(strangers), according_to(c, source),
           cordon.other_settings.empty()
               ? ""
-              : fmt::format(
-                    ", so its file may decide {}; a shorter retention there deletes records",
-                    join(cordon.other_settings))));
+              : fmt::format(" Its config file may then decide {} instead. "
+                            "If the retention there is shorter, the broker deletes records.",
+                            join(cordon.other_settings))));
   finding.irreversible = is_certain && !cordon.other_settings.empty();
   finding.remedy =
       is_certain
-          ? "lift the cordon with this command, with BROKER or CONTROLLER set to the host:port of a running broker or controller, and ask again with new facts. If no controller runs, put the directory back into log.dirs until one does"
-          : "pass a running controller's facts with --host or --peer, to show whether the cordon was lifted since";
+          ? "Set BROKER or CONTROLLER to the host:port of a running broker or controller, and lift the cordon with this command. "
+            "Then ask again with new facts. "
+            "If no controller is running, put the directory back into log.dirs until one is."
+          : "Pass the facts of a running controller with --host or --peer. "
+            "They show whether the cordon was lifted since then.";
   if (is_certain) finding.command = cordon_command(c, paths);
 }
 
@@ -47,7 +51,7 @@ Outcome outside_log_dirs(const Context& c) {
   auto in_file = list_items(c.setting(cordon_key));
   if (const auto strangers = take_strangers(c, in_file); !strangers.empty()) {
     out.refuse(c.node.config_subject(),
-               fmt::format("{} names {}, which is not in log.dirs: Kafka exits", cordon_key,
+               fmt::format("{} names {}, which is not in log.dirs. Kafka will exit.", cordon_key,
                            join(strangers)));
   }
   if (const auto* cordon = dynamic_cordon(c, c.node.id)) judge_dynamic(c, *cordon, out);
@@ -62,10 +66,18 @@ constexpr Rule outside_log_dirs_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::metadata},
     .check = outside_log_dirs,
-    .summary = "cordoned.log.dirs names a directory that is not in log.dirs",
+    .summary = "cordoned.log.dirs names a directory that is not in log.dirs.",
     .why =
-        "In the file, that stops the broker. As a dynamic setting it does not, but the broker then ignores its own dynamic settings, and at times the cluster's defaults too.",
-    .remedy = "take that entry out of cordoned.log.dirs, or write it exactly as log.dirs has it",
+        "If the entry is in the config file, the broker does not start. "
+        "If it is a dynamic setting, the broker starts, but ignores all its own dynamic settings. "
+        "Sometimes it also ignores the cluster-wide defaults.",
+    .example =
+        "You cordon /data/2/kafka with kafka-configs.sh, move its replicas away and remove it from log.dirs, but leave the cordon in place. "
+        "At the next start the broker ignores its dynamic log.retention.ms. "
+        "It uses the shorter value in its config file, and deletes records.",
+    .remedy =
+        "Remove that entry from cordoned.log.dirs, or write it exactly as it is written in log.dirs.",
+    .source = "KafkaConfig.validateCordonedLogDirs; DynamicBrokerConfig",
     .cause = Cause::layout,
     .log_lines = {"All entries in cordoned.log.dirs must be present in"},
 };

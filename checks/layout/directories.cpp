@@ -20,10 +20,11 @@ Outcome duplicate_dir(const Context& c) {
     });
     if (twin != dir) {
       out.refuse(c.node.config_subject(),
-                 fmt::format("\"{}\" and \"{}\" are one directory: Kafka exits",
+                 fmt::format("\"{}\" and \"{}\" are the same directory. Kafka will exit.",
                              twin->facts.configured, name));
     } else if (c.node.settings.broker && std::ranges::count(c.node.settings.log_dirs, name) > 1) {
-      out.refuse(c.node.config_subject(), fmt::format("\"{}\" is listed twice: Kafka exits", name));
+      out.refuse(c.node.config_subject(),
+                 fmt::format("\"{}\" is listed twice. Kafka will exit.", name));
     }
   }
   return out;
@@ -34,10 +35,17 @@ constexpr Rule duplicate_dir_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::presence},
     .check = duplicate_dir,
-    .summary = "one directory appears twice in the config",
+    .summary = "The config names the same directory twice.",
     .why =
-        "A link, a bind mount or just a trailing slash gives it a second name, and Kafka counts names.",
-    .remedy = "list each directory once, and spell metadata.log.dir exactly as in log.dirs",
+        "A symbolic link, a bind mount or even a slash at the end gives a directory a second name. "
+        "Kafka treats each name as a separate directory.",
+    .example =
+        "The config has log.dirs=/var/lib/kafka/data and metadata.log.dir=/var/lib/kafka/data/ with a slash at the end. "
+        "Kafka 3.9 reads the same meta.properties twice, and exits with \"Duplicate directory ID\".",
+    .remedy =
+        "List each directory only once. "
+        "If metadata.log.dir is one of the log directories, write it exactly as in log.dirs.",
+    .source = "LogManager.createAndValidateLogDirs; MetaPropertiesEnsemble.verify",
     .cause = Cause::layout,
     .log_lines = {"Duplicate log directory found"},
     .supersedes = {"meta.duplicate-directory-id", "layout.", "log."},
@@ -54,7 +62,8 @@ Outcome nested_dir(const Context& c) {
       out.refuse(
           outer.facts.path,
           fmt::format(
-              "{} lies inside it: Kafka takes that for a partition, and exits or sets it aside",
+              "{} is inside this log directory. "
+              "Kafka will treat it as a partition, and will either exit or set it aside as a stray.",
               inner.facts.path));
     }
   }
@@ -65,9 +74,15 @@ constexpr Rule nested_dir_rule{
     .id = "layout.nested-dir",
     .needs = {Need::presence},
     .check = nested_dir,
-    .summary = "a directory lies inside a log dir",
-    .why = "Kafka loads every subdirectory of a log dir as a partition.",
-    .remedy = "move the inner directory out, beside the other",
+    .summary = "A configured directory is inside a log directory.",
+    .why = "Kafka loads every subdirectory of a log directory as a partition.",
+    .example =
+        "The config has log.dirs=/data/kafka and metadata.log.dir=/data/kafka/metadata. "
+        "The broker tries to load \"metadata\" as a partition, and exits.",
+    .remedy =
+        "Move the inner directory out, so that it is next to the outer one. "
+        "Use its new path in the config.",
+    .source = "LogManager.loadLogs; LocalLog.parseTopicPartitionName",
     .cause = Cause::layout,
     .supersedes = {"layout.foreign-directory", "layout.foreign-file", "replica."},
 };
@@ -77,7 +92,7 @@ Outcome not_a_directory(const Context& c) {
   for (const auto& dir : c.dirs) {
     if (dir.facts.presence != Presence::wrong_type) continue;
     out.refuse(dir.facts.path,
-               "this, or a part of its path, is no directory: the server cannot use it");
+               "This path, or a part of it, is not a directory. The server cannot use it.");
   }
   return out;
 }
@@ -88,10 +103,15 @@ constexpr Rule not_a_directory_rule{
     .nodes = every_node,
     .needs = {Need::presence},
     .check = not_a_directory,
-    .summary = "a configured directory is a file",
+    .summary = "A configured directory is a file.",
     .why =
-        "A container runtime creates a file where a mount's source is one, and a typo can lead through one.",
-    .remedy = "correct the path, or move the file away and create the directory",
+        "A container runtime creates a file at the mount point if the source of the mount is a file. "
+        "A mistyped path can also lead through a file.",
+    .example =
+        "A container mounts a file at /var/lib/kafka/data by mistake. "
+        "The broker cannot use its only log directory, and does not start.",
+    .remedy = "Correct the path, or move the file away and create the directory.",
+    .source = "LogManager.createAndValidateLogDirs",
     .cause = Cause::layout,
     .log_lines = {"is not a readable log directory", "Unable to create storage directory",
                   "Not a directory"},
@@ -109,10 +129,13 @@ Outcome lock_held(const Context& c) {
     const bool locks =
         dir.facts.use.partitions || (dir.facts.use.metadata_log && c.node.kafka.locks_metadata_dir);
     const auto holder =
-        content.lock_holder ? fmt::format("process {}", *content.lock_holder) : "another process";
-    out.add(refuse_if(locks), path_join(dir.facts.path, ".lock"),
-            holder + (locks ? " holds it: a second server exits"
-                            : " holds it, and this release would not notice"));
+        content.lock_holder ? fmt::format("Process {}", *content.lock_holder) : "Another process";
+    out.add(
+        refuse_if(locks), path_join(dir.facts.path, ".lock"),
+        holder +
+            (locks ? " holds this lock. A second server that uses this directory will exit."
+                   : " holds this lock. "
+                     "This Kafka release would not notice that, and would use the directory too."));
   }
   return out;
 }
@@ -122,10 +145,17 @@ constexpr Rule lock_held_rule{
     .when = [](const Operation& it) { return it.expects_stopped; },
     .needs = {Need::contents},
     .check = lock_held,
-    .summary = "another process holds a directory's lock",
+    .summary = "Another process holds the lock on a directory.",
     .why =
-        "The lock keeps two servers from writing one log. A .lock file that nobody holds is harmless.",
-    .remedy = "stop that process, and leave .lock alone; if it is this node, ask the restart gate",
+        "The lock prevents two servers from writing to the same log. "
+        "A .lock file that no process holds is harmless.",
+    .example =
+        "Broker 3 was started by hand and is still running. "
+        "You start it again with systemctl, and the second process exits with \"Failed to acquire lock on file .lock\".",
+    .remedy =
+        "Stop that process, and do not remove the .lock file. "
+        "If that process is this node, check first whether a restart is safe: kafka-preflight restart",
+    .source = "LogManager.lockLogDirs; FileLock.tryLock; fcntl(2)",
     .cause = Cause::layout,
     .log_lines = {"Failed to acquire lock on file .lock"},
 };
@@ -136,9 +166,9 @@ Outcome lock_unsupported(const Context& c) {
     const auto lock = dir.facts.kafka.lock;
     if (lock != LockState::unsupported && lock != LockState::unreadable) continue;
     out.refuse(path_join(dir.facts.path, ".lock"),
-               fmt::format("{}: Kafka takes the directory offline",
-                           lock == LockState::unsupported ? "the filesystem offers no locks"
-                                                          : "it cannot be opened as a file"));
+               fmt::format("{} Kafka will take this log directory offline.",
+                           lock == LockState::unsupported ? "The filesystem does not support locks."
+                                                          : ".lock cannot be opened as a file."));
   }
   return out;
 }
@@ -147,10 +177,17 @@ constexpr Rule lock_unsupported_rule{
     .id = "layout.lock-unsupported",
     .needs = {Need::contents},
     .check = lock_unsupported,
-    .summary = "a directory cannot be locked",
+    .summary = "Kafka cannot lock a directory.",
     .why =
-        "Kafka needs a POSIX lock on a regular file .lock, which NFS without a lock service does not give.",
-    .remedy = "use storage with working locks, and make .lock a regular file of the service's user",
+        "Kafka needs a POSIX lock on a regular file with the name .lock in each log directory. "
+        "NFS without a lock service does not provide such locks.",
+    .example =
+        "You put a log directory on an NFS share whose lock service is not running. "
+        "Kafka gets the error \"No locks available\", and takes the directory offline.",
+    .remedy =
+        "Use storage on which locks work. "
+        "Make sure that .lock is a regular file, and that the service's user owns it.",
+    .source = "LogManager.lockLogDirs; fcntl(2)",
     .cause = Cause::layout,
     .log_lines = {"No locks available", "Disk error while locking directory"},
 };

@@ -17,13 +17,16 @@ Outcome foreign_directory(const Context& c) {
     if (!dir.facts.use.partitions) continue;
     const auto& content = dir.facts.kafka;
     const auto unknown_here =
-        "Kafka " + c.node.version.text() + " does not know this kind of directory, and exits";
+        "Kafka " + c.node.version.text() + " does not know this kind of directory, and will exit.";
     if (content.foreign_dirs.count > 0) {
       auto& finding = out.add(Level::refuse, content.foreign_dirs,
-                              "not named like a partition: the whole broker exits");
+                              "This directory is not named like a partition. "
+                              "The whole broker will exit when it finds it.");
       if (finding.subject.ends_with("/lost+found")) {
         finding.remedy =
-            "use a subdirectory of the volume as the log dir, and move the data into it; fsck brings lost+found back, and it may hold recovered segments";
+            "Use a subdirectory of the volume as the log directory, and move the data into it. "
+            "Do not simply remove lost+found. "
+            "It may hold recovered segments, and fsck creates it again.";
       }
     }
     if (content.stray_dirs.count > 0 && !c.node.kafka.knows_stray_dirs) {
@@ -40,11 +43,16 @@ constexpr Rule foreign_directory_rule{
     .id = "layout.foreign-directory",
     .needs = {Need::contents},
     .check = foreign_directory,
-    .summary = "a log dir holds a directory that is no partition",
+    .summary = "A log directory contains a directory that is not a partition.",
     .why =
-        "Any subdirectory that is not named topic-N stops the broker: lost+found, .snapshot, a backup. "
+        "The broker exits if a subdirectory is not named like a partition, such as orders-0. "
+        "Common cases are lost+found, .snapshot and backups. "
         "Plain files do no harm.",
-    .remedy = "move it out of the log dir",
+    .example =
+        "You mount a new ext4 volume at /var/lib/kafka/data, and use that path in log.dirs. "
+        "The broker finds lost+found there, and exits because the name \"is not in the form of topic-partition\".",
+    .remedy = "Move it out of the log directory.",
+    .source = "LogManager.loadLogs; LocalLog.parseTopicPartitionName",
     .cause = Cause::layout,
     .log_lines = {"is not in the form of topic-partition"},
 };
@@ -53,7 +61,9 @@ Outcome foreign_file(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (const auto& files = dir.facts.kafka.foreign_files; files.count > 0) {
-      out.add(Level::refuse, files, "Kafka exits, hangs or loses the segment");
+      out.add(Level::refuse, files,
+              "This is named like one of Kafka's files, but Kafka cannot use it. "
+              "Kafka will exit, hang or lose the segment.");
     }
   }
   return out;
@@ -63,10 +73,15 @@ constexpr Rule foreign_file_rule{
     .id = "layout.foreign-file",
     .needs = {Need::contents},
     .check = foreign_file,
-    .summary = "something that is named like one of Kafka's files is none",
+    .summary = "Something is named like one of Kafka's files, but is not such a file.",
     .why =
-        "Kafka reads an offset from every name that ends like a segment or an index, and opens its files without looking at their type.",
-    .remedy = "move it out of the log dir",
+        "Kafka reads an offset from every file name that ends like a segment or an index. "
+        "It also opens its files without checking that they are regular files.",
+    .example =
+        "You save the output of a tool as dump.log in the directory of orders-0. "
+        "At the next start, the broker tries to read \"dump\" as an offset, and exits.",
+    .remedy = "Move it out of the log directory.",
+    .source = "LogLoader.loadSegmentFiles; LogFileUtils.offsetFromFile",
     .cause = Cause::layout,
     .log_lines = {"offsetFromFile", "Illegal seek", "larger than the maximum allowed segment size"},
     .supersedes = {"log.read-error", "log.start-fails"},
@@ -74,6 +89,7 @@ constexpr Rule foreign_file_rule{
 
 Outcome duplicate_partition(const Context& c) {
   if (!c.node.settings.broker) return not_applicable();
+  if (c.dirs.size() == 1 && c.dirs.front().facts.kafka.future_replicas.empty()) return {};
   // On these releases a copy with another topic id is set aside as a stray before the comparison.
   const bool by_id = !c.node.settings.zookeeper_mode && c.node.kafka.strays_logs_without_topic_id;
   std::map<std::string, const DirFacts*> places;
@@ -84,7 +100,7 @@ Outcome duplicate_partition(const Context& c) {
     const auto place = [&](const std::string& name, const std::string& kind) {
       const auto [earlier, first] = places.emplace(name + "/" + kind, &dir.facts);
       if (!first)
-        twice.add(path_join(dir.facts.path, name), "it is also in " + earlier->second->path);
+        twice.add(path_join(dir.facts.path, name), earlier->second->path + " also holds it");
     };
     std::set<std::string> here;
     for (const auto& topic : dir.facts.kafka.topics) {
@@ -94,16 +110,18 @@ Outcome duplicate_partition(const Context& c) {
     }
     for (const auto& name : dir.facts.kafka.future_replicas) {
       place(name, "/future");
-      if (here.contains(name))
-        beside.add(path_join(dir.facts.path, name), "its -future copy is in the same log dir");
+      if (here.contains(name)) beside.add(path_join(dir.facts.path, name));
     }
   }
   Outcome out;
-  if (twice.count > 0) out.add(Level::refuse, twice, "Kafka exits");
+  if (twice.count > 0)
+    out.add(Level::refuse, twice, "This partition is in two log directories. Kafka will exit.");
   if (beside.count > 0) {
     out.add(refuse_if(!c.node.settings.zookeeper_mode), beside,
-            "Kafka cannot rename the one over the other, and takes the directory offline")
-        .remedy = "with the broker stopped, move the -future directory out of the log dir";
+            "This partition and its -future directory are in the same log directory. "
+            "Kafka cannot rename one over the other, and will take the log directory offline.")
+        .remedy =
+        "While the broker is stopped, move the -future directory out of the log directory.";
   }
   return out;
 }
@@ -112,10 +130,16 @@ constexpr Rule duplicate_partition_rule{
     .id = "layout.duplicate-partition",
     .needs = {Need::contents},
     .check = duplicate_partition,
-    .summary = "one partition is in two directories",
+    .summary = "The same partition is in two log directories.",
     .why =
-        "It happens when a disk that was offline comes back after the replica was rebuilt on another, or when a move by hand left a copy.",
-    .remedy = "keep the copy that was written last, and move the other out of the log dirs",
+        "This happens when an offline disk comes back after Kafka has rebuilt the replica on another disk. "
+        "It also happens when someone moves a partition by hand and leaves the original in place.",
+    .example =
+        "You copy orders-0 from /data/1/kafka to /data/2/kafka to free space, and forget to remove the original. "
+        "The broker exits with \"Duplicate log directories\".",
+    .remedy =
+        "Keep the partition directory that was written last, and move the other out of all log directories.",
+    .source = "LogManager.loadLog",
     .cause = Cause::layout,
     .log_lines = {"Duplicate log directories", "Directory not empty"},
     .supersedes = {"replica."},
@@ -126,9 +150,11 @@ Outcome misplaced_metadata_log(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (dir.facts.kafka.metadata_log.empty() || dir.facts.use.metadata_log) continue;
-    out.refuse(path_join(dir.facts.path, dir.facts.kafka.metadata_log),
-               "the metadata log is here, but the config puts it in " +
-                   c.node.settings.metadata_dir + ": Kafka exits");
+    out.refuse(
+        path_join(dir.facts.path, dir.facts.kafka.metadata_log),
+        fmt::format(
+            "The metadata log is here, but the config makes {} the metadata directory. Kafka will exit.",
+            c.node.settings.metadata_dir));
   }
   return out;
 }
@@ -137,11 +163,17 @@ constexpr Rule misplaced_metadata_log_rule{
     .id = "layout.misplaced-metadata-log",
     .needs = {Need::contents},
     .check = misplaced_metadata_log,
-    .summary = "__cluster_metadata-0 is not in the metadata directory",
+    .summary = "__cluster_metadata-0 is not in the metadata directory.",
     .why =
-        "Without metadata.log.dir the first entry of log.dirs holds it, so reordering the list moves it.",
+        "If metadata.log.dir is not set, Kafka expects the metadata log in the first entry of log.dirs. "
+        "If you change the order of that list, Kafka looks in another directory.",
+    .example =
+        "You add a new disk at the front of log.dirs, and metadata.log.dir is not set. "
+        "The metadata log is now in the second entry, and Kafka exits with \"Found unexpected metadata location\".",
     .remedy =
-        "set metadata.log.dir to the directory that holds the current log, and move any other copy out",
+        "In the config, set metadata.log.dir to the directory that holds the current log. "
+        "Move any other __cluster_metadata-0 out of the log directories.",
+    .source = "KafkaRaftServer.initializeLogDirs; KafkaConfig.metadataLogDir",
     .cause = Cause::layout,
     .log_lines = {"Found unexpected metadata location in data directory"},
     .supersedes = {"replica."},
@@ -164,16 +196,17 @@ void refuse_checkpoints(const Context& c, Tally files, Outcome& out) {
     }
     --files.count;
     const std::string partition(parent_path(file.path));
-    out.refuse(
-           file.path,
-           fmt::format(
-               "{}: Kafka takes the whole directory offline, and without the file it deletes any remote segments of {}",
-               file.detail, file_name(partition)))
+    out.refuse(file.path,
+               fmt::format("This checkpoint file is malformed ({}). "
+                           "Kafka will take the whole log directory offline. "
+                           "If the file is missing, Kafka deletes any remote segments that {} has.",
+                           file.detail, file_name(partition)))
         .remedy = restore_epochs(c, partition);
   }
   // Those that are not named come up when the gate is asked again.
   if (!files.examples.empty())
-    out.add(Level::refuse, files, "Kafka takes the whole directory offline");
+    out.add(Level::refuse, files,
+            "This checkpoint file is malformed. Kafka will take the whole log directory offline.");
 }
 
 Outcome malformed_checkpoint(const Context& c) {
@@ -182,9 +215,12 @@ Outcome malformed_checkpoint(const Context& c) {
     refuse_checkpoints(c, dir.facts.kafka.bad_checkpoints, out);
     if (const auto& files = dir.facts.kafka.discarded_checkpoints; files.count > 0) {
       const bool survives = c.node.kafka.survives_bad_checkpoint_numbers;
-      out.add(refuse_if(!survives), files,
-              survives ? "Kafka starts, and takes every offset in the file for 0"
-                       : "Kafka takes the whole directory offline");
+      out.add(
+          refuse_if(!survives), files,
+          survives
+              ? "This checkpoint file is malformed. "
+                "Kafka will start, but will use 0 for every offset in the file."
+              : "This checkpoint file is malformed. Kafka will take the whole log directory offline.");
     }
   }
   return out;
@@ -194,13 +230,19 @@ constexpr Rule malformed_checkpoint_rule{
     .id = "layout.malformed-checkpoint",
     .needs = {Need::contents},
     .check = malformed_checkpoint,
-    .summary = "a checkpoint file is malformed",
+    .summary = "A checkpoint file is malformed.",
     .why =
-        "Kafka treats a wrong version, count or line as a failed disk, whatever its log says about resetting. "
-        "A missing or empty file is valid, except for the leader epochs of a tiered partition.",
+        "Kafka treats a wrong version, a wrong count or a bad line as a disk failure, even if its log says that it resets the checkpoint. "
+        "A missing or empty file is valid. "
+        "The exception is leader-epoch-checkpoint in a partition with tiered storage.",
+    .example =
+        "After a power failure, replication-offset-checkpoint contains only zero bytes. "
+        "The broker logs \"Malformed line in checkpoint file\", and takes the whole log directory offline.",
     .remedy =
-        "move the file aside; Kafka writes a new one. "
-        "If it is the recovery-point file, run `kafka-preflight verify` first, since an unclean start then rechecks every segment",
+        "Move the file aside, and Kafka will write a new one. "
+        "If the file is recovery-point-offset-checkpoint, run kafka-preflight verify first. "
+        "Without that file, a start after an unclean shutdown checks every segment again.",
+    .source = "CheckpointFile; CheckpointFileWithFailureHandler",
     .cause = Cause::corruption,
     .log_lines = {"Malformed line in checkpoint file", "Unrecognised version",
                   "Unrecognized version of the checkpoint", "entries in checkpoint file"},
@@ -219,19 +261,26 @@ Outcome refuse_tallies(const Context& c, Tally LogDirContent::* pick,
 
 Outcome malformed_partition_metadata(const Context& c) {
   return refuse_tallies(c, &LogDirContent::bad_topic_id_files,
-                        "Kafka takes the whole directory offline, or exits");
+                        "Kafka cannot use this partition.metadata file. "
+                        "It will take the whole log directory offline, or exit.");
 }
 
 constexpr Rule malformed_partition_metadata_rule{
     .id = "layout.malformed-partition-metadata",
     .needs = {Need::contents},
     .check = malformed_partition_metadata,
-    .summary = "a partition.metadata file is malformed",
+    .summary = "A partition.metadata file is malformed.",
     .why =
-        "A crash can leave it empty or filled with zeros, and it names the topic that the records belong to.",
+        "This file holds the id of the topic that the records belong to. "
+        "A crash can leave it empty or filled with zeros.",
+    .example =
+        "After a power failure, orders-0/partition.metadata contains only zero bytes. "
+        "The broker cannot read the topic id, and takes the log directory offline with all its other partitions.",
     .remedy =
-        "copy partition.metadata from another partition or replica of the same topic. "
-        "In the metadata log, just move it out. If the directory's name ends in -delete or -stray, move the whole directory out of the log dir",
+        "Copy partition.metadata from another partition or replica of the same topic. "
+        "If the file is in the metadata log, just move it out. "
+        "If the name of its directory ends in -delete or -stray, move that whole directory out of the log directory.",
+    .source = "PartitionMetadataReadBuffer",
     .cause = Cause::corruption,
     .log_lines = {"Error while reading partition metadata file", "PartitionMetadataReadBuffer",
                   "to log for topic partition __cluster_metadata-0"},
@@ -243,20 +292,24 @@ Outcome missing_topic_id(const Context& c) {
   const bool sets_aside = c.node.kafka.strays_logs_without_topic_id;
   return refuse_tallies(
       c, &LogDirContent::records_without_topic_id,
-      sets_aside
-          ? "it has records but no partition.metadata: Kafka sets it aside as a stray and starts the replica empty"
-          : "it has records but no partition.metadata: Kafka does not start");
+      sets_aside ? "This partition has records but no partition.metadata. "
+                   "Kafka will set it aside as a stray, and start the replica with an empty log."
+                 : "This partition has records but no partition.metadata. Kafka will not start.");
 }
 
 constexpr Rule missing_topic_id_rule{
     .id = "layout.missing-topic-id",
     .needs = {Need::contents},
     .check = missing_topic_id,
-    .summary = "a partition with records has no partition.metadata",
+    .summary = "A partition has records but no partition.metadata file.",
     .why =
-        "A KRaft broker knows partitions by topic id. "
-        "The file is flushed late, so a crash can lose it (KAFKA-16814).",
-    .remedy = "copy partition.metadata from another partition or replica of the same topic",
+        "A KRaft broker identifies a partition by the topic id in this file. "
+        "Kafka flushes the file late, so a crash can lose it.",
+    .example =
+        "You restore the segments of orders-0, but not its partition.metadata. "
+        "Kafka 3.9 renames the directory to end in -stray, and creates an empty orders-0 in its place.",
+    .remedy = "Copy partition.metadata from another partition or replica of the same topic.",
+    .source = "KAFKA-16814; LogManager.isStrayKraftReplica",
     .cause = Cause::layout,
     .log_lines = {"does not have a topic ID"},
     .supersedes = {"replica."},

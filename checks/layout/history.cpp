@@ -13,9 +13,9 @@ Outcome dir_dropped(const Context& c) {
   for (const auto& dir : before.directories) {
     const auto lost = same_dir(c.node.facts, dir) == nullptr ? partitions_lost(c, dir) : 0;
     if (lost > 0)
-      out.refuse(dir.path,
-                 fmt::format("it is no longer in the config, and held {} found nowhere else",
-                             counted(lost, "partition")));
+      out.refuse(dir.path, fmt::format("This log directory is no longer in the config. "
+                                       "It held {} that this broker has in no other directory.",
+                                       counted(lost, "partition")));
   }
   return out;
 }
@@ -26,9 +26,17 @@ constexpr Rule dir_dropped_rule{
     .needs = {Need::baseline, Need::every_partition},
     .draws_on = {Probe::contents},
     .check = dir_dropped,
-    .summary = "a log dir was taken out of the config while it held data",
-    .why = "Kafka does not miss it, and starts those replicas empty.",
-    .remedy = "put it back, and move its replicas away first",
+    .summary = "A log directory was removed from the config while it still held data.",
+    .why = "Kafka does not report the missing directory. It starts those replicas with empty logs.",
+    .example =
+        "A config template shortens log.dirs from two entries to one. "
+        "The second directory held the only replica of orders-0. "
+        "The broker starts, and serves orders-0 with no records.",
+    .remedy =
+        "This directory is still needed, so put it back into log.dirs. "
+        "Move its replicas away before you remove it. "
+        "This command shows the steps: kafka-preflight retire --log-dir PATH",
+    .source = "LogManager.loadLogs",
     .cause = Cause::layout,
 };
 
@@ -43,7 +51,8 @@ Outcome metadata_moved(const Context& c) {
     return out;
   if (was->facts.kafka.metadata_bytes == 0 || is->facts.kafka.metadata_bytes > 0) return out;
   out.add(refuse_if(c.node.settings.controller), is->facts.path,
-          fmt::format("the metadata log was in {}, and the node would start an empty one here",
+          fmt::format("The metadata log was in {} when the baseline was taken. "
+                      "This node would start with an empty metadata log here.",
                       was->facts.path));
   return out;
 }
@@ -54,9 +63,16 @@ constexpr Rule metadata_dir_moved_rule{
     .needs = {Need::baseline, Need::every_partition},
     .draws_on = {Probe::contents},
     .check = metadata_moved,
-    .summary = "the metadata directory is another than before",
-    .why = "It is the first of log.dirs unless set, so dropping or reordering entries moves it.",
-    .remedy = "restore the order, or set metadata.log.dir to the old directory",
+    .summary = "The metadata directory has changed since the baseline.",
+    .why =
+        "If metadata.log.dir is not set, the metadata directory is the first entry of log.dirs. "
+        "It changes when you remove that entry or change the order.",
+    .example =
+        "You remove /data/1/kafka, the first entry, from log.dirs. "
+        "The node does not report the missing metadata log. "
+        "It starts a new, empty one in the next directory.",
+    .remedy = "Restore the old order of log.dirs, or set metadata.log.dir to the old directory.",
+    .source = "KafkaConfig.metadataLogDir",
     .cause = Cause::layout,
 };
 
@@ -75,12 +91,14 @@ Outcome dir_emptied(const Context& c) {
                                dir.kafka.meta.values == was->kafka.meta.values;
     auto& finding = out.add(
         refuse_if(!same_identity && !c.operation().formats), dir.path,
-        fmt::format("it held {}, and is empty now",
+        fmt::format("This directory held {} when the baseline was taken, but it is empty now.",
                     lost_files ? counted(was->file_count, "file") : counted(lost, "partition")));
     if (has_tiering(c.node))
       finding.remedy =
-          "find the volume that was there. If it is lost, do not start yet: a tiered partition that leads with an empty log deletes its remote segments. "
-          "Take a new baseline, and ask again with the facts of the other nodes (--peer)";
+          "First find the volume that was there. "
+          "If it is lost, do not start this broker yet. "
+          "If a tiered partition becomes the leader with an empty log, Kafka deletes its remote segments. "
+          "Take a new baseline, and ask again with the facts of the other nodes (--peer).";
   }
   return out;
 }
@@ -92,9 +110,17 @@ constexpr Rule dir_emptied_rule{
     .needs = {Need::baseline, Need::every_partition},
     .draws_on = {Probe::contents},
     .check = dir_emptied,
-    .summary = "a directory that held data is empty",
-    .why = "Without a baseline it looks like a new one.",
-    .remedy = "find the volume that was there; if the loss is known, take a new baseline",
+    .summary = "A directory that held data is now empty.",
+    .why =
+        "An emptied directory looks exactly like a new one. "
+        "Only the baseline shows that data is missing.",
+    .example =
+        "A cloud instance is stopped and started, and gets a new, empty local disk. "
+        "Its ZooKeeper-mode broker starts without an error, but has none of its 120 partitions.",
+    .remedy =
+        "First find the volume that was there. "
+        "If you already know that the data is lost, take a new baseline (kafka-preflight inspect -o json).",
+    .source = "LogManager.createAndValidateLogDirs; kafka-preflight-inspect(1)",
     .cause = Cause::layout,
     .supersedes = {"meta.unformatted", "zookeeper.empty-database", "replica.missing"},
 };

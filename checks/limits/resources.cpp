@@ -30,20 +30,28 @@ Outcome open_files(const Context& c) {
 
   const auto limit = *limits.open_files;
   const auto needed = segments(c.node) + jvm_overhead;
-  const auto state = fmt::format("the service may open {} files, and has {}", limit,
-                                 counted(segments(c.node), "segment"));
+  const auto state = fmt::format("The service can open at most {} files, and this broker has {}.",
+                                 limit, counted(segments(c.node), "segment"));
   Outcome out;
   if (needed > limit) {
-    out.refuse(limits.origin, state + ": each stays open, so it fails while it loads them");
+    out.refuse(
+        limits.origin,
+        state + " The broker keeps every segment open, so it will fail while it loads them.");
   } else if (is_close(c, needed, limit)) {
-    out.warn(limits.origin, state + "; each stays open, and so does each connection");
+    out.warn(
+        limits.origin,
+        state +
+            " Every segment and every connection needs an open file, so the broker may reach the limit.");
   } else if (const auto advised = c.thresholds().open_files_advised; limit < advised) {
-    out.warn(limits.origin,
-             fmt::format("the service may open {} files: enough for now, but {} are advised", limit,
-                         advised));
+    out.warn(
+        limits.origin,
+        fmt::format(
+            "The service can open at most {} files. That is enough for now, but at least {} are recommended.",
+            limit, advised));
   } else if (limit > enormous_limit) {
     out.warn(limits.origin,
-             fmt::format("the limit on open files is {}: an older JVM runs out of memory on that",
+             fmt::format("The limit on open files is {}, which is too high. "
+                         "With such a limit, an older JVM runs out of memory when it starts.",
                          limit));
   }
   return out;
@@ -54,12 +62,18 @@ constexpr Rule open_files_rule{
     .applies = [](const Context& c) { return c.node.settings.broker; },
     .needs = {Need::open_files_limit, Need::contents},
     .check = open_files,
-    .summary = "the service may open too few files",
+    .summary = "The service's limit on open files is too low, or far too high.",
     .why =
         "A broker keeps every segment open. "
-        "The limit that counts is the service's hard limit, not that of the shell that asks. systemd does not read limits.conf.",
+        "The limit that counts is the hard limit of the service, not the limit of your shell. "
+        "systemd does not read limits.conf.",
+    .example =
+        "Broker 3 has 5,000 segments, and its unit has LimitNOFILE=4096. "
+        "The start fails with the error Too many open files, although limits.conf allows 100000.",
     .remedy =
-        "set the limit to between 100000 and 1048576: LimitNOFILE= in a unit, nofile in a container, or ulimit -n in a shell",
+        "Set the limit to a value between 100000 and 1048576. "
+        "Use LimitNOFILE= in a systemd unit, the nofile limit of a container, or ulimit -n in a shell.",
+    .source = "FileRecords; getrlimit(2); systemd.exec(5)",
     .cause = Cause::open_files,
     .log_lines = {"Too many open files", "unable to allocate file descriptor table"},
 };
@@ -74,7 +88,9 @@ Outcome map_count(const Context& c) {
     out.add(
            refuse_if(at_start > *limit), "vm.max_map_count",
            fmt::format(
-               "it is {}; the broker maps {} indexes as it starts, and up to {} as old segments are read",
+               "vm.max_map_count is {}. "
+               "This broker needs about {} memory maps to start, and up to {} as old segments are read. "
+               "The broker will fail if it reaches the limit.",
                *limit, at_start, at_most))
         .command =
         fmt::format("sysctl -w vm.max_map_count={}", std::max<std::int64_t>(2 * at_most, 262144));
@@ -87,11 +103,19 @@ constexpr Rule map_count_rule{
     .applies = [](const Context& c) { return c.node.settings.broker; },
     .needs = {Need::map_count, Need::contents},
     .check = map_count,
-    .summary = "vm.max_map_count is too low for the segments",
+    .summary = "vm.max_map_count is too low for the number of segments.",
     .why =
-        "Each segment's two indexes are mapped on first use, so a broker can start and fail later. "
-        "More heap does not help.",
-    .remedy = "raise the limit on the host, and keep it in /etc/sysctl.d",
+        "Kafka maps the two indexes of a segment into memory when it first uses them. "
+        "So a broker can start normally and fail later. "
+        "A larger heap does not help.",
+    .example =
+        "Broker 3 has 40,000 segments, and vm.max_map_count is 65530. "
+        "The broker starts normally. "
+        "When consumers read the old segments, it can reach the limit and fail with the error: Map failed.",
+    .remedy =
+        "Raise vm.max_map_count on the host. "
+        "Also put the new value in a file in /etc/sysctl.d, so that it survives a reboot.",
+    .source = "AbstractIndex; LazyIndex; /proc/sys/vm/max_map_count",
     .cause = Cause::memory_maps,
     .log_lines = {"Map failed"},
 };
@@ -105,7 +129,8 @@ Outcome stop_timeout(const Context& c) {
   Outcome out;
   if (*limits.stop_timeout_s >= 0 && *limits.stop_timeout_s < needed) {
     out.warn(limits.origin,
-             fmt::format("the broker is killed {} s after a stop, and with {} it may need {} s",
+             fmt::format("This broker is killed if it has not stopped after {} s. "
+                         "With {}, it may need {} s for a clean shutdown.",
                          *limits.stop_timeout_s, counted(partitions, "partition"), needed));
   }
   return out;
@@ -118,10 +143,15 @@ constexpr Rule stop_timeout_rule{
     .needs = {Need::contents},
     .draws_on = {Probe::service},
     .check = stop_timeout,
-    .summary = "the unit gives a clean shutdown too little time",
+    .summary = "The systemd unit gives the broker too little time for a clean shutdown.",
     .why =
-        "A broker that is killed leaves no clean-shutdown marker, and its next start recovers every log.",
-    .remedy = "raise TimeoutStopSec= in the unit",
+        "A broker that is killed does not write its clean shutdown file. "
+        "Its next start must then recover every log, which takes much longer.",
+    .example =
+        "kafka.service has TimeoutStopSec=10, and broker 3 has 4,000 partitions. "
+        "systemd kills the broker before it has closed its logs, so each restart includes a log recovery.",
+    .remedy = "Raise TimeoutStopSec= in the unit.",
+    .source = "LogManager.shutdown; systemd.service(5)",
 };
 
 }  // namespace

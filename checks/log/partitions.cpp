@@ -15,12 +15,19 @@ constexpr Rule records_dropped_rule{
     .nodes = every_node,
     .needs = {Need::partition_logs},
     .reports = [](const Damage& d) { return in_data(d, Effect::drops_records); },
-    .summary = "the next start will cut valid records from a partition",
+    .summary = "The next start will remove valid records from a partition.",
     .why =
-        "At a bad batch, recovery cuts the segment and deletes every later one, with only a warning in the log. "
-        "A replica fetches them again, but the last in-sync copy cannot.",
+        "When log recovery finds a bad batch, it truncates the segment there and deletes all later segments. "
+        "Kafka logs only a warning. "
+        "A follower can fetch the records again, but the last in-sync replica cannot.",
+    .example =
+        "After a power failure, one batch of orders-0 has a bad checksum at offset 5000, and the log ends at offset 9000. "
+        "The broker starts normally, and truncates the log to offset 5000. "
+        "If no other replica has the later records, they are lost.",
     .remedy =
-        "copy the partition's whole directory aside, since the start destroys what could still be salvaged; then accept the loss with the waiver",
+        "First copy the partition's whole directory to a safe place, because the start destroys records that could still be saved. "
+        "Then accept the loss with the waiver.",
+    .source = "LogLoader.recoverLog; LogSegment.recover",
     .cause = Cause::corruption,
     .log_lines = {"Found invalid messages in log segment", "Found invalid offset during recovery",
                   "Deleting all segments because logEndOffset", "as part of log recovery"},
@@ -34,12 +41,20 @@ constexpr Rule start_fails_rule{
     .nodes = every_node,
     .needs = {Need::partition_logs},
     .reports = [](const Damage& d) { return in_data(d, Effect::fails); },
-    .summary = "a damaged segment stops the broker",
+    .summary = "A damaged segment prevents the broker from starting.",
     .why =
-        "Kafka throws on a bad length in a segment that it reads without recovering it: the active one after a clean shutdown, and any after the newest producer snapshot. "
-        "It also throws on offsets that it cannot index.",
+        "Kafka reads some segments without recovering them. "
+        "These are the active segment after a clean shutdown, and every segment after the newest producer snapshot. "
+        "A bad batch length in one of them makes the start fail. "
+        "So does an offset that Kafka cannot add to the index.",
+    .example =
+        "The broker was shut down cleanly, but the active segment of orders-0 ends in zero bytes. "
+        "Kafka reads them as a batch of length 0, and the start fails with \"smaller than minimum record overhead\".",
     .remedy =
-        "copy the partition's directory aside, then move this segment's .index file out of it so that the start recovers the segment, and ask again: the gate then says what that would cut",
+        "Copy the partition's directory to a safe place. "
+        "Then move this segment's .index file out of the partition, so that the next start recovers the segment. "
+        "Ask again to see which records that recovery would remove.",
+    .source = "FileLogInputStream.nextBatch; LogSegment.readNextOffset; LogLoader.load",
     .cause = Cause::corruption,
     .log_lines = {"smaller than minimum record overhead", "Attempt to append an offset",
                   "Split operation is only permitted"},
@@ -58,13 +73,20 @@ constexpr Rule corrupt_batch_rule{
         [](const Damage& d) {
           return in_data(d, Effect::nothing) && !is_a_hole(d) && !outside_any_checksum(d);
         },
-    .summary = "a partition holds a damaged batch that the next start will not notice",
+    .summary = "A partition holds a damaged batch that the next start will not notice.",
     .why =
-        "The broker serves it, and consumers and followers fail there. "
-        "A later crash may turn it into a cut. "
-        "After an incomplete last batch, new records land behind the debris.",
+        "The broker serves the batch, and consumers and followers fail when they reach it. "
+        "After a later crash, log recovery may truncate the log there. "
+        "If the last batch is incomplete, Kafka writes new records after the broken bytes.",
+    .example =
+        "A disk changes one byte in an old segment of orders-0. "
+        "The broker starts without an error. "
+        "A consumer that reaches the batch fails with \"Record is corrupt\".",
     .remedy =
-        "copy the partition's directory aside, and restore the segment from a backup or another replica; or start with the waiver, and have consumers skip the batch",
+        "Copy the partition's directory to a safe place. "
+        "Then restore the segment from a backup or another replica. "
+        "You can also start with the waiver instead, and make the consumers skip the batch.",
+    .source = "DefaultRecordBatch.ensureValid; LogLoader.recoverLog",
     .cause = Cause::corruption,
     .log_lines = {"Record is corrupt (stored crc", "CorruptRecordException", "Invalid record size"},
     .hints = {{"Record batch CRC mismatch", Cause::corruption},
@@ -77,12 +99,17 @@ constexpr Rule missing_segment_rule{
     .nodes = every_node,
     .needs = {Need::all_segments},
     .reports = [](const Damage& d) { return in_data(d, Effect::nothing) && is_a_hole(d); },
-    .summary = "records are missing from the middle or the end of a log",
+    .summary = "Records are missing from the middle or the end of a log.",
     .why =
-        "Kafka does not notice, and consumers skip the offsets. "
-        "Logs that show signs of compaction are exempt.",
+        "Kafka does not notice the gap, and consumers skip the missing offsets. "
+        "This rule does not report gaps in a log that shows signs of compaction.",
+    .example =
+        "To free disk space, someone deletes the segment of orders-0 that holds offsets 100 to 199. "
+        "The broker starts without an error. "
+        "Consumers go from offset 99 directly to offset 200.",
     .remedy =
-        "restore the segment from a backup or another replica, or accept the hole with the waiver",
+        "Restore the segment from a backup or another replica, or accept the missing records with the waiver.",
+    .source = "LogLoader.loadSegmentFiles",
     .cause = Cause::corruption,
 };
 
@@ -93,11 +120,20 @@ constexpr Rule suspect_entry_rule{
     .needs = {Need::all_segments},
     .reports =
         [](const Damage& d) { return in_data(d, Effect::nothing) && outside_any_checksum(d); },
-    .summary = "an index entry, a leader epoch or a run of repeated offsets does not fit its log",
+    .summary =
+        "An index entry, a leader epoch or a range of repeated offsets does not fit its log.",
     .why =
-        "None of them is under a checksum. The records are intact, but a read that starts there can fail.",
+        "No checksum protects these values. "
+        "The records are intact, but a read that starts at such a place can fail.",
+    .example =
+        "An entry in an old .index file of orders-0 points into the middle of a batch. "
+        "The broker starts without an error. "
+        "A consumer that starts to read at that offset can fail.",
     .remedy =
-        "for an index: once `kafka-preflight verify` finds no bad batch in that segment, stop the broker and move the segment's .index file out; Kafka rebuilds both indexes",
+        "If an index is affected, first run kafka-preflight verify. "
+        "If it finds no bad batch in that segment, stop the broker, and move the segment's .index file out of the partition. "
+        "Kafka then rebuilds the offset index and the time index.",
+    .source = "OffsetIndex; DefaultRecordBatch; LogLoader.loadSegmentFiles",
     .cause = Cause::corruption,
     .log_lines = {"CorruptIndexException"},
 };
@@ -111,13 +147,20 @@ constexpr Rule bad_transaction_index_rule{
         [](const Damage& d) {
           return is_damage_to(Store::data_log, d) && d.fault == Fault::transaction_index;
         },
-    .summary = "a transaction index is garbage, or lacks an aborted transaction",
+    .summary = "A transaction index is damaged, or an aborted transaction is missing from it.",
     .why =
-        "Every start reads each .txnindex file, and exits on an entry that it does not know. "
-        "It does not notice a missing entry, and read_committed consumers then get aborted records.",
+        "At every start, Kafka reads each .txnindex file, and exits if it finds an entry that it does not know. "
+        "It does not notice a missing entry. "
+        "Consumers with isolation.level=read_committed then receive aborted records.",
+    .example =
+        "You restore orders-0 from a backup that has no .txnindex files. "
+        "The broker starts without an error, and read_committed consumers receive the records of aborted transactions.",
     .remedy =
-        "with the broker stopped, move each of these files and the .index file of the same segment out of the partition, and ask again. "
-        "Kafka then rebuilds both. Never move the .txnindex file alone",
+        "While the broker is stopped, move each of these files and the .index file of the same segment out of the partition. "
+        "Then ask again. "
+        "Kafka rebuilds both files at the next start. "
+        "Never move the .txnindex file alone.",
+    .source = "TransactionIndex.sanityCheck; LogSegment.recover",
     .cause = Cause::corruption,
     .log_lines = {"Unexpected aborted transaction version"},
 };
@@ -125,10 +168,13 @@ constexpr Rule bad_transaction_index_rule{
 std::string raise_topic_limit(const Context& c, const IndexNeed& need) {
   const std::string_view without_a_broker =
       c.node.settings.controller
-          ? " If none can run, start this node as a controller only, with --override process.roles=controller and with only its controller listener in --override listeners, and use kafka-configs --bootstrap-controller; that needs metadata.version 3.7."
+          ? " If no broker can run, start this node as a controller only. "
+            "To do that, use --override process.roles=controller, and give only its controller listener in --override listeners. "
+            "Then run kafka-configs.sh with --bootstrap-controller, which needs metadata.version 3.7 or later."
           : "";
   return fmt::format(
-      "raise segment.index.bytes of {} to {} or more with kafka-configs, through any broker that runs.{} Only then ask again, and waive this rule if it stays: a broker learns of the change as it starts",
+      "Raise segment.index.bytes of the topic {0} to {1} or more, through any broker that is running (kafka-configs.sh --bootstrap-server HOST:PORT --alter --topic {0} --add-config segment.index.bytes={1}).{2} Only after that, ask again. "
+      "If the finding is still there, waive this rule, because a broker learns of the change only when it starts.",
       need.topic, need.bytes, without_a_broker);
 }
 
@@ -138,9 +184,10 @@ Outcome oversized_index(const Context& c) {
   const IndexNeed* largest = nullptr;
   Outcome out;
   const auto refuse = [&](const IndexNeed& need, std::string_view key, auto limit) -> Finding& {
-    return out.refuse(need.path,
-                      fmt::format("an index needs {} bytes, and {} is {}: the broker exits",
-                                  need.bytes, key, limit));
+    return out.refuse(
+        need.path,
+        fmt::format("An index needs {} bytes, but {} is {}. This broker will exit when it starts.",
+                    need.bytes, key, limit));
   };
   for (const auto& dir : c.dirs) {
     for (const auto& need : dir.facts.scan.index_needs) {
@@ -155,9 +202,9 @@ Outcome oversized_index(const Context& c) {
   }
   if (largest == nullptr) return out;
   refuse(*largest, "log.index.size.max.bytes", brokers_limit).remedy = fmt::format(
-      "set log.index.size.max.bytes={} or more in the config{}", largest->bytes,
+      "In the config, set log.index.size.max.bytes={} or more.{}", largest->bytes,
       c.node.settings.zookeeper_mode
-          ? "; if every topic with so large an index has a segment.index.bytes of its own that is enough, waive this rule"
+          ? " If every topic with such a large index sets its own segment.index.bytes, and that value is large enough, waive this rule instead."
           : "");
   return out;
 }
@@ -167,11 +214,18 @@ constexpr Rule oversized_index_rule{
     .needs = {Need::indexes},
     .draws_on = {Probe::metadata},
     .check = oversized_index,
-    .summary = "an index does not fit into log.index.size.max.bytes",
+    .summary = "An index is larger than log.index.size.max.bytes or segment.index.bytes allows.",
     .why =
-        "A start resizes the active segment's indexes to that limit, and rebuilds those of each segment that it recovers. "
-        "If the entries do not fit, as after the limit was lowered, the broker exits.",
-    .remedy = "raise log.index.size.max.bytes, or segment.index.bytes where the topic sets it",
+        "At a start, Kafka resizes the indexes of the active segment to that limit. "
+        "It also rebuilds the indexes of each segment that it recovers. "
+        "If the entries do not fit, the broker exits.",
+    .example =
+        "You lower log.index.size.max.bytes to 4096, while the index of the active segment of orders-0 already holds 80000 bytes. "
+        "At the next start the broker exits with \"newPosition > limit\".",
+    .remedy =
+        "Raise log.index.size.max.bytes. "
+        "If the topic sets segment.index.bytes, raise that setting instead.",
+    .source = "AbstractIndex.resize; LogLoader.load; LogSegment.recover",
     .cause = Cause::corruption,
     .log_lines = {"newPosition > limit", "Attempt to append to a full"},
 };

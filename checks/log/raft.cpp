@@ -16,13 +16,20 @@ constexpr Rule metadata_damaged_rule{
     .applies = opens_metadata_log,
     .needs = {Need::metadata_log},
     .reports = [](const Damage& d) { return is_damage_to(Store::metadata_log, d); },
-    .summary = "the metadata log is damaged",
+    .summary = "The metadata log is damaged.",
     .why =
-        "It is recovered at every start, and cut at the first bad batch; if that lies below the snapshot, all that follows the snapshot goes. "
-        "A voter then forgets records that it acknowledged.",
+        "Kafka recovers the metadata log at every start, and truncates it at the first bad batch. "
+        "If that batch is older than the newest snapshot, all records after the snapshot are lost. "
+        "A voter then forgets records that it has acknowledged.",
+    .example =
+        "The only controller of a cluster has one batch with a bad checksum in its metadata log. "
+        "At the next start it truncates the log there. "
+        "It no longer knows the topics that were created after that batch.",
     .remedy =
-        "copy the metadata log's directory aside. "
-        "Pass the other nodes' facts with --peer to learn whether this node may be rebuilt from them. If none has a newer copy, it needs a backup, or the waiver to accept the loss",
+        "Copy the metadata log's directory to a safe place. "
+        "Then pass the other nodes' facts with --peer to learn whether this node may be rebuilt from them. "
+        "If no other node has a newer metadata log, you need a backup, or you must accept the loss with the waiver.",
+    .source = "KafkaMetadataLog; LogLoader.recoverLog",
     .cause = Cause::corruption,
     .log_lines = {"Error loading metadata log record from offset",
                   "did not match the current broker epoch", "Unable to replay"},
@@ -37,14 +44,20 @@ constexpr Rule snapshot_damaged_rule{
     .applies = opens_metadata_log,
     .needs = {Need::metadata_log},
     .reports = [](const Damage& d) { return is_damage_to(Store::metadata_snapshot, d); },
-    .summary = "a metadata snapshot is damaged, missing or misnamed",
+    .summary = "A metadata snapshot is damaged, is missing or has a wrong name.",
     .why =
-        "Only the newest is tried. "
-        "A bad checksum stops the node, and a snapshot that was cut short loads without a word, lacking topics.",
+        "Kafka tries to load only the newest snapshot. "
+        "A bad checksum in it stops the node. "
+        "If the end of the snapshot is missing, Kafka loads the rest without an error, and topics are missing.",
+    .example =
+        "The newest snapshot of controller 100 has a bad checksum. "
+        "An older snapshot in the same directory is intact, but Kafka does not try it, and the start fails.",
     .remedy =
-        "copy the metadata log's directory aside. "
-        "Move a misnamed file out; a damaged snapshot too, if an older one or the log from offset 0 is there. "
-        "Otherwise pass the other voters' facts with --peer to learn whether this node may be rebuilt from them",
+        "Copy the metadata log's directory to a safe place. "
+        "If a file has a wrong name, move it out. "
+        "Move out a damaged snapshot too, but only if an older snapshot is there, or if the log starts at offset 0. "
+        "Otherwise, pass the other voters' facts with --peer to learn whether this node may be rebuilt from them.",
+    .source = "KafkaMetadataLog.recoverSnapshots; Snapshots.parse; RecordsIterator",
     .cause = Cause::corruption,
     .log_lines = {"Inconsistent snapshot state", "MetadataLoader#handleLoadSnapshot",
                   "Snapshots.parse"},
@@ -57,7 +70,7 @@ Outcome unreadable_metadata(const Context& c) {
   Outcome out;
   if (metadata && !metadata->problem.empty())
     out.unknown(c.node.metadata_path(),
-                "the metadata log cannot be replayed: " + metadata->problem);
+                fmt::format("The metadata log cannot be replayed ({}).", metadata->problem));
   return out;
 }
 
@@ -67,11 +80,16 @@ constexpr Rule metadata_unreadable_rule{
     .applies = [](const Context& c) { return c.node.keeps_metadata(); },
     .needs = {Need::metadata_probe},
     .check = unreadable_metadata,
-    .summary = "the metadata log cannot be replayed",
+    .summary = "kafka-preflight cannot replay the metadata log.",
     .why =
-        "The migration's phase and the in-sync replicas come from it. "
-        "Fields have been inserted mid-record before, so an unknown version is not guessed at.",
-    .remedy = "use a newer kafka-preflight, or waive this rule to be judged without the metadata",
+        "The phase of a migration and the ISR of each partition come from this log. "
+        "Kafka has added fields in the middle of a record before, so kafka-preflight does not guess the content of an unknown record version.",
+    .example =
+        "You upgrade to a Kafka release that is newer than kafka-preflight, and it writes a new version of PartitionRecord. "
+        "kafka-preflight can no longer tell which replicas are in sync, and answers unknown.",
+    .remedy =
+        "Use a newer kafka-preflight, or waive this rule to check the node without its metadata.",
+    .source = "MetadataRecordSerde; AbstractApiMessageSerde",
     .cause = Cause::corruption,
     .supersedes = {"replica.unknown-state"},
 };

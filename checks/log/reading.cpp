@@ -16,9 +16,13 @@ constexpr Rule torn_tail_rule{
         [](const Damage& d) {
           return d.effect == Effect::cuts_tail && d.fault != Fault::read_error;
         },
-    .summary = "a log ends in a half-written entry",
-    .why = "It is what a crash leaves, and the next start cuts it.",
-    .remedy = "nothing",
+    .summary = "A log ends in an entry that was only partly written.",
+    .why = "This is normal after a crash. The next start removes the incomplete entry.",
+    .example =
+        "The power fails while broker 3 writes a batch to orders-0. "
+        "At the next start, log recovery removes the incomplete batch, and keeps all batches before it.",
+    .remedy = "No action is needed.",
+    .source = "LogSegment.recover; FileTxnLog.FileTxnIterator",
     .cause = Cause::corruption,
 };
 
@@ -28,10 +32,17 @@ constexpr Rule read_error_rule{
     .nodes = every_node,
     .needs = {Need::logs},
     .reports = [](const Damage& d) { return d.fault == Fault::read_error; },
-    .summary = "something in the place of a log file cannot be read as one",
+    .summary = "Something has the name of a log file, but cannot be read as one.",
     .why =
-        "The server opens it without looking at its type or size, and takes the error for a failed disk.",
-    .remedy = "check the disk and the kernel's log; copy what is readable to a sound disk",
+        "The server opens it without checking its type or size. "
+        "It treats the error as a disk failure.",
+    .example =
+        "After a bad restore, log.d3 in ZooKeeper's version-2 directory is a directory and not a file. "
+        "ZooKeeper cannot open it as a transaction log, and does not start.",
+    .remedy =
+        "Check the disk and the kernel's log (dmesg). "
+        "Then copy what is readable to a healthy disk.",
+    .source = "FileRecords.openChannel; FileTxnLog.FileTxnIterator",
     .cause = Cause::unreadable_file,
     .hints = {{"FileTxnIterator.createInputArchive", Cause::unreadable_file}},
 };
@@ -40,9 +51,11 @@ Outcome unlisted_damage(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (dir.facts.scan.unlisted == 0) continue;
-    auto& finding =
-        out.refuse(dir.facts.path, fmt::format("{} more are damaged than are listed",
-                                               counted(dir.facts.scan.unlisted, "place")));
+    auto& finding = out.refuse(
+        dir.facts.path,
+        fmt::format(
+            "This directory has more damage than a report can list. This report leaves out {}.",
+            counted(dir.facts.scan.unlisted, "damaged place")));
     finding.irreversible = std::ranges::all_of(
         dir.facts.scan.damage, [](const Damage& each) { return spoils_the_start(each.effect); });
   }
@@ -55,9 +68,15 @@ constexpr Rule too_much_damage_rule{
     .nodes = every_node,
     .needs = {Need::logs},
     .check = unlisted_damage,
-    .summary = "a directory has more damage than a report lists",
-    .why = "The 200 gravest places are listed. So many mean a failing disk or a bad restore.",
-    .remedy = "rebuild the directory from the other replicas, on a sound disk",
+    .summary = "A directory has more damage than a report can list.",
+    .why =
+        "A report lists the 200 most serious places in each directory. "
+        "So much damage means that the disk is failing, or that a restore went wrong.",
+    .example =
+        "A failing disk has damaged 350 segments in /data/2/kafka. "
+        "The report lists 200 places, and this finding counts the other 150.",
+    .remedy = "Use a healthy disk, and rebuild the directory from the other replicas.",
+    .source = "kafka-preflight-verify(1)",
     .cause = Cause::corruption,
 };
 
@@ -67,7 +86,8 @@ Outcome unchecked_recovery(const Context& c) {
     const auto& scan = dir.facts.scan;
     if (scan.unchecked_bytes == 0) continue;
     auto message = fmt::format(
-        "the next start will recover more than a gate reads: {} were read, and {} are left",
+        "The next start will recover more data than this check can read. "
+        "{} were read, and {} are left",
         byte_size(scan.bytes), byte_size(scan.unchecked_bytes));
     if (scan.unchecked.count > 0) {
       Strings names;
@@ -77,9 +97,10 @@ Outcome unchecked_recovery(const Context& c) {
           fmt::format(", in {} ({}{})", counted(scan.unchecked.count, "partition"), join(names),
                       scan.unchecked.count > std::ssize(names) ? " and others" : "");
     }
+    message += '.';
     if (scan.unchecked_last_copies > 0)
-      message +=
-          fmt::format("; for {} of them this is the last in-sync copy", scan.unchecked_last_copies);
+      message += fmt::format(" For {} of them, this is the last in-sync replica.",
+                             scan.unchecked_last_copies);
     auto& finding = out.unknown(dir.facts.path, message);
     if (!c.request.boot) finding.command = command_for(c, c.operation(), {{"deep"}});
   }
@@ -90,12 +111,19 @@ constexpr Rule recovery_unchecked_rule{
     .id = "log.recovery-unchecked",
     .needs = {Need::partition_logs},
     .check = unchecked_recovery,
-    .summary = "the recovery after a crash is too large for a gate to read",
+    .summary = "The next start will recover more data after a crash than this check can read.",
     .why =
-        "The next start checks all of it, and cuts at the first bad batch. "
-        "A gate reads as much as its budget allows: last in-sync copies first, then the smallest ranges.",
+        "Kafka checks all of that data, and truncates each log at its first bad batch. "
+        "kafka-preflight reads only up to a limit. "
+        "It reads the last in-sync replicas first, and then the partitions with the least data to recover.",
+    .example =
+        "Broker 3 crashed with 80 GiB of segments after their recovery points. "
+        "kafka-preflight start reaches its limit before it has read them all. "
+        "It answers unknown, because a bad batch may be in the rest.",
     .remedy =
-        "read it all with --deep, or raise recovery_limit_bytes in the policy. Under --boot, boot_seconds limits the reading too",
+        "Ask again with --deep to read everything, or raise recovery_limit_bytes in the policy file. "
+        "With --boot, boot_seconds also limits how much is read.",
+    .source = "LogLoader.recoverLog; kafka-preflight-policy(5)",
     .cause = Cause::corruption,
 };
 

@@ -1,5 +1,6 @@
 // The flags of a wrapped kafka-storage format, held against the release and the config.
 #include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/feature_change.hpp"
 #include "preflight/view/release.hpp"
@@ -35,11 +36,11 @@ std::string fault_of_quorum_flags(const Context& c) {
       std::array{"standalone", "initial-controllers", "no-initial-controllers"},
       [&](const char* flag) { return is_given(c, flag); });
   if (choices > (c.node.kafka.has_dynamic_quorum ? 1 : 0))
-    return "only one of --standalone, --initial-controllers and --no-initial-controllers may be given, and none before 3.9";
+    return "only one of --standalone, --initial-controllers and --no-initial-controllers may be given, and none before Kafka 3.9";
   if (is_given(c, "standalone") && !c.node.settings.controller)
     return "--standalone is only for a controller";
   if (needs_choice(c) && choices == 0)
-    return "a controller with no static voters needs --standalone, --initial-controllers or --no-initial-controllers";
+    return "a controller without controller.quorum.voters needs one of the options --standalone, --initial-controllers and --no-initial-controllers";
   const auto voters = list_items(setting(*c.request.format_flags, "initial-controllers"));
   if (is_given(c, "initial-controllers") &&
       (voters.empty() || !std::ranges::all_of(voters, is_a_voter)))
@@ -53,7 +54,7 @@ std::string fault_of_kraft_version(const Context& c, const Levels& levels) {
   if (level->second == 0 && founds_quorum(c)) return "a dynamic quorum needs kraft.version 1";
   if (level->second > 0 && !founds_quorum(c) && !is_given(c, "no-initial-controllers") &&
       !c.node.settings.static_voters.empty())
-    return "kraft.version 1 is for a dynamic quorum, and controller.quorum.voters is set";
+    return "kraft.version 1 is for a dynamic quorum, but controller.quorum.voters is set";
   return {};
 }
 
@@ -65,7 +66,8 @@ std::string fault_of_levels(const Context& c) {
        {std::pair("release-version", node.kafka.formats_with_release_version),
         {"add-scram", node.kafka.formats_with_scram},
         {"feature", node.kafka.formats_with_features}}) {
-    if (is_given(c, flag) && !is_there) return fmt::format("Kafka {} has no --{}", release, flag);
+    if (is_given(c, flag) && !is_there)
+      return fmt::format("Kafka {} has no --{} option", release, flag);
   }
   auto [levels, fault] = wanted_levels(
       is_given(c, "release-version") ? std::optional(flags.at("release-version")) : std::nullopt,
@@ -90,7 +92,8 @@ Outcome format_flags(const Context& c) {
   Outcome out;
   auto fault = setting(*c.request.format_flags, flags_fault);
   if (fault.empty())
-    fault = c.request.cluster_id ? fault_of_quorum_flags(c) : "it has no --cluster-id";
+    fault =
+        c.request.cluster_id ? fault_of_quorum_flags(c) : "the command has no --cluster-id option";
   const bool knows_levels = !is_newer_than_known(c.node.version) && !runs_previews(c.node);
   if (auto of_levels = fault.empty() && knows_levels ? fault_of_levels(c) : "";
       !of_levels.empty()) {
@@ -99,16 +102,19 @@ Outcome format_flags(const Context& c) {
   }
   const auto& voters = c.node.settings.static_voters;
   if (fault.empty() && founds_quorum(c) && !voters.empty()) {
-    fault = "the command founds a dynamic quorum, and controller.quorum.voters is set";
+    fault = "the command creates a dynamic quorum, but controller.quorum.voters is set";
     if (!c.node.kafka.rejects_quorum_flag_with_static_voters) {
       const bool splits = is_given(c, "standalone") && voters.size() > 1;
       out.add(refuse_if(splits), c.node.config_subject(),
-              fault + ": that list will be ignored" +
-                  (splits ? ", and this controller will elect itself alone" : ""));
+              fmt::format(
+                  "{} Kafka will ignore that list of voters.{}", as_sentence(fault),
+                  splits ? " This controller will elect itself without the other voters." : ""));
       return out;
     }
   }
-  if (!fault.empty()) out.refuse(c.node.config_subject(), fault + ": kafka-storage format exits");
+  if (!fault.empty())
+    out.refuse(c.node.config_subject(),
+               fmt::format("kafka-storage format will fail, because {}.", fault));
   return out;
 }
 
@@ -117,11 +123,20 @@ constexpr Rule format_flags_rule{
     .when = before_kafka_storage,
     .needs = {Need::config},
     .check = format_flags,
-    .summary = "the format command's flags do not fit the config or the release",
+    .summary = "The options of kafka-storage format do not fit the config or the Kafka release.",
     .why =
-        "From 3.9 a controller is formatted either for a static quorum, with no flag, or for a dynamic one, with exactly one. "
-        "Each release takes its own feature levels.",
-    .remedy = "correct the flags; only the first voter of a new cluster takes --standalone",
+        "From Kafka 3.9, a controller is formatted for either a static or a dynamic quorum. "
+        "A dynamic quorum needs exactly one of --standalone, --initial-controllers and --no-initial-controllers. "
+        "A static quorum needs none of them. "
+        "Each release also accepts only the feature levels that it knows.",
+    .example =
+        "On Kafka 4.0.0 you format a controller with --standalone, while controller.quorum.voters lists three voters. "
+        "The format succeeds. "
+        "The controller then ignores the list, elects itself and accepts writes alone.",
+    .remedy =
+        "Correct the options of the format command. "
+        "Use --standalone only for the first voter of a new cluster.",
+    .source = "StorageTool.runFormatCommand; Formatter; DynamicVoter.parse",
     .cause = Cause::identity,
     .log_lines = {"is not set on this controller", "You can only use --standalone on a controller",
                   "You cannot specify controller.quorum.voters"},

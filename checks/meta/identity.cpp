@@ -12,8 +12,18 @@ using State = Identity::State;
 std::string_view fate_of_unusable(const Node& node, const Dir& dir) {
   const bool read_by_kraft = dir.facts.use.metadata_log && !node.settings.zookeeper_mode;
   const bool exits = dir.identity.state == State::invalid && !node.kafka.has_directory_ids;
-  if (read_by_kraft || exits || node.dirs.size() == 1) return "Kafka does not start";
-  return dir.facts.use.partitions ? "Kafka takes the directory offline" : "";
+  if (read_by_kraft || exits || node.dirs.size() == 1) return "Kafka will not start.";
+  return dir.facts.use.partitions ? "Kafka will take this log directory offline." : "";
+}
+
+std::string cannot_be_read(std::string_view noun, std::string_view error) {
+  return fmt::format("This {} cannot be read{}.", noun,
+                     error.empty() ? "" : fmt::format(" ({})", error));
+}
+
+std::string fault_of_file(const Identity& identity) {
+  return identity.state == State::invalid ? fmt::format("In this file, {}.", identity.problem)
+                                          : cannot_be_read("file", identity.problem);
 }
 
 Outcome unusable(const Context& c, State state) {
@@ -24,8 +34,10 @@ Outcome unusable(const Context& c, State state) {
     if (dir.identity.state != state && !dir_fails) continue;
     const auto fate = fate_of_unusable(node, dir);
     out.add(refuse_if(!fate.empty()), dir_fails ? dir.facts.path : meta_path(dir.facts),
-            fmt::format("{}: {}", dir_fails ? dir.facts.error : dir.identity.problem,
-                        fate.empty() ? "the controller ignores the directory" : fate));
+            fmt::format("{} {}",
+                        dir_fails ? cannot_be_read("directory", dir.facts.error)
+                                  : fault_of_file(dir.identity),
+                        fate.empty() ? "The controller will ignore this directory." : fate));
   }
   return out;
 }
@@ -34,7 +46,8 @@ Outcome unreadable(const Context& c) {
   if (!c.operation().audits) return unusable(c, State::unreadable);
   Outcome out;
   for (const auto& dir : c.dirs) {
-    if (dir.facts.presence != Presence::present) out.unknown(dir.facts.path, dir.facts.error);
+    if (dir.facts.presence != Presence::present)
+      out.unknown(dir.facts.path, cannot_be_read("directory", dir.facts.error));
   }
   return out;
 }
@@ -47,11 +60,17 @@ constexpr Rule unreadable_rule{
     .needs = {Need::presence},
     .draws_on = {Probe::identity},
     .check = unreadable,
-    .summary = "a directory or its meta.properties cannot be read",
+    .summary = "A directory or its meta.properties file cannot be read.",
     .why =
-        "Kafka takes such a directory offline, and does not start if it is the only one or holds the metadata log.",
+        "Kafka takes such a directory offline. "
+        "If it is the only directory, or if it holds the metadata log, Kafka does not start.",
+    .example =
+        "After a bad restore, /data/2/kafka/meta.properties is a directory and not a file. "
+        "Broker 3 starts with its other log directory, but every replica in /data/2/kafka is offline.",
     .remedy =
-        "repair the disk or the file; a directory that is lost for good is replaced with a blank one",
+        "Repair the disk or the file. "
+        "If the directory is permanently lost, replace it with a blank one.",
+    .source = "MetaPropertiesEnsemble.Loader; LogManager.createAndValidateLogDirs",
     .cause = Cause::unreadable_directory,
     .log_lines = {"Encountered I/O error in metadata log directory",
                   "Error while reading meta.properties", "Failed to read /", "could not be loaded"},
@@ -68,9 +87,15 @@ constexpr Rule invalid_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = invalid,
-    .summary = "meta.properties holds a value that Kafka rejects",
-    .why = "Values are not trimmed, so even a trailing space after an id makes the file unusable.",
-    .remedy = "correct that line, or restore the file from a backup; keep the ids as they were",
+    .summary = "meta.properties contains a value that Kafka rejects.",
+    .why =
+        "Kafka does not remove spaces from the ids in this file. "
+        "Even one space after an id makes the file unusable.",
+    .example =
+        "You edit meta.properties by hand, and leave a space after node.id=3. "
+        "Kafka cannot read \"3 \" as a number, and a broker with only this log directory does not start.",
+    .remedy = "Correct that line, or restore the file from a backup. Do not change the ids.",
+    .source = "MetaProperties.Builder; MetaPropertiesVersion",
     .cause = Cause::identity,
     .log_lines = {"property as an int", "as a base-10 number", "Unknown meta.properties version",
                   "Expected version 0 or 1", "Unable to read directory.id",
@@ -89,10 +114,13 @@ Outcome missing_id(const Context& c) {
     if (!identity.node_id) missing.emplace_back(identity.version == 0 ? "broker.id" : "node.id");
     if (missing.empty()) continue;
     const bool other_key = identity.version == 0 && dir.facts.kafka.meta.values.contains("node.id");
-    out.refuse(meta_path(dir.facts),
-               fmt::format("it reads as version {} with no {}{}: Kafka exits", identity.version,
-                           join(missing, " and no "),
-                           other_key ? " (node.id counts only after a clean version=1 line)" : ""));
+    out.refuse(
+        meta_path(dir.facts),
+        fmt::format(
+            "Kafka reads this file as version {} with no {}, and will exit.{}", identity.version,
+            join(missing, " and no "),
+            other_key ? " The node.id line counts only if the file also has a valid version=1 line."
+                      : ""));
   }
   return out;
 }
@@ -102,17 +130,28 @@ constexpr Rule missing_id_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = missing_id,
-    .summary = "meta.properties lacks the cluster id or the node id",
+    .summary = "meta.properties does not contain the cluster id or the node id.",
     .why =
-        "An empty or overwritten file reads as version 0 with no ids. "
-        "Only a ZooKeeper-mode broker fills them in. "
-        "Version 0 names the node in broker.id, version 1 in node.id.",
-    .remedy = "restore the file from a backup, or put the missing line back with its old value",
+        "Kafka reads an empty or overwritten file as version 0 with no ids. "
+        "Only a broker in ZooKeeper mode adds the missing ids itself. "
+        "The node id is called broker.id in version 0, and node.id in version 1.",
+    .example =
+        "You change version=1 to version=0 by hand, but do not rename node.id to broker.id. "
+        "Kafka now ignores the node.id line, and the KRaft broker exits with \"node ID not found\".",
+    .remedy = "Restore the file from a backup, or put the missing line back with its old value.",
+    .source = "KafkaRaftServer.initializeLogDirs; MetaProperties.Builder",
     .cause = Cause::identity,
     .log_lines = {"ID not found in", "Failed to find required property", "Failed to find node.id",
                   "node.id was not found", "cluster.id was not found"},
     .supersedes = {"meta.inconsistent", "replica."},
 };
+
+/// Before 3.7, StorageTool stores a Uuid in its canonical spelling. Later it compares the text.
+bool is_respelled(const Context& c, const std::string& given, const std::string& stored) {
+  const auto id = Uuid::parse(given);
+  const bool is_formatted_again = c.operation().formats || c.node.facts.config.image;
+  return id && id->text() == stored && !(is_formatted_again && c.node.kafka.has_directory_ids);
+}
 
 Outcome cluster_id_mismatch(const Context& c) {
   const auto& given = c.request.cluster_id;
@@ -121,10 +160,14 @@ Outcome cluster_id_mismatch(const Context& c) {
   auto out = expected ? resting_on(Need::cluster_id) : Outcome();
   for (const auto& dir : c.dirs) {
     const auto& stored = dir.identity.cluster_id;
-    if (!stored || !expected || stored == expected) continue;
-    out.refuse(meta_path(dir.facts),
-               fmt::format("cluster.id is \"{}\", but {} \"{}\": Kafka will not run on it", *stored,
-                           given ? "the cluster is" : "this node's other storage says", *expected));
+    if (!stored || !expected || stored == expected || (given && is_respelled(c, *given, *stored)))
+      continue;
+    out.refuse(
+        meta_path(dir.facts),
+        fmt::format(
+            "cluster.id is \"{}\" in this file, but {} \"{}\". Kafka will not run with this storage.",
+            *stored, given ? "the id of the cluster is" : "this node's other storage has",
+            *expected));
   }
   return out;
 }
@@ -134,12 +177,19 @@ constexpr Rule cluster_id_mismatch_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = cluster_id_mismatch,
-    .summary = "the storage belongs to another cluster",
+    .summary = "The storage belongs to another cluster.",
     .why =
-        "Either the disk is the wrong one, or the cluster has lost its metadata and made a new id. "
-        "Editing the file only silences the guard: the topics stay unknown to the cluster.",
+        "Either the wrong disk is attached, or the cluster has lost its metadata and created a new id. "
+        "If you edit the id in the file, the error disappears, but the cluster still does not know the topics on this disk.",
+    .example =
+        "You change zookeeper.connect from zk1:2181/kafka to zk1:2181 by mistake. "
+        "The broker finds no cluster there, and creates a new cluster id. "
+        "It then exits, because meta.properties has the old id.",
     .remedy =
-        "attach the right disk, or point the node at the cluster that this data belongs to (check zookeeper.connect and its chroot); leave meta.properties as it is",
+        "Either attach the right disk, or connect the node to the cluster that this data belongs to. "
+        "For the second case, check zookeeper.connect and its chroot path. "
+        "Do not edit or remove meta.properties.",
+    .source = "MetaPropertiesEnsemble.verify; ClusterControlManager.registerBroker",
     .cause = Cause::identity,
     .log_lines = {"doesn't match stored clusterId", "Invalid cluster.id in",
                   "INCONSISTENT_CLUSTER_ID", "InconsistentClusterIdException"},
@@ -153,8 +203,10 @@ Outcome node_id_mismatch(const Context& c) {
     if (!stored || !c.node.id || stored == c.node.id) continue;
     out.refuse(
         meta_path(dir.facts),
-        fmt::format("it belongs to node {}, but {} {}: Kafka exits", *stored,
-                    c.node.settings.id ? "the config says" : "another directory says", *c.node.id));
+        fmt::format(
+            "This directory belongs to node {}, but {} that this is node {}. Kafka will exit.",
+            *stored, c.node.settings.id ? "the config says" : "another directory says",
+            *c.node.id));
   }
   return out;
 }
@@ -164,10 +216,18 @@ constexpr Rule node_id_mismatch_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = node_id_mismatch,
-    .summary = "the storage belongs to another node",
-    .why = "Replicas are assigned by node id, so data under another id is of no use to this node.",
+    .summary = "The storage belongs to another node.",
+    .why =
+        "Kafka assigns replicas by node id. "
+        "A node cannot use data that was stored under another id.",
+    .example =
+        "You replace the machine of broker 3, and attach the old disk to it. "
+        "Your automation gives the new machine node.id=7. "
+        "Kafka exits, because meta.properties still says 3.",
     .remedy =
-        "put the old id back in the config, or attach the right disk; leave meta.properties as it is",
+        "Either put the old id back in the config, or attach the right disk. "
+        "Do not edit or remove meta.properties.",
+    .source = "MetaPropertiesEnsemble.verify",
     .cause = Cause::identity,
     .log_lines = {"doesn't match stored broker.id", "doesn't match stored node.id",
                   "doesn't match previous node id"},
@@ -182,8 +242,11 @@ Outcome duplicate_directory_id(const Context& c) {
     if (!dir.identity.directory_id) continue;
     const auto [owner, first] = owners.emplace(*dir.identity.directory_id, dir.facts.path);
     if (first) continue;
-    out.refuse(meta_path(dir.facts), fmt::format("directory.id {} is also that of {}: Kafka exits",
-                                                 owner->first.text(), owner->second));
+    out.refuse(
+        meta_path(dir.facts),
+        fmt::format(
+            "This directory and {} both have directory.id {} in meta.properties. Kafka will exit.",
+            owner->second, owner->first.text()));
   }
   return out;
 }
@@ -193,12 +256,18 @@ constexpr Rule duplicate_directory_id_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = duplicate_directory_id,
-    .summary = "two directories have one directory.id",
+    .summary = "Two directories have the same directory.id.",
     .why =
-        "It happens when meta.properties is copied to a new disk. "
-        "The controller records each replica's place by this id.",
+        "This happens when meta.properties is copied to a new disk. "
+        "The controller uses directory.id to record which directory holds each replica, so each id must be unique.",
+    .example =
+        "You add /data/2/kafka to log.dirs, and copy meta.properties from /data/1/kafka instead of formatting the new disk. "
+        "The broker exits with \"Duplicate directory ID\".",
     .remedy =
-        "in the copied file, restore the directory's own id, or remove just the directory.id line if it is a new disk",
+        "Edit the file that was copied. "
+        "If its directory had its own directory.id before, restore that id. "
+        "If it is a new disk, remove just the directory.id line.",
+    .source = "MetaPropertiesEnsemble.verify",
     .cause = Cause::identity,
     .log_lines = {"Duplicate directory ID"},
     .supersedes = {"replica."},
@@ -209,7 +278,9 @@ Outcome reserved_directory_id(const Context& c) {
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (const auto& id = dir.identity.directory_id; id && id->is_reserved()) {
-      out.refuse(meta_path(dir.facts), "directory.id " + id->text() + " is reserved: Kafka exits");
+      out.refuse(meta_path(dir.facts),
+                 fmt::format("directory.id {} is reserved for Kafka's own use. Kafka will exit.",
+                             id->text()));
     }
   }
   return out;
@@ -220,10 +291,17 @@ constexpr Rule reserved_directory_id_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity},
     .check = reserved_directory_id,
-    .summary = "directory.id is one that Kafka reserves",
-    .why = "The first hundred values stand for states such as unassigned and lost.",
+    .summary = "directory.id has a value that Kafka reserves for its own use.",
+    .why =
+        "Kafka uses the first 100 values for special states, such as UNASSIGNED and LOST. "
+        "A real directory cannot have one of them.",
+    .example =
+        "A provisioning script writes directory.id=AAAAAAAAAAAAAAAAAAAAAA as a placeholder. "
+        "That is the id with the value 0, and Kafka 3.7 or later exits when it reads the file.",
     .remedy =
-        "restore the directory's own id, or remove just the directory.id line if it never had one",
+        "Restore the directory's own id. "
+        "If the directory never had one, remove just the directory.id line.",
+    .source = "DirectoryId.reserved; MetaPropertiesEnsemble.verify",
     .cause = Cause::identity,
     .log_lines = {"resrved directory ID", "reserved directory ID"},
     .supersedes = {"replica.", "quorum."},
@@ -236,7 +314,8 @@ Outcome identity_changed(const Context& c) {
   const auto compare = [&](const std::string& subject, std::string_view what,
                            const std::string& was, const std::string& is) {
     if (!was.empty() && !is.empty() && was != is)
-      out.refuse(subject, fmt::format("the {} was {}, and is {} now", what, was, is));
+      out.refuse(subject,
+                 fmt::format("The {} was {} in the baseline, but it is {} now.", what, was, is));
   };
   compare(c.node.config_subject(), "node id", earlier.id ? earlier.name() : "",
           c.node.id ? c.node.name() : "");
@@ -258,9 +337,18 @@ constexpr Rule identity_changed_rule{
     .needs = {Need::baseline, Need::identity},
     .draws_on = {Probe::identity, Probe::database},
     .check = identity_changed,
-    .summary = "a node's or directory's ids are not what they were",
-    .why = "The storage was formatted again, or is another node's.",
-    .remedy = "attach the right disks; if the change is meant, take a new baseline",
+    .summary = "The node id, the cluster id or a directory id has changed since the baseline.",
+    .why =
+        "These ids do not change in normal operation. "
+        "The storage was formatted again, or it belongs to another node.",
+    .example =
+        "A start script formats the empty volume that replaced the disk of broker 3. "
+        "The node id and the cluster id are correct, so Kafka starts. "
+        "Only the new directory.id shows that this is not the old disk.",
+    .remedy =
+        "If you did not intend this change, attach the right disks. "
+        "If you intended it, take a new baseline (kafka-preflight inspect -o json).",
+    .source = "MetaProperties; kafka-preflight-inspect(1)",
     .cause = Cause::identity,
 };
 

@@ -10,11 +10,19 @@ Outcome unformatted(const Context& c) {
   // A rollback wipes its controllers, and never starts them again.
   const bool is_retired = c.operation().rolls_back && !c.node.settings.broker && c.node.is_blank();
   if (c.node.settings.zookeeper_mode || is_retired) return not_applicable();
+  const auto& image = c.node.facts.config.image;
+  const auto writing = image ? image->writes_identity : Writing::never;
+  const bool is_formatted_first =
+      writing == Writing::where_missing || (writing != Writing::never && c.node.is_blank());
   Outcome out;
   for (const auto& dir : c.dirs) {
     if (!dir.unformatted()) continue;
     out.refuse(dir.facts.path,
-               "it has no meta.properties, and a KRaft node never formats itself: Kafka exits")
+               is_formatted_first
+                   ? "This directory has no meta.properties. "
+                     "The container image will format it as new storage, with version 1."
+                   : "This directory has no meta.properties. "
+                     "A KRaft node never formats itself, so Kafka will exit.")
         .command = c.node.is_blank() ? command_for(c, operations::format)
                                      : command_for(c, operations::format, {{"ignore-formatted"}});
   }
@@ -26,11 +34,17 @@ constexpr Rule unformatted_rule{
     .when = before_a_start_on_present_storage,
     .needs = {Need::identity},
     .check = unformatted,
-    .summary = "a KRaft node has a directory that was never formatted",
+    .summary = "A directory of a KRaft node is not formatted.",
     .why =
-        "An unmounted volume or a cleaned /tmp looks just like a new disk, and formatting would hide the loss.",
+        "A volume that is not mounted, or a directory in /tmp that was cleaned, looks exactly like a new disk. "
+        "If you format it, you hide the loss of the data.",
+    .example =
+        "After a reboot, the volume for /var/lib/kafka/data is not mounted, and Kafka exits with \"No readable meta.properties files found\". "
+        "If you now format the empty mount point, the broker starts without its data.",
     .remedy =
-        "if the node has run before, find its volume; if the disk is new, ask the format gate",
+        "If this node has run before, find its volume. "
+        "If the disk is new, run kafka-preflight format to check whether it is safe to format.",
+    .source = "KafkaRaftServer.initializeLogDirs; MetaPropertiesEnsemble.verify",
     .cause = Cause::identity,
     .log_lines = {"No readable meta.properties files found", "No `meta.properties` found in"},
     .supersedes = {"replica."},
@@ -41,22 +55,26 @@ Outcome orphaned_data(const Context& c) {
   for (const auto& dir : c.dirs) {
     if (!dir.unformatted() || !dir.holds_data()) continue;
     const auto count = partition_count(dir.facts);
-    const auto state = fmt::format("it holds {} but no meta.properties",
+    const auto state = fmt::format("This directory holds {} but no meta.properties.",
                                    count > 0 ? counted(count, "partition") : "a metadata log");
     if (c.operation().formats || c.operation().edits) {
       out.refuse(
           dir.facts.path,
           state +
-              ": format would claim them unchecked, and the next start discards those that the cluster does not know");
+              " A format would assign this data to the node without any check. "
+              "The next start would then discard the partitions that the cluster does not know.");
     } else if (!c.node.settings.zookeeper_mode) {
-      out.refuse(dir.facts.path, state + ": Kafka exits");
+      out.refuse(dir.facts.path, state + " Kafka will exit.");
     } else if (!c.node.id) {
-      out.refuse(
+      out.refuse(dir.facts.path,
+                 state +
+                     " The config has no broker.id either. "
+                     "This broker would take a new id, and would serve none of this data.");
+    } else if (count > 0) {
+      out.warn(
           dir.facts.path,
           state +
-              ", and the config has no broker.id: the broker would take a new id and serve none of them");
-    } else if (count > 0) {
-      out.warn(dir.facts.path, state + ": Kafka will claim them without checking whose they are");
+              " Kafka will use this data without checking which broker or cluster it belongs to.");
     }
   }
   return out;
@@ -67,11 +85,18 @@ constexpr Rule orphaned_data_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity, Need::contents},
     .check = orphaned_data,
-    .summary = "a directory holds partitions but no meta.properties",
+    .summary = "A directory holds partitions but no meta.properties.",
     .why =
-        "Kafka calls any directory without that file empty, whatever else is in it, and so cannot tell whose data it is.",
+        "Kafka treats every directory without that file as empty, even if it holds data. "
+        "Kafka then cannot tell which node or cluster the data belongs to.",
+    .example =
+        "To get past a cluster id error, you delete meta.properties and format the directory with another cluster id. "
+        "That cluster does not know the topics. "
+        "At the next start, Kafka 3.6 deletes their partitions, and later releases rename them to end in -stray.",
     .remedy =
-        "restore meta.properties from a backup; if the data is unwanted, move it out of the directory",
+        "Restore meta.properties from a backup. "
+        "If you do not want the data, move it out of the directory.",
+    .source = "MetaPropertiesEnsemble.Loader; Formatter.doFormat; LogManager.isStrayKraftReplica",
     .cause = Cause::identity,
     .supersedes = {"meta.unformatted", "meta.version-blocks-rollback", "replica.", "quorum."},
 };
@@ -90,12 +115,11 @@ Outcome data_elsewhere(const Context& c) {
       const auto cluster = c.cluster_id();
       const bool other_cluster = cluster && found.cluster_id && cluster != found.cluster_id;
       if (other_cluster && neighbour.in_use) continue;
-      out.add(
-          refuse_if(!other_cluster), dir.facts.path,
-          fmt::format(
-              "it is blank, while {} holds the data of node {}{}: the node would come up without that data",
-              neighbour.path, found.node_id.value_or(-1),
-              other_cluster ? " of another cluster" : ""));
+      out.add(refuse_if(!other_cluster), dir.facts.path,
+              fmt::format("This directory is blank, but {} holds the data of node {}{}. "
+                          "This node would start without that data.",
+                          neighbour.path, found.node_id.value_or(-1),
+                          other_cluster ? " of another cluster" : ""));
     }
   }
   return out;
@@ -106,11 +130,19 @@ constexpr Rule data_elsewhere_rule{
     .when = before_a_start_or_edit,
     .needs = {Need::identity, Need::contents},
     .check = data_elsewhere,
-    .summary = "a blank directory lies beside one that holds this node's data",
+    .summary =
+        "A configured directory is blank, but a directory next to it holds this node's data.",
     .why =
-        "A path that follows the host name, or that the config misspells, makes the node look new while its data sits next door.",
+        "The path in the config may be misspelled, or it may contain a host name that has changed. "
+        "The node then looks new, although its data is still on the disk.",
+    .example =
+        "log.dirs contains the host name, which changes from kafka-a to kafka-b. "
+        "The ZooKeeper-mode broker creates /data/kafka-b and starts empty. "
+        "All its records are still in /data/kafka-a.",
     .remedy =
-        "point the config at the directory with the data; if that data is unwanted, move it away",
+        "Point the config at the directory that holds the data. "
+        "If you do not want that data, move it away.",
+    .source = "LogManager.createAndValidateLogDirs",
     .cause = Cause::identity,
     .supersedes = {"meta.unformatted", "meta.version-blocks-rollback", "replica.", "quorum."},
 };

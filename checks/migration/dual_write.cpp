@@ -39,16 +39,21 @@ void explain_stall(const Context& c, const WriteBack& state, Finding& finding) {
   const auto* slash = znodes_with(c.cluster, Content::acl_with_slash);
   if (const auto* acls = unwritable_acls(c)) {
     finding.remedy = fmt::format(
-        "the controller cannot write {}. Remove the ACLs of that resource, and add them again once the migration is finalized",
+        "The controller cannot write {} to ZooKeeper. Remove the ACLs of that resource. "
+        "Add them again after the migration is finalized.",
         acls->first().path);
     finding.command = removal_of_acls(acls->first().path);
   } else if (quota != nullptr) {
     finding.remedy = fmt::format(
-        "the controller cannot write back the quota {} of {}, which is now in the metadata log too. If a broker is in KRaft mode, remove the quota through it with the Admin API's alterClientQuotas, since kafka-configs rejects an unknown name. Otherwise waive this rule, roll back, and mend the znode",
+        "The controller cannot write back the quota {} of {} to ZooKeeper. "
+        "That quota is now in the metadata log too. "
+        "If a broker is in KRaft mode, remove the quota through that broker with alterClientQuotas of the Admin API, because kafka-configs.sh rejects an unknown name. "
+        "Otherwise, waive this rule in the rollback gate with --waive, roll back, and repair the znode.",
         quota->first().detail, quota->first().path);
   } else if (slash != nullptr) {
     finding.remedy = fmt::format(
-        "the controller cannot delete {}, since there are znodes below it. Delete them; it then goes on by itself",
+        "The controller cannot delete {} because there are znodes below it. Delete them. "
+        "The controller then continues by itself.",
         slash->first().detail);
     finding.command = znode_command(c.cluster, "deleteall", slash->first().detail);
   } else {
@@ -57,7 +62,8 @@ void explain_stall(const Context& c, const WriteBack& state, Finding& finding) {
   }
   if (!state.quorum_runs)
     finding.remedy =
-        "start the controllers again, with the migration's flag, and ask again. If they are gone, or the loss is acceptable, waive this rule";
+        "Start the controllers again with zookeeper.metadata.migration.enable=true, and run this check again. "
+        "If the controllers no longer exist, or if you accept the loss, waive this rule with --waive.";
 }
 
 Outcome write_back_stalled(const Context& c) {
@@ -67,20 +73,22 @@ Outcome write_back_stalled(const Context& c) {
   auto message =
       state.written < 0
           ? std::string(
-                "the metadata log says dual-write, but this znode does not show that anything has been written back")
+                "The metadata log says dual-write, but this znode does not show that anything has been written back to ZooKeeper.")
           : fmt::format(
-                "ZooKeeper has the metadata log up to offset {}, and has got no further for {}; the log is at offset {}",
+                "ZooKeeper has the metadata log up to offset {} and has not advanced for {}. "
+                "The log itself has reached offset {}.",
                 state.written, duration_text(state.idle_ms), state.last);
   if (const auto losses = topic_differences(c.cluster).describe(); !losses.empty()) {
     message += fmt::format(
-        ". {}; it would also lose any change to leaders, settings, quotas and ACLs since then",
+        " {} It would also lose any change to leaders, settings, quotas and ACLs since then.",
         losses);
   } else if (state.has_unwritten_changes) {
     message +=
-        ". A rollback would lose every change to leaders, settings, quotas and ACLs since then";
+        " A rollback would lose every change to leaders, settings, quotas and ACLs since then.";
   } else {
     message +=
-        ". Any change from now on would be lost in a rollback, and brokers in ZooKeeper mode would not hear of it";
+        " Any change from now on would be lost in a rollback. "
+        "Brokers in ZooKeeper mode would not learn of it either.";
   }
   explain_stall(
       c, state,
@@ -96,12 +104,19 @@ constexpr Rule write_back_stalled_rule{
     .needs = {Need::dry_run, Need::listed_topics},
     .draws_on_peers = cluster_state,
     .check = write_back_stalled,
-    .summary = "the controller has stopped writing to ZooKeeper",
+    .summary = "The active controller has stopped writing to ZooKeeper during dual-write.",
     .why =
-        "The stored state says dual-write even then, and the only sign is a line at INFO level. "
+        "The metadata log still says dual-write, and the only sign is a log line at INFO level. "
         "Brokers in ZooKeeper mode get no updates, and a rollback returns to old metadata.",
+    .example =
+        "The writes to ZooKeeper stall after a controller restarts. "
+        "You create the topic invoices, which works, and later you roll back. "
+        "The brokers in ZooKeeper mode do not know that topic.",
     .remedy =
-        "after a change of the active controller, wait. If it lasts, look for \"Encountered ZooKeeper error\" in the active controller's log, and check that it can reach ZooKeeper and write there",
+        "If the active controller has just changed, wait. "
+        "If the stall continues, look for \"Encountered ZooKeeper error\" in the log of the active controller. "
+        "Check that it can reach ZooKeeper and write there.",
+    .source = "KRaftMigrationDriver; KafkaZkClient.updateMigrationState",
     .hints = {{"Encountered ZooKeeper error during event", Cause::config}},
     .supersedes = {"migration.unwritable-acl"},
     .across_nodes = true,
@@ -130,12 +145,19 @@ constexpr Rule zookeeper_differs_rule{
     .needs = {Need::dry_run, Need::listed_topics},
     .draws_on_peers = cluster_state,
     .check = zookeeper_differs,
-    .summary = "ZooKeeper's topics are not those of the metadata log",
+    .summary = "The topics in ZooKeeper differ from the topics in the metadata log.",
     .why =
-        "A write that failed is not repeated, and nothing notices a znode that someone else has changed. "
-        "A controller compares the two only when it becomes the leader.",
+        "Kafka does not repeat a write that failed, and does not notice when someone else changes a znode. "
+        "A controller compares ZooKeeper with the metadata log only when it becomes the active controller.",
+    .example =
+        "During dual-write, someone deletes /brokers/topics/orders by hand. "
+        "The topic still works, because the controller uses the metadata log. "
+        "A rollback would now lose it.",
     .remedy =
-        "take new facts and ask again. If it stays, restart the active controller, or start the controllers if they are stopped: the new leader writes all topics to ZooKeeper",
+        "Take new facts and run this check again. "
+        "If the difference remains, restart the active controller, or start the controllers if they are stopped. "
+        "The new active controller writes all topics to ZooKeeper.",
+    .source = "KRaftMigrationZkWriter.handleSnapshot",
     .across_nodes = true,
 };
 
@@ -147,9 +169,9 @@ Outcome unwritable_acl(const Context& c) {
   if (acls == nullptr) return out;
   const bool stalls_brokers = c.node.settings.controller && !c.operation().is_migration_step() &&
                               !log->zookeeper_mode_brokers.empty();
-  out.add(
-         refuse_if(c.operation().rolls_back || stalls_brokers), *acls,
-         "the name of this ACL's resource has a slash, so ZooKeeper cannot hold it. A rollback loses it, and the next active controller may stop writing to ZooKeeper")
+  out.add(refuse_if(c.operation().rolls_back || stalls_brokers), *acls,
+          "The resource name of this ACL has a slash, so ZooKeeper cannot store it. "
+          "A rollback loses it, and the next active controller may stop writing to ZooKeeper.")
       .command = removal_of_acls(acls->first().path);
   return out;
 }
@@ -165,10 +187,16 @@ constexpr Rule unwritable_acl_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = unwritable_acl,
-    .summary = "an ACL was made during dual-write that ZooKeeper cannot hold",
-    .why = "KRaft takes any name for a resource, but in ZooKeeper the name is that of a znode.",
-    .remedy =
-        "remove the ACLs of that resource, and add them again once the migration is finalized",
+    .summary = "An ACL that ZooKeeper cannot store was created during dual-write.",
+    .why =
+        "KRaft accepts any name for a resource. "
+        "In ZooKeeper that name becomes the name of a znode, which cannot contain a slash.",
+    .example =
+        "During dual-write you add an ACL for the group team/app. "
+        "The command succeeds, but the ACL never reaches ZooKeeper. "
+        "After the next restart of the active controller, the writes to ZooKeeper stall.",
+    .remedy = "Remove the ACLs of that resource. Add them again after the migration is finalized.",
+    .source = "ZkAclMigrationClient.writeResourceAcls",
     .across_nodes = true,
 };
 

@@ -17,7 +17,8 @@ Outcome unregistered_broker(const Context& c) {
   if (!has(authority->metadata()->brokers, c.node.id)) {
     out.refuse(
            c.node.config_subject(),
-           "this broker runs, and its config is in migration mode, but it has not registered with the KRaft controller. The copy waits for it")
+           "This broker is running and its config is in migration mode, but it has not registered with the KRaft controller. "
+           "The copy to KRaft waits for this broker.")
         .retryable = true;
   }
   return out;
@@ -34,11 +35,18 @@ constexpr Rule unregistered_broker_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = unregistered_broker,
-    .summary = "a broker in migration mode has not registered with the quorum",
+    .summary = "A broker in migration mode has not registered with the KRaft controller.",
     .why =
-        "A broker that the controller turns away can stay up and never try again, and no error says that the copy waits for it.",
+        "A broker that the controller has rejected can keep running and never try again. "
+        "No error says that the copy to KRaft waits for it.",
+    .example =
+        "You set zookeeper.metadata.migration.enable=true on brokers 1, 2 and 3, but you restart only brokers 1 and 2. "
+        "All three serve clients, and the copy does not begin.",
     .remedy =
-        "restart the broker if it still runs with its old config. Otherwise wait. If it lasts, read the logs of the broker and the active controller, mend the cause, and then restart the broker",
+        "If the broker still runs with its old config, restart it. Otherwise, wait. "
+        "If the broker still does not register, read its log and the log of the active controller. "
+        "Fix the cause, and then restart the broker.",
+    .source = "KRaftMigrationDriver.areZkBrokersReadyForMigration; BrokerLifecycleManager",
 };
 
 Outcome no_controller(const Context& c) {
@@ -51,7 +59,8 @@ Outcome no_controller(const Context& c) {
   if (!quorum_is_gone || (znodes.controller && !znodes.controller_is_persistent)) return out;
   auto& finding = out.refuse(
       znodes.chroot + "/controller",
-      "the KRaft controllers are gone, and no broker has become the controller yet. This broker's shutdown would wait minutes for one, and its partitions would get no new leader");
+      "The KRaft controllers are down, and no broker has become the controller yet. "
+      "The shutdown of this broker would wait minutes for a controller, and its partitions would get no new leader.");
   finding.retryable = !znodes.controller_is_persistent;
   return out;
 }
@@ -63,10 +72,18 @@ constexpr Rule no_controller_rule{
     .needs = {Need::znodes},
     .draws_on_peers = {Probe::config},
     .check = no_controller,
-    .summary = "a broker is to stop while neither the quorum nor a broker is the controller",
-    .why = "In a rollback, the brokers can elect a controller only once /controller is deleted.",
+    .summary = "A broker is about to stop while the cluster has no active controller.",
+    .why =
+        "In a rollback, the brokers can elect a controller only after /controller is deleted. "
+        "A controlled shutdown needs a controller to move the leaders.",
+    .example =
+        "In a rollback you stop the KRaft controllers, and then stop broker 2 before you delete /controller. "
+        "Its shutdown hangs for minutes, and the partitions that it led get no new leader.",
     .remedy =
-        "to go on with a rollback, delete /controller and /migration, and wait until a broker has become the controller. Otherwise start the KRaft controllers",
+        "To continue a rollback, delete /controller and /migration with zookeeper-shell.sh, and wait until a broker has become the controller. "
+        "Otherwise, start the KRaft controllers.",
+    .source =
+        "KafkaServer.controlledShutdown; KafkaZkClient.tryRegisterKRaftControllerAsActiveController",
 };
 
 Outcome outdated_controller(const Context& c) {
@@ -82,10 +99,12 @@ Outcome outdated_controller(const Context& c) {
     const bool overwrites = znodes.migration_offset >= 0;
     out.refuse(
            controller->metadata_path(),
-           fmt::format("controller {} has the metadata log of a migration that was rolled back: {}",
-                       controller->name(),
-                       overwrites ? "once it leads, it overwrites ZooKeeper with that old metadata"
-                                  : "it never copies ZooKeeper's metadata again"))
+           fmt::format(
+               "Controller {} has the metadata log of a migration that was rolled back. {}",
+               controller->name(),
+               overwrites
+                   ? "When it becomes the active controller, it overwrites ZooKeeper with that old metadata."
+                   : "With that log, it never copies the metadata from ZooKeeper again."))
         .irreversible = overwrites;
   }
   return out;
@@ -104,11 +123,18 @@ constexpr Rule outdated_controller_rule{
     .needs = {Need::znodes},
     .draws_on_peers = cluster_state,
     .check = outdated_controller,
-    .summary = "a controller still has its log from before a rollback",
+    .summary = "A controller still has its metadata log from before a rollback.",
     .why =
-        "A second attempt needs an empty metadata log. Kafka takes the old one for a migration that is under way.",
+        "A second attempt to migrate needs an empty metadata log. "
+        "Kafka treats the old log as a migration that is still in progress.",
+    .example =
+        "You roll back and delete both znodes, but keep the controllers' disks. "
+        "A week later you start the same controllers for a second attempt. "
+        "Their log says that the copy is done, so they do not copy the current metadata.",
     .remedy =
-        "start from blank controllers: stop them, wipe their disks, delete /migration in ZooKeeper if it is there, and format them again",
+        "Start from blank controllers. Stop them and wipe their disks. "
+        "Then delete /migration in ZooKeeper if it exists, and format the controllers again.",
+    .source = "KRaftMigrationDriver; ZkMigrationState",
     .log_lines = {"indicates an active migration, but the ZK state does not"},
     .supersedes = {"migration.write-back-stalled", "migration.zookeeper-differs"},
     .across_nodes = true,

@@ -17,16 +17,21 @@ Outcome would_finalize(const Context& c) {
   if (c.operation().finalizes) {
     auto& finding = out.add(
         Level::note, node.config_subject(),
-        "the first controller that leads without the migration flag ends the migration for good");
-    finding.remedy =
-        "on a go, remove zookeeper.metadata.migration.enable and zookeeper.connect. Then consent with the waiver, which both the restart and the start gate take";
+        "The first controller that becomes active without zookeeper.metadata.migration.enable=true finalizes the migration. "
+        "After that, you cannot roll back.");
+    finding.remedy = fmt::format(
+        "When this gate says go, remove zookeeper.metadata.migration.enable and zookeeper.connect from the config. "
+        "Then confirm with --waive {}, which both the restart gate and the start gate accept.",
+        finalizing);
     finding.command = command_for(c, node.running ? operations::restart : operations::start,
                                   {{"waive", finalizing}});
   } else if (!node.settings.migration_enabled) {
     auto& finding = out.refuse(
         node.config_subject(),
         fmt::format(
-            "{} is not true, and the log says dual-write: once this controller leads, the migration is finalized and no rollback is possible",
+            "{} is not true, and the metadata log says dual-write. "
+            "When this controller becomes the active controller, it finalizes the migration. "
+            "After that, no rollback is possible.",
             migration_flag));
     finding.irreversible = true;
     finding.command = command_for(c, operations::finalize);
@@ -41,12 +46,18 @@ constexpr Rule would_finalize_rule{
         [](const Context& c) { return c.node.settings.controller && c.node.kafka.has_migration; },
     .needs = {Need::metadata_probe},
     .check = would_finalize,
-    .summary = "a controller's start would finalize the migration",
+    .summary = "Starting this controller would finalize the migration.",
     .why =
-        "Any one controller that becomes leader without the flag ends dual-write. "
-        "It checks nothing, and setting the flag again is ignored.",
+        "Dual-write ends as soon as any one controller becomes active without zookeeper.metadata.migration.enable=true. "
+        "Kafka checks nothing first, and ignores the setting if you add it again.",
+    .example =
+        "During dual-write, a new config template drops zookeeper.metadata.migration.enable from controller 101. "
+        "Nothing happens at its restart. "
+        "Days later it wins an election and finalizes the migration.",
     .remedy =
-        "put the flag and zookeeper.connect back; or, if you do mean to finalize, ask the finalize gate, which prints the waiver",
+        "Set zookeeper.metadata.migration.enable=true and the brokers' zookeeper.connect on this controller again. "
+        "If you do want to finalize, run kafka-preflight finalize, which prints the waiver.",
+    .source = "ActivationRecordsGenerator.recordsForNonEmptyLog",
     .always = true,
 };
 
@@ -61,10 +72,11 @@ Outcome missing_flag(const Context& c) {
     out.refuse(
            node->config_subject(),
            fmt::format(
-               "{} is not true, and the copy from ZooKeeper is still ahead: {}", migration_flag,
+               "{} is not true, and the metadata has not been copied from ZooKeeper yet. {}",
+               migration_flag,
                c.phase.recorded
-                   ? "while this controller leads, it turns every broker away"
-                   : "if this controller leads first, it creates a new, empty KRaft cluster that can never migrate"))
+                   ? "While this controller is the active controller, it rejects every broker."
+                   : "If this controller is the first to become active, it creates a new, empty KRaft cluster that can never migrate."))
         .node = node->name();
   }
   return out;
@@ -80,11 +92,18 @@ constexpr Rule missing_flag_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = missing_flag,
-    .summary = "a migration's controller is not set up to migrate",
+    .summary =
+        "A controller for the migration does not have zookeeper.metadata.migration.enable=true.",
     .why =
-        "Only a controller with zookeeper.metadata.migration.enable=true takes brokers in ZooKeeper mode, and copies their metadata.",
+        "Only a controller with zookeeper.metadata.migration.enable=true accepts brokers in ZooKeeper mode, and copies their metadata.",
+    .example =
+        "You start three new controllers to test their network, and plan to add zookeeper.metadata.migration.enable=true later. "
+        "They elect a leader and create a new, empty KRaft cluster. "
+        "That quorum can no longer migrate.",
     .remedy =
-        "put the flag and zookeeper.connect back: set zookeeper.metadata.migration.enable=true and the brokers' zookeeper.connect on this controller, and restart it if it runs",
+        "Set zookeeper.metadata.migration.enable=true and the brokers' zookeeper.connect on this controller. "
+        "If the controller is running, restart it.",
+    .source = "ActivationRecordsGenerator.recordsForEmptyLog; ClusterControlManager.registerBroker",
     .across_nodes = true,
 };
 
@@ -92,11 +111,10 @@ Outcome unfinalized_upgrade(const Context& c) {
   Outcome out;
   if (c.phase.recorded == MigrationState::dual_write ||
       c.phase.recorded == MigrationState::pre_migration) {
-    out.refuse(
-           c.node.metadata_path(),
-           fmt::format(
-               "the log says {}, and Kafka {} knows no ZooKeeper: this start closes the way back",
-               name_of(*c.phase.recorded), c.node.version.text()))
+    out.refuse(c.node.metadata_path(),
+               fmt::format("The metadata log says {}, but Kafka {} does not support ZooKeeper. "
+                           "After this start, you cannot roll back.",
+                           name_of(*c.phase.recorded), c.node.version.text()))
         .irreversible = true;
   }
   return out;
@@ -108,11 +126,16 @@ constexpr Rule unfinalized_upgrade_rule{
     .applies = [](const Context& c) { return !c.node.kafka.has_zookeeper_mode; },
     .needs = {Need::metadata_probe},
     .check = unfinalized_upgrade,
-    .summary = "Kafka 4 meets a migration that is not finalized",
+    .summary = "Kafka 4 is about to start on a node whose migration is not finalized.",
     .why =
-        "Kafka 4 ignores the migration's state. "
-        "On a controller, dual-write just stops; a broker cannot go back.",
-    .remedy = "run Kafka 3.9 until the migration is finalized",
+        "Kafka 4 ignores the state of the migration. "
+        "On a controller, dual-write stops without a warning. A broker cannot roll back.",
+    .example =
+        "All brokers are in KRaft mode, and you upgrade the controllers to Kafka 4.0 before you finalize. "
+        "They start and work normally. "
+        "ZooKeeper gets no more updates, so you can no longer roll back.",
+    .remedy = "Run Kafka 3.9 until the migration is finalized.",
+    .source = "KIP-833; QuorumController.replay",
     .always = true,
 };
 
@@ -127,14 +150,14 @@ Outcome no_way_back(const Context& c) {
   Outcome out;
   if (c.phase.phase != Phase::kraft) return out;
   std::string_view state =
-      born ? "the cluster was born in KRaft mode" : "the migration is finalized";
-  if (!c.phase.recorded) state = "the cluster is in phase kraft";
+      born ? "The cluster was created in KRaft mode." : "The migration is finalized.";
+  if (!c.phase.recorded) state = "The cluster is in phase kraft.";
   out.refuse(
       c.node.config_subject(),
       fmt::format(
-          "{}: ZooKeeper does not hold its metadata, and no migration or rollback is possible",
+          "{} ZooKeeper does not have the cluster's current metadata, so no migration or rollback is possible.",
           state));
-  if (!settings.migration_enabled) out.findings.back().remedy = "stay in KRaft mode";
+  if (!settings.migration_enabled) out.findings.back().remedy = "Stay in KRaft mode.";
   return out;
 }
 
@@ -143,13 +166,18 @@ constexpr Rule no_way_back_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = no_way_back,
-    .summary = "the cluster has left ZooKeeper for good, or never used it",
+    .summary = "The cluster has finalized its migration, or has never used ZooKeeper.",
     .why =
-        "Once finalized, ZooKeeper's copy is stale. "
-        "One start of a new quorum without the flag makes it born in KRaft, and it cannot migrate.",
+        "After the migration is finalized, the metadata in ZooKeeper is out of date. "
+        "If a new quorum starts once without zookeeper.metadata.migration.enable=true, it creates a new KRaft cluster and cannot migrate.",
+    .example =
+        "A week after you finalized, you restart broker 3 in migration mode to begin a rollback. "
+        "The controller rejects its registration, because it no longer accepts brokers in ZooKeeper mode.",
     .remedy =
-        "stay in KRaft mode, and remove the migration flag. "
-        "A new quorum that was started without the flag by mistake holds nothing yet: format all its controllers again",
+        "Stay in KRaft mode, and remove zookeeper.metadata.migration.enable from the config. "
+        "If a new quorum was started without that setting by mistake, it holds no data yet. "
+        "In that case, format all its controllers again.",
+    .source = "ActivationRecordsGenerator.recordsForNonEmptyLog; ZkMigrationState",
     .log_lines = {"created in KRaft mode"},
     .supersedes = {"meta.version-blocks-rollback", "migration.id-above-reserved",
                    "migration.protocol-mismatch"},
@@ -161,12 +189,14 @@ Outcome zookeeper_broker_remains(const Context& c) {
   Outcome out;
   if (c.node.settings.zookeeper_mode) {
     out.refuse(c.node.config_subject(),
-               "this broker is still in ZooKeeper mode, and could not register again");
+               "This broker is still in ZooKeeper mode. "
+               "After the migration is finalized, it cannot register again.");
   } else if (const auto* metadata = freshest_metadata(c);
              metadata != nullptr && !metadata->zookeeper_mode_brokers.empty()) {
     out.refuse(
         c.node.config_subject(),
-        fmt::format("broker {} is still registered in ZooKeeper mode, and could not register again",
+        fmt::format("The metadata log shows that broker {} is still registered in ZooKeeper mode. "
+                    "After the migration is finalized, such a broker cannot register again.",
                     join(metadata->zookeeper_mode_brokers)));
   }
   return out;
@@ -177,10 +207,18 @@ constexpr Rule zookeeper_broker_remains_rule{
     .when = before_finalizing,
     .needs = {Need::config},
     .check = zookeeper_broker_remains,
-    .summary = "a broker is still in ZooKeeper mode",
-    .why = "Finalizing does not check, and a finalized quorum turns such brokers away.",
+    .summary = "A broker is still in ZooKeeper mode, so it is too early to finalize.",
+    .why =
+        "Kafka does not check for such brokers when it finalizes the migration. "
+        "Afterwards, the controller rejects them.",
+    .example =
+        "Brokers 1 and 2 are in KRaft mode, and broker 3 is still in migration mode. "
+        "You finalize. At its next restart, broker 3 cannot register.",
     .remedy =
-        "move that broker to KRaft mode first; if it is gone for good, unregister it with kafka-cluster",
+        "Move that broker to KRaft mode first. "
+        "If the broker has been removed permanently, unregister it: kafka-cluster.sh unregister --bootstrap-server \"$BROKER\" --id \"$BROKER_ID\"",
+    .source =
+        "ClusterControlManager.registerBroker; ActivationRecordsGenerator.recordsForNonEmptyLog",
     .log_lines = {"does not support registering ZK brokers"},
     .supersedes = {"migration.would-finalize"},
 };
@@ -188,11 +226,12 @@ constexpr Rule zookeeper_broker_remains_rule{
 Outcome not_in_dual_write(const Context& c) {
   Outcome out;
   if (!c.phase.phase) {
-    out.unknown(c.node.config_subject(), "nothing shows the phase of the migration");
+    out.unknown(c.node.config_subject(), "The facts do not show the phase of the migration.");
   } else if (!c.phase.copy_is_done()) {
-    out.refuse(c.node.config_subject(),
-               fmt::format("the cluster is in phase {}: KRaft does not have the metadata yet",
-                           name_of(*c.phase.phase)));
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format("The cluster is in phase {}. The metadata has not been copied to KRaft yet.",
+                    name_of(*c.phase.phase)));
   }
   return out;
 }
@@ -203,19 +242,25 @@ constexpr Rule not_in_dual_write_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = not_in_dual_write,
-    .summary = "the migration has not reached dual-write",
-    .why = "Until the copy is done, only ZooKeeper has the metadata.",
-    .remedy = "ask the migrate gate for the next step",
+    .summary = "The migration has not reached dual-write, so it is too early to finalize.",
+    .why = "Until the copy to KRaft is done, only ZooKeeper has the metadata.",
+    .example =
+        "The controllers are running, but broker 3 is not yet in migration mode. "
+        "You want to finalize. "
+        "The copy still waits for broker 3, so the metadata log has no topics.",
+    .remedy = "Ask the migrate gate for the next step: kafka-preflight migrate",
+    .source = "KIP-866; ZkMigrationState",
 };
 
 Outcome phase_conflict(const Context& c) {
   if (!c.request.phase) return not_applicable();
   Outcome out;
   if (c.phase.phase != c.request.phase) {
-    out.warn(
-        c.node.config_subject(),
-        fmt::format("--phase says {}, but {} shows {}, and that counts", name_of(*c.request.phase),
-                    c.phase.evidence, name_of(c.phase.phase.value_or(Phase::kraft))));
+    out.warn(c.node.config_subject(),
+             fmt::format("--phase says {}, but {} shows {}. "
+                         "This check uses the phase that it found, not the option.",
+                         name_of(*c.request.phase), c.phase.evidence,
+                         name_of(c.phase.phase.value_or(Phase::kraft))));
   }
   return out;
 }
@@ -226,9 +271,17 @@ constexpr Rule phase_conflict_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = phase_conflict,
-    .summary = "--phase and the evidence disagree",
-    .why = "The evidence wins. A stopped node's copy can be old; a running peer's facts are newer.",
-    .remedy = "correct --phase, or pass a running controller's facts with --peer",
+    .summary = "The phase given with --phase differs from the phase that the facts show.",
+    .why =
+        "The check uses the phase that the facts show. "
+        "The metadata log of a stopped node can be out of date. "
+        "The facts of a running peer are newer.",
+    .example =
+        "Broker 3 was stopped during dual-write, and the migration was finalized later. "
+        "You pass --phase kraft, but its metadata log still says dual-write. "
+        "The gate judges it for dual-write.",
+    .remedy = "Correct --phase, or pass the facts of a running controller with --peer.",
+    .source = "kafka-preflight(1); ZkMigrationState",
 };
 
 }  // namespace

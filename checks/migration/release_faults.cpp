@@ -23,15 +23,15 @@ constexpr auto known_faults = std::to_array<KnownFault>({
     {"KAFKA-15552",
      {{{3, 6, 1}, {3, 6, 1}}},
      Content::used_producer_ids,
-     "hands out producer ids that are already in use, so records can be dropped as duplicates"},
+     "gives out producer ids that are already in use, so records can be dropped as duplicates"},
     {"KAFKA-15605",
      {{{3, 6, 1}, {3, 6, 1}}},
      Content::pending_deletion,
-     "mishandles a topic that is being deleted"},
+     "does not correctly migrate a topic that is being deleted"},
     {"KAFKA-16120",
      {{{3, 6, 2}, {3, 7, 0}}},
      Content::running_reassignment,
-     "mishandles a reassignment that is under way"},
+     "does not correctly migrate a reassignment that is in progress"},
     {"KAFKA-16007", {{{3, 6, 2}, {3, 7, 0}}}},
     {"KAFKA-16216", {{{3, 6, 2}, {3, 7, 0}}}},
     {"KAFKA-16222",
@@ -41,7 +41,7 @@ constexpr auto known_faults = std::to_array<KnownFault>({
     {"KAFKA-16411",
      {{{3, 6, 2}, {3, 7, 1}}},
      Content::default_quota,
-     "copies a default quota as that of an empty name, so it no longer applies"},
+     "copies a default quota as the quota of an empty name, so it no longer applies"},
     {"KAFKA-16428", {{{3, 6, 2}, {3, 7, 1}}}},
     {"KAFKA-16539", {{{3, 7, 1}, {3, 7, 1}}}},
     {"KAFKA-17506", {{{3, 7, 2}, {3, 8, 1}}}},
@@ -74,12 +74,12 @@ Outcome faulty_release(const Context& c) {
     if (const auto* znodes = znodes_with(c.cluster, *fault.trigger)) {
       out.refuse(
           c.cluster.znodes()->chroot + znodes->first().path,
-          fmt::format("a controller on Kafka {} {} ({})", release, fault.harm, fault.ticket));
+          fmt::format("A controller on Kafka {} {} ({}).", release, fault.harm, fault.ticket));
     }
   }
   if (out.findings.empty() && !tickets.empty()) {
     out.warn(node->config_subject(),
-             fmt::format("Kafka {} has known faults in the migration: {}", release, join(tickets)))
+             fmt::format("Kafka {} has known bugs in the migration: {}.", release, join(tickets)))
         .node = node->name();
   }
   return out;
@@ -92,10 +92,16 @@ constexpr Rule faulty_release_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::config},
     .check = faulty_release,
-    .summary = "the release has known faults in the migration",
+    .summary = "This Kafka release has known bugs in the migration.",
     .why =
-        "Kafka mended the migration up to release 3.9. The gate refuses where ZooKeeper holds what sets a fault off, and warns otherwise.",
-    .remedy = "upgrade to Kafka 3.9.2 or a later 3.9 release before you migrate",
+        "Bugs in the migration were fixed up to Kafka 3.9. "
+        "The gate refuses if ZooKeeper holds data that triggers one of them, and warns otherwise.",
+    .example =
+        "You migrate on Kafka 3.7.0, and the user CN=billing has a quota. "
+        "KRaft stores the name as CN%3Dbilling, so the quota no longer applies to that user.",
+    .remedy = "Upgrade to Kafka 3.9.2 or a later 3.9 release before you migrate.",
+    .source =
+        "KAFKA-15552, KAFKA-15605, KAFKA-16007, KAFKA-16120, KAFKA-16216, KAFKA-16222, KAFKA-16411, KAFKA-16428, KAFKA-16539, KAFKA-16667, KAFKA-17506",
     .across_nodes = true,
 };
 

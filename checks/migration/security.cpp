@@ -42,13 +42,14 @@ Outcome undecodable_password(const Context& c) {
   const auto [path, key] = encrypted->first();
   const auto subject = c.cluster.znodes()->chroot + path;
   if (owners.size() > 1) {
-    out.refuse(
-           subject,
-           fmt::format(
-               "brokers {} and {} encrypt their passwords with different values of {}. A controller has only one, so the copy fails",
-               owners.begin()->second->name(), owners.rbegin()->second->name(), encoder_secret))
+    out.refuse(subject,
+               fmt::format("Brokers {} and {} encrypt their passwords with different values of {}. "
+                           "A controller has only one value, so the copy to KRaft will fail.",
+                           owners.begin()->second->name(), owners.rbegin()->second->name(),
+                           encoder_secret))
         .remedy = fmt::format(
-        "give all brokers the same {}: on each that changes, set password.encoder.old.secret to its present value, and restart it",
+        "Give all brokers the same {}. "
+        "On each broker where it changes, set password.encoder.old.secret to the current value, and restart that broker.",
         encoder_secret);
     return out;
   }
@@ -58,25 +59,26 @@ Outcome undecodable_password(const Context& c) {
       out.refuse(
              subject,
              fmt::format(
-                 "{} is stored encrypted, and controller {} has no {}: {}", key, controller->name(),
+                 "{} is stored encrypted, and controller {} has no {}. {}", key, controller->name(),
                  encoder_secret,
                  c.phase.copy_is_done()
-                     ? "once it leads, it writes the password to ZooKeeper in the clear, where brokers cannot use it"
-                     : "the copy stores the ciphertext as the password, with no error"))
+                     ? "When it becomes the active controller, it will write the password to ZooKeeper in plain text. "
+                       "Brokers cannot use it in that form."
+                     : "The copy to KRaft will store the encrypted text as the password, without any error."))
           .node = controller->name();
     } else if (mark->empty() || owners.empty()) {
-      out.warn(
-             subject,
-             fmt::format(
-                 "{} is stored encrypted, and the facts do not show whether the {} of controller {} is the one that it was encrypted with",
-                 key, encoder_secret, controller->name()))
+      out.warn(subject,
+               fmt::format(
+                   "{} is stored encrypted. "
+                   "The facts do not show whether it was encrypted with the {} of controller {}.",
+                   key, encoder_secret, controller->name()))
           .node = controller->name();
     } else if (!owners.contains(*mark)) {
-      out.refuse(
-             subject,
-             fmt::format(
-                 "{} is stored encrypted, and controller {} has another {} than broker {}: it fails on the password",
-                 key, controller->name(), encoder_secret, owners.begin()->second->name()))
+      out.refuse(subject,
+                 fmt::format(
+                     "{} is stored encrypted, and controller {} has a different {} than broker {}. "
+                     "The controller will fail on this password.",
+                     key, controller->name(), encoder_secret, owners.begin()->second->name()))
           .node = controller->name();
     }
   }
@@ -90,12 +92,20 @@ constexpr Rule undecodable_password_rule{
     .needs = {Need::dry_run},
     .draws_on_peers = {Probe::config},
     .check = undecodable_password,
-    .summary = "a migration's controller cannot decrypt the brokers' dynamic passwords",
+    .summary = "A controller for the migration cannot decrypt the brokers' dynamic passwords.",
     .why =
-        "ZooKeeper holds dynamic passwords encrypted with the broker's password.encoder.secret, and the metadata log holds them in the clear. "
-        "With no secret the controller copies the ciphertext; with another one it exits.",
+        "ZooKeeper stores dynamic passwords encrypted with the broker's password.encoder.secret. "
+        "The metadata log stores them in plain text. "
+        "A controller without a secret copies the encrypted text. "
+        "A controller with a different secret exits.",
+    .example =
+        "You once set the ssl.key.password of a listener on broker 1 with kafka-configs.sh. "
+        "The new controllers have no password.encoder.secret. "
+        "The migration reports success, but the metadata log has the encrypted text in place of the password.",
     .remedy =
-        "set password.encoder.secret on every controller to the brokers' value, and restart any controller that runs",
+        "Set password.encoder.secret on every controller to the brokers' value. "
+        "Then restart each controller that is running.",
+    .source = "PasswordEncoder; ZkConfigMigrationClient",
     .log_lines = {"Password could not be decoded"},
     .across_nodes = true,
 };
@@ -111,9 +121,9 @@ Outcome token_key_differs(const Context& c) {
     if (mark && (mark->empty() || brokers.empty() || brokers.contains(*mark))) continue;
     out.warn(
            c.cluster.znodes()->chroot + "/delegation_token/tokens",
-           fmt::format(
-               "there are delegation tokens, and controller {} has {} {}. They are copied, but cannot be renewed in KRaft mode",
-               controller->name(), mark ? "another" : "no", token_secret))
+           fmt::format("The cluster has delegation tokens, and controller {} has {} {}. "
+                       "The tokens are copied to KRaft, but they cannot be renewed in KRaft mode.",
+                       controller->name(), mark ? "a different" : "no", token_secret))
         .node = controller->name();
   }
   return out;
@@ -126,10 +136,17 @@ constexpr Rule token_key_differs_rule{
     .needs = {Need::dry_run},
     .draws_on_peers = {Probe::config},
     .check = token_key_differs,
-    .summary = "a migration's controller lacks the key of the delegation tokens",
+    .summary =
+        "A controller for the migration does not have the brokers' key for delegation tokens.",
     .why =
-        "A token's HMAC is computed from delegation.token.secret.key, and in KRaft mode the controller renews and expires tokens.",
-    .remedy = "set delegation.token.secret.key on every controller to the brokers' value",
+        "The HMAC of a token is computed from delegation.token.secret.key. "
+        "In KRaft mode, the controller renews and expires tokens.",
+    .example =
+        "A batch job logs in with a delegation token, and only the brokers have delegation.token.secret.key. "
+        "The migration succeeds, but the controller logs \"Invalid key to HMAC computation\". "
+        "In KRaft mode the job cannot renew its token.",
+    .remedy = "Set delegation.token.secret.key on every controller to the brokers' value.",
+    .source = "DelegationTokenManager; DelegationTokenControlManager",
     .log_lines = {"Invalid key to HMAC computation"},
     .across_nodes = true,
 };
@@ -145,7 +162,8 @@ Outcome missing_authorizer(const Context& c) {
     out.add(
            refuse_if(!c.phase.copy_is_done()), controller->config_subject(),
            fmt::format(
-               "broker {} has an authorizer, and this controller has none. From the copy on, no ACL can be changed, and any client may create, change and delete topics",
+               "Broker {} has an authorizer, and this controller has none. "
+               "After the copy to KRaft, no ACL can be changed, and any client can create, change and delete topics.",
                broker->name()))
         .node = controller->name();
   }
@@ -159,11 +177,19 @@ constexpr Rule missing_authorizer_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::config},
     .check = missing_authorizer,
-    .summary = "the brokers have an authorizer, and a migration's controller has none",
+    .summary = "The brokers have an authorizer, but a controller for the migration has none.",
     .why =
-        "After the copy, brokers forward changes to topics, settings and ACLs to the controller, and only its authorizer judges them.",
+        "After the copy to KRaft, brokers forward changes to topics, settings and ACLs to the controller. "
+        "Only the controller's authorizer checks those requests.",
+    .example =
+        "The brokers use AclAuthorizer, and the controllers' config has no authorizer.class.name. "
+        "After the copy, a client that may only read the topic orders can delete it.",
     .remedy =
-        "set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer on the controllers, or the KRaft form of your own authorizer. Give them the brokers' super.users and allow.everyone.if.no.acl.found too, add the controllers' own principals to super.users, and restart any controller that runs",
+        "Set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer on the controllers, or use the KRaft version of your own authorizer. "
+        "Also give them the brokers' super.users and allow.everyone.if.no.acl.found. "
+        "Add the controllers' own principals to super.users. "
+        "Then restart each controller that is running.",
+    .source = "ControllerApis; AuthHelper",
     .across_nodes = true,
 };
 

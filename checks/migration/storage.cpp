@@ -29,8 +29,10 @@ Outcome missing_topic_id(const Context& c) {
       out.add(
           refuse_if(switch_is_next), partitions,
           switch_is_next
-              ? "it has no partition.metadata: in KRaft mode the broker sets it aside and starts it empty"
-              : "it has no partition.metadata yet; the next restart should write one, and must come before the one in migration mode");
+              ? "This partition has no partition.metadata file. "
+                "In KRaft mode, the broker will rename its directory as a stray and start with an empty replica."
+              : "This partition has no partition.metadata file yet. The next restart should write one. "
+                "That restart must come before the restart in migration mode.");
     }
   }
   return out;
@@ -43,10 +45,17 @@ constexpr Rule missing_topic_id_rule{
         [](const Context& c) { return c.operation().migrates || may_be_the_last_to_register(c); },
     .needs = {Need::contents},
     .check = missing_topic_id,
-    .summary = "a partition has no topic id on disk",
-    .why = "ZooKeeper mode does without, and KRaft mode takes such a partition for a stray.",
+    .summary = "A partition has no topic id on disk.",
+    .why =
+        "ZooKeeper mode works without the topic id. KRaft mode treats such a partition as a stray.",
+    .example =
+        "orders-0 on broker 2 has records, but no partition.metadata file. "
+        "You restart the broker in KRaft mode. "
+        "It renames the directory to a name that ends in -stray, and creates an empty orders-0.",
     .remedy =
-        "restart the broker once more in ZooKeeper mode, with a protocol of 2.8 or later, and ask again",
+        "Restart the broker once more in ZooKeeper mode, with inter.broker.protocol.version at 2.8 or later. "
+        "Then run this check again.",
+    .source = "LogManager.isStrayKraftReplica",
 };
 
 Outcome no_room(const Context& c) {
@@ -61,8 +70,9 @@ Outcome no_room(const Context& c) {
   Outcome out;
   if (available < std::max(first_copy, c.thresholds().metadata_room_bytes)) {
     out.add(refuse_if(available < first_copy), dir->facts.path,
-            fmt::format("{} is left where the metadata log will go, and it grows to {}",
-                        byte_size(available), byte_size(c.thresholds().metadata_room_bytes)));
+            fmt::format(
+                "Only {} is free where the metadata log will be stored. That log can grow to {}.",
+                byte_size(available), byte_size(c.thresholds().metadata_room_bytes)));
   }
   return out;
 }
@@ -72,11 +82,17 @@ constexpr Rule no_room_rule{
     .when = before_a_migration,
     .needs = {Need::space},
     .check = no_room,
-    .summary = "there is little room for the metadata log",
+    .summary = "There is little free space for the metadata log.",
     .why =
-        "Every broker gets a copy, and stops if it cannot write it. "
-        "Retention acts only on whole segments of 1 GiB.",
-    .remedy = "free room, or set metadata.log.dir to another disk",
+        "Every broker stores a replica of the metadata log, and stops if it cannot write to it. "
+        "Retention deletes only complete segments of 1 GiB.",
+    .example =
+        "The disk of /var/lib/kafka/data, the first entry of log.dirs, has 36 KiB free. "
+        "You restart the broker in migration mode. "
+        "It cannot write __cluster_metadata-0 there, and stops.",
+    .remedy =
+        "Free some space on this disk, or set metadata.log.dir to a directory on another disk.",
+    .source = "KafkaMetadataLog; KRaftConfigs",
     .supersedes = {"space.nearly-full", "space.low-headroom"},
 };
 
@@ -89,7 +105,8 @@ Outcome unformatted_metadata_dir(const Context& c) {
   if (dir->unformatted()) {
     out.refuse(dir->facts.path,
                "Kafka " + c.node.version.text() +
-                   " never formats a separate metadata.log.dir, and exits on it in KRaft mode")
+                   " never formats a separate metadata.log.dir. "
+                   "In KRaft mode, this broker will exit because the directory is not formatted.")
         .command = command_for(c, operations::meta_init, {{"apply"}});
   }
   return out;
@@ -100,9 +117,16 @@ constexpr Rule unformatted_metadata_dir_rule{
     .when = before_a_migration,
     .needs = {Need::identity},
     .check = unformatted_metadata_dir,
-    .summary = "a separate metadata.log.dir would stay unformatted",
-    .why = "Only from 3.8 does a migrating broker write meta.properties there.",
-    .remedy = "with the broker stopped, write a version 0 meta.properties into it",
+    .summary = "A separate metadata.log.dir would not be formatted during the migration.",
+    .why =
+        "A broker in migration mode writes meta.properties into that directory only in Kafka 3.8 and later.",
+    .example =
+        "On Kafka 3.6.2 you add metadata.log.dir=/var/lib/kafka/metadata to a broker. "
+        "The broker runs in migration mode. "
+        "At its first start in KRaft mode, it finds no meta.properties there and exits.",
+    .remedy =
+        "Stop the broker. Then write a meta.properties file with version 0 into this directory.",
+    .source = "KafkaServer.startup; KafkaRaftServer.initializeLogDirs",
 };
 
 /// QuorumState.initialize keeps the stored epoch and leader, and the broker then ignores any leader
@@ -129,15 +153,18 @@ Outcome leftover_log(const Context& c) {
     if (is_kept && !is_in_use && remembers_another_leader(c)) {
       out.refuse(
           path,
-          "an earlier attempt left it, with a later epoch or another leader than the new quorum has. Kafka " +
+          "An earlier attempt to migrate left this metadata log. "
+          "It has a later epoch or a different leader than the new quorum. Kafka " +
               c.node.version.text() +
-              " keeps it, so this broker would not follow the leader, and stay fenced");
+              " keeps it, so this broker would not follow the active controller and would stay fenced.");
     } else if (c.operation().migrates && !dir.use.metadata_log) {
       out.refuse(path,
-                 "it is outside the metadata directory: in KRaft mode the broker exits on it");
+                 "This metadata log is outside the metadata directory. "
+                 "In KRaft mode, the broker will exit because of it.");
     } else if (is_kept && !c.node.settings.migration_enabled) {
-      out.warn(path, "an earlier attempt left it, and Kafka " + c.node.version.text() +
-                         " does not delete it before it joins the new quorum");
+      out.warn(path, "An earlier attempt to migrate left this metadata log. Kafka " +
+                         c.node.version.text() +
+                         " does not delete it before this broker joins the new quorum.");
     }
   }
   return out;
@@ -154,9 +181,16 @@ constexpr Rule leftover_log_rule{
     .needs = {Need::contents},
     .draws_on_peers = {Probe::config, Probe::metadata},
     .check = leftover_log,
-    .summary = "an earlier attempt left a metadata log on the broker",
-    .why = "From 3.7.1 a migrating broker deletes the one in its metadata directory, and no other.",
-    .remedy = "with the broker stopped, move __cluster_metadata-0 out of the log dirs",
+    .summary = "An earlier attempt to migrate left a metadata log on this broker.",
+    .why =
+        "Since Kafka 3.7.1, a broker in migration mode deletes the old log in its metadata directory. "
+        "It does not delete one in any other directory.",
+    .example =
+        "After a rollback you change the order of log.dirs, so the old __cluster_metadata-0 is now in the second directory. "
+        "In the next attempt, the broker exits at its first start in KRaft mode.",
+    .remedy = "Stop the broker. Then move __cluster_metadata-0 out of the log directories.",
+    .source =
+        "KafkaRaftManager.maybeDeleteMetadataLogDir; KafkaRaftServer.initializeLogDirs; QuorumState.initialize",
 };
 
 }  // namespace

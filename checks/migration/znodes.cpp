@@ -1,10 +1,24 @@
-// The migration's rules that need other nodes' facts.
+// The znodes that stand in the way of a migration or a rollback.
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/dry_run.hpp"
 #include "preflight/view/migration.hpp"
 
 namespace preflight {
 namespace {
+
+constexpr std::string_view delete_stale_znode =
+    "Back up ZooKeeper. "
+    "Make sure that no KRaft controller is running, and delete /migration in ZooKeeper. "
+    "Then start from blank controllers.";
+constexpr std::string_view delete_leftover_znodes =
+    "Make sure that every KRaft controller is stopped and will not start again. "
+    "Then delete /controller and /migration in ZooKeeper.";
+
+/// The command is only named, since it is not safe to paste before the remedy's first steps.
+std::string with_deletion(const Context& c, std::string_view remedy, std::string_view znode) {
+  return fmt::format("{} This command deletes {}: {}", remedy, znode,
+                     znode_command(c.cluster, "delete", znode));
+}
 
 Outcome stale_znode(const Context& c) {
   const auto* znodes = c.cluster.znodes();
@@ -16,14 +30,18 @@ Outcome stale_znode(const Context& c) {
     out.refuse(
            path,
            fmt::format(
-               "an earlier attempt left it at offset {}: the new quorum skips the copy, and then overwrites ZooKeeper with its own empty metadata",
+               "An earlier attempt to migrate left this znode at offset {}. "
+               "The new quorum will skip the copy, and then overwrite ZooKeeper with its own empty metadata.",
                znodes->migration_offset.value_or(0)))
         .irreversible = true;
   } else if (znodes->has_migration && !znodes->migration_offset &&
              !judged.kafka.survives_empty_migration_znode) {
-    out.refuse(path,
-               "it is empty, and before Kafka 3.9.2 the migration hangs on that (KAFKA-19480)");
+    out.refuse(
+        path,
+        "This znode is empty. Before Kafka 3.9.2, that makes the migration hang (KAFKA-19480).");
   }
+  for (auto& finding : out.findings)
+    finding.remedy = with_deletion(c, delete_stale_znode, "/migration");
   return out;
 }
 
@@ -33,12 +51,17 @@ constexpr Rule stale_znode_rule{
     .applies = copy_is_ahead,
     .needs = {Need::znodes},
     .check = stale_znode,
-    .summary = "/migration is left from an earlier attempt, or is empty",
+    .summary = "The znode /migration is left from an earlier attempt, or is empty.",
     .why =
-        "A new quorum trusts it, and takes its own empty log for the truth. "
-        "Older rollback guides omit deleting it.",
-    .remedy =
-        "back up ZooKeeper; with no KRaft controller running, delete /migration; then start from blank controllers",
+        "A new quorum trusts this znode. "
+        "It skips the copy, and treats its own empty metadata log as correct. "
+        "Older rollback guides do not say to delete the znode.",
+    .example =
+        "In a rollback you delete /controller, but not /migration. "
+        "Later you migrate again with new controllers. "
+        "They skip the copy and delete every topic from ZooKeeper.",
+    .remedy = delete_stale_znode,
+    .source = "KAFKA-19480; KafkaZkClient.getOrCreateMigrationState; KRaftMigrationDriver",
     .across_nodes = true,
 };
 
@@ -83,13 +106,16 @@ Outcome leftover_znodes(const Context& c) {
   Outcome out;
   if (!before_copy && !second_roll_is_next(c) && !quorum_is_gone(c)) return out;
   if (znodes->controller_is_persistent) {
-    out.refuse(znodes->chroot + "/controller",
-               "a KRaft controller left it, and while it is there no broker can become controller");
+    out.refuse(
+           znodes->chroot + "/controller",
+           "A KRaft controller left this znode. While it exists, no broker can become controller.")
+        .remedy = with_deletion(c, delete_leftover_znodes, "/controller");
   }
   if (znodes->has_migration && c.operation().rolls_back) {
     out.refuse(
-        znodes->chroot + "/migration",
-        "left in place, it makes the next migration overwrite ZooKeeper with empty metadata");
+           znodes->chroot + "/migration",
+           "If this znode stays, the next migration will overwrite ZooKeeper with empty metadata.")
+        .remedy = with_deletion(c, delete_leftover_znodes, "/migration");
   }
   return out;
 }
@@ -100,10 +126,16 @@ constexpr Rule leftover_znodes_rule{
     .nodes = every_node,
     .needs = {Need::config},
     .check = leftover_znodes,
-    .summary = "the KRaft controllers' znodes are still there",
+    .summary = "The znodes of the KRaft controllers are still in ZooKeeper.",
     .why =
-        "KRaft makes /controller persistent, so it outlives the controllers and blocks the brokers' election.",
-    .remedy = "with every KRaft controller stopped for good, delete /controller and /migration",
+        "KRaft makes /controller a persistent znode. "
+        "It remains after the controllers stop, and prevents the brokers from electing a controller.",
+    .example =
+        "In a rollback you stop the KRaft controllers, but do not delete /controller. "
+        "No broker becomes the controller. "
+        "When broker 2 stops, its partitions get no new leader.",
+    .remedy = delete_leftover_znodes,
+    .source = "KafkaZkClient.tryRegisterKRaftControllerAsActiveController",
     .across_nodes = true,
 };
 
@@ -114,9 +146,9 @@ Outcome absent_broker(const Context& c) {
   for (const auto id : znodes->assigned_brokers) {
     if (has(znodes->live_brokers, id) || !c.cluster.nodes_called(std::to_string(id)).empty())
       continue;
-    out.refuse(
-        fmt::format("node {}", id),
-        "replicas are assigned to this broker, and it is not there: the copy waits for it for ever");
+    out.refuse(fmt::format("node {}", id),
+               "Replicas are assigned to this broker, but it is not registered in ZooKeeper. "
+               "The copy to KRaft will wait for it forever.");
   }
   return out;
 }
@@ -128,10 +160,17 @@ constexpr Rule absent_broker_rule{
     .applies = [](const Context& c) { return !c.phase.copy_is_done(); },
     .needs = {Need::znodes},
     .check = absent_broker,
-    .summary = "an assignment names a broker that no longer exists",
-    .why = "The copy starts only when every broker that any partition names has registered.",
+    .summary = "A partition is assigned to a broker that no longer exists.",
+    .why =
+        "The copy to KRaft starts only when every broker that has a replica of any partition has registered.",
+    .example =
+        "Broker 9 was switched off last year, but orders-0 still has the replicas 1 and 9. "
+        "You restart all brokers in migration mode. "
+        "The controller keeps logging that it waits for broker 9.",
     .remedy =
-        "reassign its replicas to other brokers, or bring it back. Do that before any broker is in migration mode",
+        "Reassign its replicas to other brokers with kafka-reassign-partitions.sh, or bring the broker back. "
+        "Do that before any broker is in migration mode.",
+    .source = "KRaftMigrationDriver.areZkBrokersReadyForMigration",
     .log_lines = {"Still waiting for ZK brokers"},
     .across_nodes = true,
 };
@@ -145,28 +184,35 @@ Outcome controller_epoch(const Context& c) {
     stamped = std::max<std::int64_t>(stamped, metadata->last_epoch);
   }
   const auto next = std::int64_t{znodes->controller_epoch} + 1;
+  const auto set_epoch = znode_command(c.cluster, "set", "/controller_epoch");
   Outcome out;
   const bool a_broker_controls = znodes->controller && !znodes->controller_is_persistent;
   if (a_broker_controls && znodes->partition_controller_epoch > znodes->controller_epoch) {
-    out.refuse(
-           znodes->chroot + "/controller_epoch",
-           fmt::format(
-               "it is {}, and KRaft has stamped partitions with epoch {}: the broker that is the controller may not touch them, and they stay offline once their leader stops",
-               znodes->controller_epoch, znodes->partition_controller_epoch))
+    out.refuse(znodes->chroot + "/controller_epoch",
+               fmt::format(
+                   "/controller_epoch is {}, but KRaft has written partition states with epoch {}. "
+                   "The broker that is the controller may not change those partitions. "
+                   "They stay offline when their leader stops.",
+                   znodes->controller_epoch, znodes->partition_controller_epoch))
         .remedy = fmt::format(
-        "with zookeeper-shell, set /controller_epoch to {} or more, and then delete /controller, so that a new controller is elected",
-        stamped + 1);
+        "Set /controller_epoch to {0} or more. "
+        "Then delete /controller, so that a new controller is elected. "
+        "This command sets the epoch: {1} {0}",
+        stamped + 1, set_epoch);
   } else if (stamped >= next) {
-    out.add(refuse_if(stamped > next), znodes->chroot + "/controller_epoch",
-            fmt::format(
-                "it is {}, and KRaft stamps partitions with epoch {}: {}", znodes->controller_epoch,
-                stamped,
-                stamped > next
-                    ? "the next ZooKeeper controller may not touch them, and they stay offline"
-                    : "one more election puts them out of the next ZooKeeper controller's reach"))
+    out.add(
+           refuse_if(stamped > next), znodes->chroot + "/controller_epoch",
+           fmt::format(
+               "/controller_epoch is {}, but KRaft writes partition states with epoch {}. {}",
+               znodes->controller_epoch, stamped,
+               stamped > next
+                   ? "The next controller in ZooKeeper mode may not change those partitions, and they stay offline."
+                   : "After one more election, the next controller in ZooKeeper mode can no longer change those partitions."))
         .remedy = fmt::format(
-        "after the KRaft controllers are stopped, and before /controller is deleted, set /controller_epoch to {} or more with zookeeper-shell. Until then, waive this rule to restart the brokers in migration mode",
-        stamped + 1);
+        "After you stop the KRaft controllers, and before you delete /controller, set /controller_epoch to {0} or more. "
+        "Until then, waive this rule with --waive to restart the brokers in migration mode. "
+        "This command sets the epoch: {1} {0}",
+        stamped + 1, set_epoch);
   }
   return out;
 }
@@ -179,10 +225,16 @@ constexpr Rule controller_epoch_rule{
     .needs = {Need::znodes},
     .draws_on_peers = cluster_state,
     .check = controller_epoch,
-    .summary = "KRaft's epoch has overtaken ZooKeeper's controller epoch",
+    .summary = "The epoch of the KRaft quorum is higher than the controller epoch in ZooKeeper.",
     .why =
-        "A ZooKeeper controller leaves alone any partition that a later epoch has written (KAFKA-20488).",
-    .remedy = "raise /controller_epoch above KRaft's epoch",
+        "A controller in ZooKeeper mode does not change a partition whose state was written with a later epoch.",
+    .example =
+        "Failed elections during dual-write raise the KRaft epoch to 40, while /controller_epoch stays at 5. "
+        "You roll back, and later the leader of orders-0 stops. "
+        "The controller elects no new leader, and orders-0 stays offline.",
+    .remedy =
+        "Raise /controller_epoch above the KRaft epoch with zookeeper-shell.sh, as the finding says.",
+    .source = "KAFKA-20488; ZkPartitionStateMachine; ZkTopicMigrationClient",
     .log_lines = {"was already written by another controller"},
     .across_nodes = true,
 };
@@ -193,7 +245,8 @@ Outcome unproven_zookeeper(const Context& c) {
   if (c.cluster.zookeeper() == nullptr) {
     out.unknown(
         c.node.config_subject(),
-        "this controller is about to begin a migration, and nothing shows that ZooKeeper is free of an earlier one");
+        "This controller is about to begin a migration. "
+        "Without facts from ZooKeeper, this check cannot tell whether an earlier attempt left /migration there.");
   }
   return out;
 }
@@ -203,137 +256,24 @@ constexpr Rule unproven_zookeeper_rule{
     .when = [](const Operation& it) { return it.starts && !it.rolls_back && !it.finalizes; },
     .needs = {Need::config},
     .check = unproven_zookeeper,
-    .summary = "a migration is to begin with no facts from ZooKeeper",
+    .summary = "A migration is about to begin, and there are no facts from ZooKeeper.",
     .why =
-        "A stale /migration there would cost every topic, and nothing on the controller shows it.",
+        "If an earlier attempt left /migration in ZooKeeper, the new quorum deletes every topic there. "
+        "Nothing on the controller shows this risk.",
+    .example =
+        "A colleague tried the migration last year, and rolled back without deleting /migration. "
+        "Your new controllers have empty disks and a correct config, so only the facts of ZooKeeper can show the problem.",
     .remedy =
-        "pass a ZooKeeper server's facts with --peer; or see for yourself that /migration does not exist, and waive this rule",
-};
-
-Outcome wrong_chroot(const Context& c) {
-  const auto* server = c.cluster.zookeeper();
-  if (server == nullptr) return resting_on(Need::znodes);
-  const auto& clusters = server->database()->clusters;
-  Strings chroots;
-  for (const auto& cluster : clusters)
-    chroots.push_back(cluster.chroot.empty() ? "/" : cluster.chroot);
-  Outcome out;
-  for (const auto* node : migrating_controllers(c)) {
-    // With a cluster id to go by, the rules about ids say so.
-    if (node->stored_cluster_id || (node == &c.node && c.request.cluster_id)) continue;
-    const auto chroot = chroot_of(node->settings.zookeeper_connect);
-    if (std::ranges::find(clusters, chroot, &KafkaZnodes::chroot) != clusters.end()) continue;
-    out.refuse(
-           node->config_subject(),
-           fmt::format(
-               "zookeeper.connect leads to {}, where ZooKeeper has no Kafka cluster{}. The controller would wait for brokers for ever",
-               chroot.empty() ? "/" : chroot,
-               chroots.empty() ? "" : "; it has one at " + join(chroots)))
-        .node = node->name();
-  }
-  return out;
-}
-
-constexpr Rule wrong_chroot_rule{
-    .id = "migration.wrong-chroot",
-    .nodes = every_node,
-    .applies =
-        [](const Context& c) { return copy_is_ahead(c) && !migrating_controllers(c).empty(); },
-    .needs = {Need::config},
-    .draws_on_peers = {Probe::database},
-    .check = wrong_chroot,
-    .summary = "a migration's controller looks for the cluster in the wrong place in ZooKeeper",
-    .why =
-        "The chroot is the path at the end of zookeeper.connect. A controller creates a missing one, and finds it empty.",
-    .remedy = "give the controllers the brokers' zookeeper.connect, with its chroot",
-    .across_nodes = true,
-};
-
-/// Only then does the copy come by itself.
-bool all_have_registered(const Context& c, const MetadataFacts& log) {
-  const auto is_registered = [&](std::optional<std::int32_t> id) { return has(log.brokers, id); };
-  const auto* znodes = c.cluster.znodes();
-  return is_registered(c.node.id) &&
-         (znodes == nullptr || (std::ranges::all_of(znodes->live_brokers, is_registered) &&
-                                std::ranges::all_of(znodes->assigned_brokers, is_registered)));
-}
-
-Outcome too_early(const Context& c) {
-  const auto* authority = c.cluster.authority();
-  if (c.node.settings.zookeeper_mode || !c.node.settings.broker_only() || authority == nullptr ||
-      !authority->running)
-    return not_applicable();
-  Outcome out;
-  if (c.phase.recorded == MigrationState::pre_migration) {
-    out.refuse(c.node.config_subject(),
-               "the copy from ZooKeeper is not done, and until then no KRaft broker may register")
-        .retryable = all_have_registered(c, *authority->metadata());
-  }
-  return out;
-}
-
-constexpr Rule too_early_rule{
-    .id = "migration.too-early",
-    .when =
-        [](const Operation& it) {
-          return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
-        },
-    .needs = {Need::config},
-    .draws_on_peers = cluster_state,
-    .check = too_early,
-    .summary = "a broker is to start in KRaft mode before the copy is done",
-    .why = "The copy itself waits for this broker to register in migration mode.",
-    .remedy =
-        "run this broker and all others in migration mode until the controller logs \"Completed migration\"",
-};
-
-void check_listener(const Context& c, const Node& broker, const Node& controller, Outcome& out) {
-  if (!broker.facts.config.knows("listeners")) throw SettingNotKnown("listeners");
-  const auto offered = listener_names(setting(broker.facts.config.values, "listeners"));
-  const auto& wanted = controller.settings.inter_broker_listener;
-  if (offered.empty() ? lower_case(wanted) == "plaintext" : has(offered, lower_case(wanted)))
-    return;
-  out.refuse(
-         c.node.config_subject(),
-         fmt::format(
-             "the controllers reach brokers on listener {}, and broker {} has none of that name",
-             wanted, broker.name()))
-      .remedy = "set inter.broker.listener.name=" + broker.settings.inter_broker_listener +
-                " on the controllers";
-}
-
-Outcome listener_not_offered(const Context& c) {
-  const auto* broker = zookeeper_mode_broker(c.cluster);
-  Outcome out;
-  if (c.node.settings.zookeeper_mode && !c.cluster.controllers().empty() &&
-      (c.node.settings.migration_enabled || c.operation().migrates)) {
-    check_listener(c, c.node, *c.cluster.controllers().front(), out);
-  } else if (begins_migration(c, c.node) && !c.cluster.is_judged_whole() && broker != nullptr) {
-    check_listener(c, *broker, c.node, out);
-  } else {
-    return not_applicable();
-  }
-  return out;
-}
-
-constexpr Rule listener_not_offered_rule{
-    .id = "migration.listener-not-offered",
-    .needs = {Need::config},
-    .draws_on_peers = {Probe::config},
-    .check = listener_not_offered,
-    .summary = "a broker lacks the listener that the controllers will use",
-    .why =
-        "The controllers' inter.broker.listener.name defaults to PLAINTEXT, and a broker without it cannot register.",
-    .remedy = "set the controllers' inter.broker.listener.name to the brokers'",
-    .log_lines = {"does not have the current inter.broker.listener"},
+        "Take the facts of a ZooKeeper server with kafka-preflight inspect -o json, and pass them with --peer. "
+        "Or check with zookeeper-shell.sh that /migration does not exist, and then waive this rule with --waive.",
+    .source = "KafkaZkClient.getOrCreateMigrationState; KRaftMigrationDriver",
 };
 
 }  // namespace
 
 Rules migration_znodes_rules() {
-  return {stale_znode_rule,          leftover_znodes_rule,    absent_broker_rule,
-          controller_epoch_rule,     unproven_zookeeper_rule, too_early_rule,
-          listener_not_offered_rule, wrong_chroot_rule};
+  return {stale_znode_rule, leftover_znodes_rule, absent_broker_rule, controller_epoch_rule,
+          unproven_zookeeper_rule};
 }
 
 }  // namespace preflight

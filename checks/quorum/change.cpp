@@ -31,8 +31,10 @@ Outcome unfinished_change(const Context& c) {
     out.warn(
         "controller " + controller->name(),
         has_seat
-            ? "its disk is new or lost, and its seat still belongs to the old one, so the quorum has one vote less than it seems to"
-            : "it runs as an observer: it was not yet added to the voters, or was removed and not yet stopped");
+            ? "This controller's disk is new or lost, but the quorum still has the directory.id of the old disk as its voter. "
+              "The quorum has one vote less than it seems to have."
+            : "This controller runs as an observer. "
+              "It was not yet added to the voters, or it was removed from them and not yet stopped.");
   }
   return out;
 }
@@ -43,10 +45,17 @@ constexpr Rule unfinished_change_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity, Probe::contents},
     .check = unfinished_change,
-    .summary = "a controller is half added, replaced or removed",
+    .summary = "A controller is only partly added to the quorum, replaced or removed.",
     .why = "An observer follows the metadata log and looks healthy, but it has no vote.",
+    .example =
+        "Controller 102 gets a new disk and starts, but nobody adds it to the voters again. "
+        "All three controllers run. "
+        "When you restart controller 101, only one voter is left, and the quorum has no leader.",
     .remedy =
-        "to make it a voter, ask the ready gate on that controller; to take it out, ask the retire gate there. Each prints the next command",
+        "To make the controller a voter, run kafka-preflight ready on it. "
+        "To remove the controller, run kafka-preflight retire on it. "
+        "Each of them prints the next command.",
+    .source = "KIP-853; VoterSet",
     .across_nodes = true,
 };
 
@@ -84,8 +93,9 @@ Outcome second_founder(const Context& c) {
   out.refuse(
       c.node.metadata_path(),
       fmt::format(
-          "it was formatted with --standalone, but node {} belongs to a quorum that began without it. "
-          "It elects itself, and then exits, or follows that quorum with first records of its own",
+          "This controller was formatted with --standalone, but node {} belongs to a quorum that began without this controller. "
+          "This controller elects itself. "
+          "Then it exits, or it follows that quorum with a log whose first records are its own.",
           other->name()));
   return out;
 }
@@ -103,11 +113,18 @@ constexpr Rule second_founder_rule{
     .needs = {Need::metadata_probe, Need::identity},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity},
     .check = second_founder,
-    .summary = "a controller that joins a quorum was formatted to found one",
+    .summary = "A controller that joins an existing quorum was formatted to create a new quorum.",
     .why =
-        "Its metadata log then differs from the cluster's at the same offsets, and Kafka does not notice. It must never become a voter with that log.",
+        "The metadata log of such a controller has other records than the cluster's log at the same offsets, and Kafka does not notice. "
+        "The controller must never become a voter with that log.",
+    .example =
+        "Controller 103 is to join three running controllers, but a script formats it with --standalone. "
+        "At its first start it elects itself, and writes itself into its log as the only voter.",
     .remedy =
-        "stop this controller, move its __cluster_metadata-0 directory out of the log dir, and ask the start gate again",
+        "Stop this controller. "
+        "Move its __cluster_metadata-0 directory out of the log directory. "
+        "Then ask again: kafka-preflight start",
+    .source = "KIP-853; Formatter; KafkaRaftClient",
     .cause = Cause::identity,
     .supersedes = {"quorum.directory-id-mismatch", "ready.not-voting"},
 };

@@ -32,17 +32,21 @@ Outcome unauthorized_voters(const Context& c) {
   const bool founds =
       (c.request.new_cluster || begins_migration(c, c.node)) && c.cluster.authority() == nullptr;
   std::string_view harm =
-      "once all controllers have been stopped, they may not vote for each other, and the quorum gets no leader again";
-  if (bars_brokers) harm = "no broker may register, and the copy from ZooKeeper never begins";
+      "The authorizer will reject the controllers' votes once all controllers have been stopped. "
+      "The quorum then gets no leader again.";
+  if (bars_brokers)
+    harm =
+        "The authorizer will let no broker register, so the migration of the metadata from ZooKeeper never begins.";
   if (bars_voters && founds)
-    harm = "the controllers may not vote for each other, and the quorum never gets a leader";
+    harm = "The authorizer will reject the controllers' votes, so the quorum never gets a leader.";
   auto& finding = out.add(
       refuse_if(founds || bars_brokers), c.node.config_subject(),
-      fmt::format("super.users {}: {}",
+      fmt::format("super.users {}. {}",
                   users == SuperUsers::nobody ? "is not set" : "lacks User:ANONYMOUS", harm));
   if (anonymous)
     finding.remedy =
-        "on every controller, add User:ANONYMOUS to super.users, since that is who connects on a PLAINTEXT listener; or use SSL or SASL there, and add the controllers' and the brokers' principals";
+        "On every controller, add User:ANONYMOUS to super.users, because that is the principal of every connection to a PLAINTEXT listener. "
+        "Or use SSL or SASL on the controller listener, and add the controllers' and the brokers' principals to super.users instead.";
   return out;
 }
 
@@ -52,11 +56,16 @@ constexpr Rule unauthorized_voters_rule{
     .needs = {Need::config},
     .draws_on = {Probe::metadata},
     .check = unauthorized_voters,
-    .summary = "the controllers' authorizer does not let the cluster's own nodes in",
+    .summary = "The controllers' authorizer rejects the cluster's own nodes.",
     .why =
-        "Until StandardAuthorizer has loaded the metadata log it lets only super.users in, whatever allow.everyone.if.no.acl.found says. It loads the log only once there is a leader.",
+        "Until StandardAuthorizer has loaded the metadata log, it accepts only the principals in super.users, even with allow.everyone.if.no.acl.found=true. "
+        "It loads the log only after the quorum has a leader.",
+    .example =
+        "Three new controllers have StandardAuthorizer, a PLAINTEXT controller listener and no super.users. "
+        "They reject each other's requests with AuthorizerNotReadyException, and never elect a leader.",
     .remedy =
-        "on every controller, add the controllers' and the brokers' principals to super.users, with semicolons between them",
+        "On every controller, add the controllers' and the brokers' principals to super.users, with semicolons between them.",
+    .source = "StandardAuthorizerData.authorize",
     .hints = {{"AuthorizerNotReadyException", Cause::config}},
 };
 
@@ -69,9 +78,9 @@ Outcome never_led(const Context& c) {
     return node->facts.probed.contains(Probe::metadata) && node->metadata() == nullptr;
   };
   if (std::ranges::all_of(controllers, has_no_log)) {
-    out.refuse(
-           controllers.front()->metadata_path(),
-           "the controllers run, but have not elected a leader yet. A broker in migration mode waits for one, and then exits")
+    out.refuse(controllers.front()->metadata_path(),
+               "The controllers are running, but have not elected a leader yet. "
+               "A broker in migration mode waits for a leader, and exits if none is elected.")
         .retryable = true;
   }
   return out;
@@ -84,11 +93,18 @@ constexpr Rule never_led_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = never_led,
-    .summary = "a migration's quorum has had no leader yet",
+    .summary = "The controllers of a migration have not elected their first leader.",
     .why =
-        "A broker that is restarted in migration mode serves nothing until it has registered with the active controller.",
+        "A broker that is restarted with zookeeper.metadata.migration.enable=true serves no client until it has registered with the active controller.",
+    .example =
+        "A firewall blocks port 9093 between three new controllers, so they run but elect no leader. "
+        "You restart broker 1 for the migration. "
+        "It cannot register, and exits.",
     .remedy =
-        "wait. If it lasts, read the controllers' logs, and check that a majority of controller.quorum.voters runs and can reach each other",
+        "Wait until the controllers have elected a leader. "
+        "If that does not happen, read the controllers' logs. "
+        "Check that a majority of the nodes in controller.quorum.voters are running and can reach each other.",
+    .source = "KIP-866; BrokerLifecycleManager",
     .across_nodes = true,
 };
 

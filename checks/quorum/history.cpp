@@ -94,17 +94,21 @@ std::optional<Level> chance_to_win(const Context& c, const Quorum& quorum, const
 
 std::string way_to_the_newer_log(const Context& c, const Node& newer, const Camps& camps) {
   if (!camps.unseen.empty() && camps.holder == nullptr)
-    return fmt::format("pass the facts of controller {} with --peer, and ask again",
+    return fmt::format("Pass the facts of controller {} with --peer, and ask again.",
                        join(camps.unseen));
   if (camps.holder != nullptr)
     return fmt::format(
-        "leave this controller stopped, and start controller {} first. Then take new facts, and ask again",
+        "Leave this controller stopped, and start controller {} first. "
+        "Then take new facts, and ask again.",
         camps.holder->name());
   if (&newer == c.cluster.baseline_of(c.node)) return {};
   return fmt::format(
-      "{}move {} aside if it is there, and copy {} from node {} into its place, with the same owner. Then ask again",
-      c.operation().formats ? "format, but before the first start " : "", c.node.metadata_path(),
-      newer.metadata_path(), newer.name());
+      "{}If {} exists, move it to a safe place outside the log directories. "
+      "Then copy {} from node {} into its place, and keep the same file owner. "
+      "Then ask again.",
+      c.operation().formats ? "Format this node, but take the next steps before its first start. "
+                            : "",
+      c.node.metadata_path(), newer.metadata_path(), newer.name());
 }
 
 void report_older_log(const Context& c, Level level, const Node& newer, const Camps& camps,
@@ -112,12 +116,13 @@ void report_older_log(const Context& c, Level level, const Node& newer, const Ca
   // A copy of the log can only go into storage that is formatted.
   if (level == Level::refuse && c.operation().formats && camps.holder == nullptr)
     level = Level::warn;
-  const auto whose =
-      &newer == c.cluster.baseline_of(c.node) ? "the baseline's" : "that of node " + newer.name();
+  const auto whose = &newer == c.cluster.baseline_of(c.node) ? "the log in the baseline"
+                                                             : "the log of node " + newer.name();
   auto& finding = out.add(
       level, c.node.metadata_path(),
       fmt::format(
-          "this log ends at offset {}, and {} at {}: a leader can be elected that lacks the later topics, settings and ISR changes",
+          "This metadata log ends at offset {}, but {} ends at offset {}. "
+          "The quorum can elect a leader that lacks the later topics, settings and ISR changes.",
           c.node.progress().second, whose, newer.progress().second));
   finding.remedy = way_to_the_newer_log(c, newer, camps);
   finding.irreversible = level == Level::refuse;
@@ -154,13 +159,19 @@ constexpr Rule older_log_wins_rule{
     .draws_on = {Probe::config, Probe::metadata},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity},
     .check = older_log_wins,
-    .summary = "a voter with an older or empty metadata log can win an election",
+    .summary = "A voter with an older or empty metadata log can win an election.",
     .why =
-        "A voter that was restored from a snapshot or formatted has forgotten what it acknowledged. "
-        "If it makes a majority with others that are behind, every newer log is truncated, and the brokers set the newer topics aside as stray.",
+        "A voter that was restored from a snapshot or formatted no longer has the records that it acknowledged. "
+        "It can form a majority with other voters that are behind. "
+        "Then every newer metadata log is truncated, and the brokers treat the partitions of the newer topics as stray.",
+    .example =
+        "Controller 101 is down when you create the topic orders. "
+        "Later all controllers stop, and controller 100 is restored from last night's snapshot. "
+        "Controllers 100 and 101 start first and elect a leader that does not know orders.",
     .remedy =
-        "attach the newer disk, or pass the brokers' facts with --peer: each has a copy of the log. "
-        "If no newer copy is left, accept the loss with a waiver, and then take a new baseline",
+        "Attach the newer disk, or pass the brokers' facts with --peer, because each broker has a copy of the metadata log. "
+        "If no newer copy is left, accept the loss with a waiver, and then take a new baseline.",
+    .source = "KafkaRaftClient.handleVoteRequest",
     .cause = Cause::corruption,
     .log_lines = {"which is below the current high watermark"},
     .supersedes = {"quorum.directory-id-mismatch", "quorum.no-voters",
@@ -197,8 +208,8 @@ Outcome lost_metadata(const Context& c) {
     out.add(
            Level::refuse, forgotten,
            fmt::format(
-               "controller {} runs with a metadata log that lacks the end of this broker's, and does not know this partition: "
-               "the start would truncate the newer metadata log, and take the partition for stray",
+               "Controller {} runs with a metadata log that lacks the last records of this broker's metadata log, and does not know this partition. "
+               "If this broker starts, it truncates its newer metadata log, and treats the partition as stray.",
                controller->name()))
         .irreversible = true;
   }
@@ -216,14 +227,21 @@ constexpr Rule lost_metadata_rule{
     .needs = {Need::metadata, Need::contents, Need::other_nodes},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity, Probe::contents},
     .check = lost_metadata,
-    .summary = "the controllers run with older metadata than this broker has",
+    .summary = "The controllers run with older metadata than this broker has.",
     .why =
-        "They were restored from a snapshot, or formatted. This broker's copy of the metadata log may be the last that knows the newer topics.",
+        "The controllers were restored from a snapshot, or formatted. "
+        "This broker's copy of the metadata log may be the last one that has the newer topics.",
+    .example =
+        "You create the topic orders on Tuesday. "
+        "On Wednesday, while broker 3 is stopped, the controllers are restored from Monday's snapshot. "
+        "When broker 3 starts, it follows their log and no longer serves orders-0.",
     .remedy =
-        "leave this broker stopped, and copy its metadata log's directory aside. "
-        "To keep the newer topics, stop all nodes, and give every controller and broker that copy in place of its own. "
-        "That undoes every change of topics and settings since the controllers went back, so copy their log aside too. "
-        "To give the newer topics up instead, waive this rule",
+        "Leave this broker stopped, and copy its __cluster_metadata-0 directory to a safe place outside the log directories. "
+        "To keep the newer topics, stop all nodes, and copy the controllers' __cluster_metadata-0 to a safe place too. "
+        "Then give every controller and broker a copy of this broker's __cluster_metadata-0 in place of its own. "
+        "That undoes every change of topics and settings since the controllers were restored or formatted. "
+        "To give up the newer topics instead, waive this rule.",
+    .source = "KafkaRaftClient.handleFetchResponse; LogManager.isStrayKraftReplica",
     .cause = Cause::corruption,
     .supersedes = {"replica.stray"},
 };

@@ -56,17 +56,20 @@ Outcome forgotten_leadership(const Context& c) {
   auto& finding = out.add(
       refuse_if(c.node.kafka.has_pre_vote || !is_voter), c.node.metadata_path(),
       fmt::format(
-          "controller {} still takes this node for the leader of epoch {}, and this disk does not record that: this node exits when it hears of it",
+          "Controller {} still has this node as the leader of epoch {}, but this node's disk has no record of that. "
+          "This node exits when another voter names it as that leader.",
           follower->name(), state_of(*follower).epoch));
   if (quorum.is_carried_by(running)) {
     finding.retryable = true;
   } else if (next != nullptr && quorum.is_carried_by(whole)) {
     finding.remedy = fmt::format(
-        "leave this controller stopped, and start controller {} first, so that the others elect another leader. Then take new facts, and ask again",
+        "Leave this controller stopped, and start controller {} first, so that the other voters elect another leader. "
+        "Then take new facts, and ask again.",
         next->name());
   } else {
     finding.remedy = fmt::format(
-        "copy the file {}/quorum-state from node {} into {}, with the same owner. Then ask again",
+        "Copy the file {}/quorum-state from node {} into {}, and keep the same file owner. "
+        "Then ask again.",
         follower->metadata_path(), follower->name(), c.node.metadata_path());
   }
   return out;
@@ -83,11 +86,18 @@ constexpr Rule forgotten_leadership_rule{
     .needs = {Need::metadata_probe, Need::identity},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::identity},
     .check = forgotten_leadership,
-    .summary = "the other voters take this controller for their leader, and it has forgotten that",
+    .summary =
+        "The other voters have this controller as their leader, but its disk has no record of that.",
     .why =
-        "The last leader was restored from a snapshot, or formatted. It exits if another voter names it as the leader of an epoch that it does not know.",
+        "The last leader was restored from a snapshot, or formatted. "
+        "A controller exits if another voter names it as the leader of an epoch that it does not know.",
+    .example =
+        "All controllers lose power while controller 100 is the leader. "
+        "You format a new disk for controller 100, and start controllers 101 and 100. "
+        "Controller 101 tells controller 100 that it is the leader, and controller 100 exits.",
     .remedy =
-        "wait until the other voters have elected another leader. Then take new facts, and ask again",
+        "Wait until the other voters have elected another leader. Then take new facts, and ask again.",
+    .source = "KafkaRaftClient.hasConsistentLeader",
     .cause = Cause::no_quorum,
     .log_lines = {"which is inconsistent with current leader"},
 };

@@ -31,9 +31,9 @@ Outcome unproven_format(const Context& c) {
   Outcome out;
   if (!c.request.new_cluster &&
       (voter_with_data(c) == nullptr || majority_without(c).state == Majority::State::unknown)) {
-    out.unknown(
-        c.node.config_subject(),
-        "this blank voter may replace one whose log the quorum still needs, and nothing here shows a majority of the others");
+    out.unknown(c.node.config_subject(),
+                "This blank voter may replace one whose log the quorum still needs. "
+                "The facts do not show that the other voters form a majority.");
   }
   return out;
 }
@@ -44,12 +44,18 @@ constexpr Rule unproven_format_rule{
     .nodes = server_nodes,
     .needs = {Need::identity},
     .check = unproven_format,
-    .summary = "a voter is to be formatted with no evidence of the quorum",
+    .summary = "A voter is to be formatted, and no facts show the state of its quorum.",
     .why =
-        "A formatted voter has forgotten what it acknowledged. "
-        "It may then help elect a leader that lacks committed metadata.",
+        "A formatted voter no longer has the records that it acknowledged. "
+        "It may then help to elect a leader that lacks committed metadata.",
+    .example =
+        "Controller 101 is behind, so only controllers 100 and 102 have the newest topic. "
+        "You format controller 100 while controller 102 is down. "
+        "Controllers 100 and 101 elect a leader, and the topic is lost.",
     .remedy =
-        "pass the other voters' facts with --peer, or --new-cluster if this quorum is being founded",
+        "Pass the other voters' facts with --peer. "
+        "If you are creating a new quorum, pass --new-cluster instead.",
+    .source = "KafkaRaftClient.handleVoteRequest; FastLeaderElection",
 };
 
 /// A blank controller of a dynamic quorum cannot tell yet, and counts as one.
@@ -83,7 +89,7 @@ Outcome no_majority(const Context& c) {
   if (majority.state != Majority::State::lacking || is_harmless) return out;
   auto& finding = out.refuse(
       c.node.config_subject(),
-      fmt::format("without this node, the {} have no caught-up majority: {}",
+      fmt::format("Without this node, the {} have no majority that is caught up ({}).",
                   counted(static_cast<std::int64_t>(majority.voters), "voter"), majority.account));
   finding.retryable = majority.comes_by_waiting;
   if (std::ranges::any_of(quorum.ids(),
@@ -91,7 +97,8 @@ Outcome no_majority(const Context& c) {
     finding.remedy = smaller_batch;
   if (!quorum.can_do_without(c.node.id))
     finding.remedy =
-        "with these groups and weights, the ensemble can never do without this server. Change them first, or waive this rule and expect an outage";
+        "With these group.N and weight.N settings, the ensemble never has a majority without this server. "
+        "Change those settings first, or waive this rule and expect an outage.";
   return out;
 }
 
@@ -103,10 +110,19 @@ constexpr Rule no_majority_rule{
     .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::database,
                        Probe::contents},
     .check = no_majority,
-    .summary = "the other voters do not form a caught-up, undamaged majority",
-    .why = "A stop would end the quorum, and a format could lose metadata that was committed.",
+    .summary = "The other voters do not form a majority that is running, caught up and undamaged.",
+    .why =
+        "If this voter stops, the quorum has no leader. "
+        "If this voter is formatted, committed metadata can be lost.",
+    .example =
+        "Controller 102 is down for repair, and you restart controller 101. "
+        "Controller 100 alone is no majority of three. "
+        "No topic can be created and no partition leader can be elected until controller 101 is back.",
     .remedy =
-        "bring the other voters back, and wait until they have caught up. Make an observer a voter again with the commands that its own start gate prints. Leave this node's disk as it is",
+        "First bring the other voters back, and wait until they have caught up. "
+        "If one of them is only an observer, make it a voter again with the commands that kafka-preflight start prints on that node. "
+        "Leave this node's disk as it is.",
+    .source = "LeaderState; QuorumMaj; QuorumHierarchical",
 };
 
 Outcome not_new(const Context& c) {
@@ -124,14 +140,15 @@ Outcome not_new(const Context& c) {
     if (other != nullptr && formats_a_voter(c) && has(other->metadata()->controllers, c.node.id)) {
       out.refuse(
           c.node.config_subject(),
-          "this controller has run before, and --initial-controllers gives its empty disk the old one's vote: it could then help to elect a leader that lacks committed metadata");
+          "This controller has run before, and --initial-controllers gives the vote of its old disk to the empty disk. "
+          "It could then help to elect a leader that lacks committed metadata.");
     }
     return out;
   }
   if (const auto* other = voter_with_data(c);
       other != nullptr && (c.node.is_zookeeper() || c.node.is_blank())) {
     out.refuse(c.node.config_subject(),
-               fmt::format("{} founds a new quorum, but node {} holds the data of one",
+               fmt::format("{} is for a new quorum, but node {} already has the data of a quorum.",
                            standalone ? "--standalone" : "--new-cluster", other->name()));
   }
   return out;
@@ -144,11 +161,16 @@ constexpr Rule not_new_rule{
     .needs = {Need::identity},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = not_new,
-    .summary = "a node is to found a quorum that already exists",
+    .summary = "A node is to be formatted for a new quorum, but the quorum already exists.",
     .why =
-        "A replacement that is formatted with --standalone starts a second quorum under the same cluster id.",
+        "A replacement node that is formatted with --standalone starts a second quorum with the same cluster id.",
+    .example =
+        "Controller 100 loses its disk, and the provisioning script formats the new disk with --standalone, as it did on the first day. "
+        "Controller 100 elects itself with an empty log, while controllers 101 and 102 have the real metadata.",
     .remedy =
-        "leave out --new-cluster, --standalone and --initial-controllers; in a dynamic quorum, format with --no-initial-controllers and then add the voter",
+        "To join the existing quorum, leave out --new-cluster, --standalone and --initial-controllers. "
+        "In a dynamic quorum, format with --no-initial-controllers, and then add the controller to the voters.",
+    .source = "KIP-853; Formatter",
     .supersedes = {"quorum.no-majority", "quorum.unproven-format"},
 };
 
@@ -159,8 +181,8 @@ Outcome unknown_state(const Context& c) {
   if (!c.must_see_the_others()) return resting_on(Need::other_voters);
   Outcome out;
   out.unknown(c.node.config_subject(),
-              fmt::format("nothing shows whether the other voters form a majority{}{}",
-                          majority.account.empty() ? "" : ": ", majority.account));
+              fmt::format("The facts do not show whether the other voters form a majority{}.",
+                          majority.account.empty() ? "" : " (" + majority.account + ")"));
   return out;
 }
 
@@ -170,11 +192,18 @@ constexpr Rule unknown_state_rule{
     .nodes = server_nodes,
     .needs = {Need::config},
     .check = unknown_state,
-    .summary = "nothing shows the other voters",
+    .summary = "No facts show the state of the other voters.",
     .why =
-        "A voter can be spared only while the others form a majority, and its own disk does not say.",
+        "A voter can stop safely only while the other voters form a majority. "
+        "Its own disk does not show whether they do.",
+    .example =
+        "You run kafka-preflight stop on controller 100 with no other facts. "
+        "Controller 102 failed an hour ago, and the disk of controller 100 does not show that. "
+        "A stop would leave one voter of three.",
     .remedy =
-        "pass the other voters' facts with --host or --peer, and name those that are gone with --absent",
+        "Pass the other voters' facts with --host or --peer. "
+        "Name each voter that no longer exists with --absent.",
+    .source = "kafka-preflight-stop(1)",
 };
 
 Outcome down(const Context& c) {
@@ -186,15 +215,16 @@ Outcome down(const Context& c) {
   Tally stuck;
   for (const auto& replica : c.assigned->replicas) {
     const bool serves =
-        majority.is_down ? serves_as_it_stands(c, replica) : has(replica.state->isr, c.node.id);
-    if (replica.state->isr.size() > 1 && serves) stuck.add(replica.name());
+        majority.is_down ? serves_as_it_stands(c, replica) : has(replica.state.isr, c.node.id);
+    if (replica.state.isr.size() > 1 && serves) stuck.add(replica.name());
   }
   Outcome out;
   if (stuck.count > 0) {
     auto& finding = out.add(
         Level::refuse, stuck,
         fmt::format(
-            "the quorum {} no majority ({}), so nothing can elect another leader or take this broker out of the ISR",
+            "The quorum {} no majority ({}). "
+            "Without a majority, Kafka cannot elect another leader for this partition or remove this broker from its ISR.",
             majority.is_down ? "has" : "would have", majority.account));
     if (!majority.is_down) finding.remedy = smaller_batch;
   }
@@ -208,9 +238,16 @@ constexpr Rule down_rule{
     .needs = {Need::in_sync_replicas},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::contents},
     .check = down,
-    .summary = "a broker is to be stopped while the controllers or ZooKeeper have no majority",
-    .why = "The brokers go on serving without a quorum, but only as long as none of them stops.",
-    .remedy = "bring the voters back first",
+    .summary =
+        "A broker is to be stopped while the controllers or the ZooKeeper servers have no majority.",
+    .why =
+        "Brokers continue to serve clients without a quorum, but only as long as none of them stops.",
+    .example =
+        "Two of three controllers are down, and clients notice nothing. "
+        "You stop broker 1, which leads orders-0. "
+        "No new leader is elected, so orders-0 is offline although its other replicas are in sync.",
+    .remedy = "First bring the voters back, so that they form a majority again.",
+    .source = "ReplicationControlManager; Partition.maybeIncrementLeaderHW",
     .supersedes = {"replica.goes-offline", "replica.below-min-isr"},
 };
 
@@ -221,8 +258,9 @@ Outcome sole_voter(const Context& c) {
   if (quorum.survives_no_stop()) {
     out.warn(
         c.node.config_subject(),
-        fmt::format("with {}, any stop leaves the cluster without a quorum until this node is back",
-                    counted(std::ssize(quorum.voters), "voter")));
+        fmt::format(
+            "The quorum has only {}. When this node stops, the cluster has no quorum until the node is back.",
+            counted(std::ssize(quorum.voters), "voter")));
   }
   return out;
 }
@@ -234,9 +272,16 @@ constexpr Rule not_redundant_rule{
     .needs = {Need::config},
     .draws_on = {Probe::metadata},
     .check = sole_voter,
-    .summary = "the quorum can never survive a stop",
-    .why = "With one or two voters, waiting does not help. So it only warns.",
-    .remedy = "expect an interruption; three voters survive one stop",
+    .summary = "The quorum has too few voters to keep a majority when one of them stops.",
+    .why =
+        "With one or two voters, every stop ends the majority. "
+        "Waiting does not help, so this rule only warns.",
+    .example =
+        "A cluster has one controller, and you restart it. "
+        "Until it is back, no topic can be created and no partition leader can be elected.",
+    .remedy =
+        "Expect an interruption. A quorum of three voters keeps its majority when one of them stops.",
+    .source = "LeaderState; QuorumMaj",
 };
 
 Outcome even_voters(const Context& c) {
@@ -245,7 +290,8 @@ Outcome even_voters(const Context& c) {
   Outcome out;
   if (count % 2 == 0) {
     out.warn(c.node.config_subject(),
-             fmt::format("{} voters survive no more failures than {} would", count, count - 1));
+             fmt::format("A quorum of {} voters survives no more failures than a quorum of {}.",
+                         count, count - 1));
   }
   return out;
 }
@@ -255,9 +301,15 @@ constexpr Rule even_voters_rule{
     .nodes = server_nodes,
     .needs = {Need::config},
     .check = even_voters,
-    .summary = "the number of voters is even",
-    .why = "A majority of four is three, so the fourth adds only one more thing that can fail.",
-    .remedy = "run three or five voters",
+    .summary = "The number of voters is even.",
+    .why =
+        "A majority of four voters is three. "
+        "The fourth voter adds no safety, and is one more node that can fail.",
+    .example =
+        "You run four controllers, two in each of two data centers. "
+        "When either data center fails, the two controllers that remain are no majority.",
+    .remedy = "Run three or five voters.",
+    .source = "LeaderState; QuorumMaj",
 };
 
 }  // namespace

@@ -20,7 +20,9 @@ Outcome damaged_state(const Context& c) {
   Outcome out;
   if (const bool fatal = c.node.kafka.rejects_damaged_quorum_state; !state->problem.empty()) {
     out.add(refuse_if(fatal), c.node.metadata_path() + "/quorum-state",
-            state->problem + (fatal ? ": Kafka exits" : ": Kafka forgets its last vote"));
+            fmt::format(
+                "This file is damaged ({}). {}", state->problem,
+                fatal ? "Kafka exits as it starts." : "Kafka starts, but forgets its last vote."));
   }
   return out;
 }
@@ -30,10 +32,18 @@ constexpr Rule damaged_state_rule{
     .applies = [](const Context& c) { return !c.node.settings.zookeeper_mode; },
     .needs = {Need::metadata_probe},
     .check = damaged_state,
-    .summary = "quorum-state is damaged",
+    .summary = "The quorum-state file is damaged.",
     .why =
-        "It records the node's last vote. A missing file is accepted, and from 3.8 a damaged one is not.",
-    .remedy = "move the file aside; on a voter, do so only while the others have a leader",
+        "The quorum-state file records the node's last vote. "
+        "Kafka accepts a missing file. "
+        "From Kafka 3.8, it does not start with a damaged file.",
+    .example =
+        "An interrupted restore leaves __cluster_metadata-0/quorum-state empty on controller 101, which runs Kafka 3.9. "
+        "The controller exits at every start, although its metadata log is undamaged.",
+    .remedy =
+        "If this node is a voter, take the next step only while the other voters have a leader. "
+        "Move the quorum-state file out of its directory.",
+    .source = "FileQuorumStateStore; QuorumState.initialize",
     .cause = Cause::corruption,
     .log_lines = {"Error while reading the Quorum status"},
 };
@@ -43,12 +53,17 @@ Outcome voters_changed(const Context& c) {
   const auto& configured = c.node.settings.static_voters;
   if (state == nullptr || state->voters.empty() || configured.empty()) return not_applicable();
   Outcome out;
-  if (const bool fatal = c.node.kafka.compares_stored_voters; state->voters != configured) {
-    out.add(refuse_if(fatal), c.node.config_subject(),
-            fmt::format(
-                "the voters were {} and are now {}: {}", join(state->voters), join(configured),
-                fatal ? "Kafka exits"
-                      : "Kafka accepts that, but empty new voters can outvote those with data"));
+  const auto& image = c.node.facts.config.image;
+  const bool fatal = c.node.kafka.compares_stored_voters && !(image && image->forgets_voters);
+  if (state->voters != configured) {
+    out.add(
+        refuse_if(fatal), c.node.config_subject(),
+        fmt::format(
+            "This node last ran with the voters {}, but controller.quorum.voters now lists {}. {}",
+            join(state->voters), join(configured),
+            fatal
+                ? "Kafka exits as it starts, because the lists differ."
+                : "Kafka accepts the change, but new voters with empty logs can outvote those with data."));
   }
   return out;
 }
@@ -58,11 +73,19 @@ constexpr Rule voters_changed_rule{
     .applies = [](const Context& c) { return !c.node.settings.zookeeper_mode; },
     .needs = {Need::metadata_probe},
     .check = voters_changed,
-    .summary = "controller.quorum.voters differs from the list that the node last ran with",
+    .summary = "controller.quorum.voters differs from the list that the node last ran with.",
     .why =
-        "A static quorum cannot change its members safely. "
-        "Up to 3.7 Kafka checks this; wiping the state file only hides it.",
-    .remedy = "restore the old list; change members only in a dynamic quorum, from Kafka 3.9",
+        "A static quorum cannot change its voters safely. "
+        "Up to Kafka 3.7, a node exits if the list differs from the one in its quorum-state file. "
+        "Deleting that file only hides the problem.",
+    .example =
+        "You add two empty controllers to the controller.quorum.voters of a single controller. "
+        "On Kafka 3.6 the old controller exits. "
+        "On Kafka 3.9 the two new controllers can elect a leader that has no metadata.",
+    .remedy =
+        "In controller.quorum.voters, restore the old list. "
+        "Change the voters only in a dynamic quorum, which needs Kafka 3.9 or later.",
+    .source = "KIP-853; QuorumState.initialize",
     .log_lines = {"is different from the voter set read from the state file"},
 };
 
@@ -79,13 +102,16 @@ Outcome directory_id_mismatch(const Context& c) {
   auto& finding = out.add(
       refuse_if(is_needed), meta_path(home->facts),
       fmt::format(
-          "directory.id is {}, but the quorum knows this voter by {}: it cannot vote or lead",
+          "directory.id is {}, but the quorum knows this voter by {}, so this controller cannot vote or lead.",
           id ? id->text() : "not set", seat->directory_id));
   if (is_needed) return out;
   finding.remedy =
-      std::string(c.node.running ? "" : "do not run the command yet: start it, and ") +
-      "wait until it has caught up as an observer. Then, while all other voters run, give it its seat back with this command; "
-      "set CONTROLLER to the host:port of another controller. Never copy the old id to a new disk";
+      std::string(c.node.running ? ""
+                                 : "Do not run the command yet. Start this controller first. ") +
+      "Wait until this controller has caught up as an observer. "
+      "Then, while all other voters are running, make it a voter again with this command. "
+      "Set CONTROLLER to the host:port of another controller. "
+      "Never copy the old directory.id to a new disk.";
   finding.command = take_seat_command(c.node, quorum);
   return out;
 }
@@ -95,13 +121,18 @@ constexpr Rule directory_id_mismatch_rule{
     .applies = [](const Context& c) { return c.node.settings.controller; },
     .needs = {Need::metadata_probe, Need::identity},
     .check = directory_id_mismatch,
-    .summary = "a voter's directory.id is not the recorded one",
+    .summary = "A voter's directory.id is not the one that the quorum has recorded.",
     .why =
-        "A dynamic quorum knows a voter by its node id and its directory id together. "
-        "With another, the node runs but does not count.",
+        "A dynamic quorum knows a voter by its node.id and its directory.id together. "
+        "With another directory.id, the controller runs but has no vote.",
+    .example =
+        "You replace the disk of controller 102 and format it, which gives it a new directory.id. "
+        "The controller starts and fetches the metadata log, but only as an observer. "
+        "The quorum now has two working voters of three.",
     .remedy =
-        "if the metadata log is this voter's own, or the newest copy in the cluster, put the recorded id back in meta.properties. "
-        "Never give the old id to a disk with an empty or older log",
+        "If the metadata log is this voter's own, or is the newest copy in the cluster, put the recorded id back as directory.id in meta.properties. "
+        "Never give the old directory.id to a disk with an empty or older log.",
+    .source = "KIP-853; VoterSet; ReplicaKey",
     .cause = Cause::identity,
     .log_lines = {"doesn't match the local key"},
     .supersedes = {"replica.wrong-directory"},
@@ -120,15 +151,17 @@ Outcome no_voters(const Context& c) {
       (stored && !stored->problem.empty()) || quorum_of(c.node, c.cluster).is_dynamic())
     return out;
   if (c.node.metadata() != nullptr) {
-    out.refuse(
-        c.node.config_subject(),
-        "the quorum is static, but controller.quorum.voters is not set: this controller would know no voters, and could never lead");
+    out.refuse(c.node.config_subject(),
+               "controller.quorum.voters is not set, but the quorum is static. "
+               "This controller would know no voters, and could never become the leader.");
   } else if (bootstraps_from_itself(c)) {
     out.refuse(
            c.node.config_subject(),
-           "the storage was formatted with no voters, and controller.quorum.bootstrap.servers names only this node: it would wait for a leader that does not exist")
+           "The storage was formatted with no voters, and controller.quorum.bootstrap.servers names only this node. "
+           "This controller would wait for a leader that does not exist.")
         .remedy =
-        "to join a quorum, list its controllers in controller.quorum.bootstrap.servers. To found one, format blank directories with --standalone";
+        "To join a quorum, list its controllers in controller.quorum.bootstrap.servers. "
+        "To create a new quorum, format blank directories with --standalone.";
   }
   return out;
 }
@@ -142,11 +175,18 @@ constexpr Rule no_voters_rule{
         },
     .needs = {Need::metadata_probe, Need::identity},
     .check = no_voters,
-    .summary = "neither the config nor the metadata log names a voter",
+    .summary = "Neither the config nor the metadata log names a voter.",
     .why =
-        "Only a dynamic quorum keeps its voters in the log. The config does not make a quorum dynamic; kraft.version=1 does.",
+        "Only a dynamic quorum keeps its voters in the metadata log. "
+        "A quorum is dynamic when it has kraft.version=1. "
+        "A change of the config does not make it dynamic.",
+    .example =
+        "After an upgrade, you replace controller.quorum.voters with controller.quorum.bootstrap.servers on each controller of a static quorum. "
+        "Once they have all restarted, none of them stands for election, and the quorum has no leader.",
     .remedy =
-        "put controller.quorum.voters back. Remove it only after kraft.version has been raised to 1, which needs Kafka 4.1",
+        "In this node's config, put controller.quorum.voters back. "
+        "Remove it only after kraft.version has been raised to 1, which needs Kafka 4.1 or later.",
+    .source = "KIP-853; KRaftControlRecordStateMachine",
     .cause = Cause::no_quorum,
     .log_lines = {"Unknown leader endpoints"},
 };
@@ -161,12 +201,14 @@ Outcome ignored_voters(const Context& c) {
   auto& finding = out.add(
       refuse_if(splits), c.node.config_subject(),
       fmt::format(
-          "controller.quorum.voters lists {}, but the quorum is dynamic, and its voters are {}{}",
+          "controller.quorum.voters lists {}, but the quorum is dynamic, and its voters are {}.{}",
           join(listed), join(c.node.voters()),
-          splits ? ": this controller will elect itself alone, and found a second cluster" : ""));
+          splits ? " This controller will elect itself alone, and create a second cluster." : ""));
   if (splits)
     finding.remedy =
-        "this node has not run yet. For a static quorum, format blank directories without --standalone. To found a dynamic one with this node alone, replace controller.quorum.voters with controller.quorum.bootstrap.servers";
+        "This node has not run yet. "
+        "For a static quorum, format blank directories without --standalone. "
+        "To create a dynamic quorum with this node alone, replace controller.quorum.voters with controller.quorum.bootstrap.servers.";
   return out;
 }
 
@@ -179,11 +221,15 @@ constexpr Rule ignored_voters_rule{
         },
     .needs = {Need::metadata_probe},
     .check = ignored_voters,
-    .summary = "controller.quorum.voters is not the dynamic quorum's list",
+    .summary = "controller.quorum.voters differs from the voters of the dynamic quorum.",
     .why =
-        "A dynamic quorum takes its voters from the log. "
-        "Some releases format with --standalone although the config lists other voters.",
-    .remedy = "replace controller.quorum.voters with controller.quorum.bootstrap.servers",
+        "A dynamic quorum takes its voters from the metadata log, not from the config. "
+        "Some Kafka releases accept a format with --standalone although controller.quorum.voters lists other voters.",
+    .example =
+        "Three controllers list each other in controller.quorum.voters, and each is formatted with --standalone. "
+        "Each elects itself, so there are three separate quorums with the same cluster id.",
+    .remedy = "Replace controller.quorum.voters with controller.quorum.bootstrap.servers.",
+    .source = "KIP-853; KRaftControlRecordStateMachine",
 };
 
 int highest_level(const Node& node, const std::string& feature) {
@@ -213,14 +259,17 @@ Outcome unsupported_version(const Context& c) {
   Outcome out;
   if (found.empty()) return out;
   if (!c.node.release_is_stated) return resting_on(Need::release);
-  auto& finding =
-      out.refuse(c.node.metadata_path(), fmt::format("the cluster runs {}, which Kafka {} cannot",
-                                                     join(found), c.node.version.text()));
+  auto& finding = out.refuse(c.node.metadata_path(),
+                             fmt::format("The cluster uses {}, which Kafka {} cannot run.",
+                                         join(found), c.node.version.text()));
   if (features.at(metadata_version) < c.node.releases.front().oldest_level) return out;
   finding.remedy =
       can_be_lowered
-          ? "install a release that supports it. Or, while every node runs such a release, lower the levels with this kafka-features downgrade command, and ask again on each node; set BROKER to the host:port of a running broker"
-          : "install a release that supports it; the cluster can never be lowered that far";
+          ? "Install a release that supports these feature levels. "
+            "Or, while every node runs such a release, lower the levels with this kafka-features downgrade command, and ask again on each node. "
+            "Set BROKER to the host:port of a running broker."
+          : "Install a release that supports these feature levels. "
+            "The cluster's levels can never be lowered that far.";
   if (can_be_lowered)
     finding.command = R"(kafka-features.sh --bootstrap-server "$BROKER" downgrade)" + lowerings;
   return out;
@@ -236,12 +285,20 @@ constexpr Rule unsupported_version_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = unsupported_version,
-    .summary = "the release cannot run one of the cluster's feature levels",
+    .summary = "This Kafka release does not support one of the cluster's feature levels.",
     .why =
-        "A release knows no later level or feature, and Kafka 4 no metadata.version before 3.3-IV3.",
+        "A release does not know the features and levels that came after it. "
+        "Kafka 4 also supports no metadata.version before 3.3-IV3.",
+    .example =
+        "A cluster has metadata.version 3.9-IV0, and you roll back one node to Kafka 3.8.1. "
+        "That node cannot apply the metadata log, and does not start.",
     .remedy =
-        "install a release that supports it. To upgrade from an old level, first raise it with kafka-features on Kafka 3.9, and then ask again on each node",
-    .log_lines = {"No MetadataVersion with feature level", "Unsupported metadata version",
+        "Install a release that supports the cluster's feature levels. "
+        "To upgrade from an old metadata.version, first raise it with kafka-features.sh upgrade on Kafka 3.9. "
+        "Then ask again on each node.",
+    .source = "KIP-778; MetadataVersion.fromFeatureLevel",
+    .log_lines = {"No MetadataVersion with feature level",
+                  "No MetadataVersion with metadata version", "Unsupported metadata version",
                   "Unknown metadata id"},
     .supersedes = {"release.replayed-level", "release.bootstrap-level"},
 };

@@ -32,12 +32,11 @@ Outcome invalid_internal_topic(const Context& c) {
     const auto objection = objection_to(c.node, Scope::topic, "segment.bytes", value);
     if (!objection.is_certain) out.also_needs = Need::release;
     if (!objection.is_certain || objection.demand.empty()) continue;
-    out.add(
-        refuse_if(exists && c.operation().changes_release), c.node.config_subject(),
-        fmt::format(
-            "{} is {}, and Kafka {} needs a topic's segment.bytes to be {}. The broker starts, but cannot create {}{}",
-            key, value, c.node.version.text(), objection.demand, topic,
-            exists ? "" : ", if that does not exist yet"));
+    out.add(refuse_if(exists && c.operation().changes_release), c.node.config_subject(),
+            fmt::format("{} is {}, but Kafka {} needs a topic's segment.bytes to be {}. "
+                        "The broker starts, but it cannot create {}{}.",
+                        key, value, c.node.version.text(), objection.demand, topic,
+                        exists ? "" : ", if that topic does not exist yet"));
   }
   return out;
 }
@@ -47,11 +46,18 @@ constexpr Rule invalid_internal_topic_rule{
     .applies = [](const Context& c) { return c.node.settings.broker; },
     .needs = {Need::all_settings},
     .check = invalid_internal_topic,
-    .summary = "a broker could not create an internal topic with the segment size in its file",
+    .summary =
+        "The broker cannot create an internal topic with the segment size in its config file.",
     .why =
-        "Those settings become the topic's segment.bytes when it is first needed, and only then are they checked. "
-        "Consumer groups or transactions then time out.",
-    .remedy = "raise the value, or remove the line",
+        "A setting such as offsets.topic.segment.bytes becomes the segment.bytes of an internal topic. "
+        "Kafka checks the value only when it first needs that topic. "
+        "If the topic cannot be created, consumer groups or transactions time out.",
+    .example =
+        "A broker has transaction.state.log.segment.bytes=100000, and no client has used transactions yet. "
+        "You upgrade to Kafka 4.2, and the broker starts normally. "
+        "The first transactional producer then times out, because __transaction_state cannot be created.",
+    .remedy = "Raise the value, or remove the line from the config file.",
+    .source = "LogConfig",
     .cause = Cause::invalid_config,
 };
 
@@ -69,7 +75,7 @@ Outcome ignored_key(const Context& c) {
   Outcome out;
   if (!keys.empty()) {
     out.warn(c.node.config_subject(),
-             fmt::format("Kafka {} does not know {}, and will ignore {} without a word",
+             fmt::format("Kafka {} does not know {}, and will silently ignore {}.",
                          c.node.version.text(), join(keys), keys.size() == 1 ? "it" : "them"));
   }
   return out;
@@ -80,11 +86,18 @@ constexpr Rule ignored_key_rule{
     .when = before_a_change_of_release,
     .needs = {Need::all_settings},
     .check = ignored_key,
-    .summary = "the file has a setting that the other release does not have",
+    .summary = "The config file has a setting that the target release does not have.",
     .why =
-        "Kafka accepts any key that it does not know, so a setting that was removed just stops working.",
+        "Kafka accepts any setting that it does not know. "
+        "So a setting that was removed simply has no effect any more.",
+    .example =
+        "A broker on Kafka 3.9 rejects old records because of log.message.timestamp.difference.max.ms. "
+        "You upgrade to Kafka 4.0, which does not have that setting. "
+        "The broker starts, and now accepts those records.",
     .remedy =
-        "check that you do not rely on it; remove the line once you no longer need the way back",
+        "Check that you do not rely on the setting. "
+        "Remove the line once you are sure that you will not go back to the installed release.",
+    .source = "AbstractConfig; KafkaConfig",
 };
 
 std::string describe_default(std::string_view value) {
@@ -102,10 +115,12 @@ Outcome changed_default(const Context& c) {
   }
   Outcome out;
   if (!changes.empty()) {
-    out.warn(c.node.config_subject(),
-             fmt::format("the file leaves these to their defaults, which Kafka {} changes: {}",
-                         c.node.version.text(), join(changes, "; ")))
-        .remedy = "to keep the present behaviour, add to the file: " + join(lines, " and ");
+    out.warn(
+           c.node.config_subject(),
+           fmt::format(
+               "The config file does not have these settings, and Kafka {} changes their defaults: {}.",
+               c.node.version.text(), join(changes, "; ")))
+        .remedy = "To keep the present behaviour, add to the config file: " + join(lines, " and ");
   }
   return out;
 }
@@ -115,11 +130,15 @@ constexpr Rule changed_default_rule{
     .when = before_a_change_of_release,
     .needs = {Need::all_settings, Need::installed_release},
     .check = changed_default,
-    .summary = "a default that touches storage changes with the release",
+    .summary = "The target release has a different default for a setting that affects storage.",
     .why =
-        "A setting that the file leaves out follows the release. "
-        "From Kafka 4.0, log.message.timestamp.after.max.ms makes a broker reject records that are dated over an hour ahead.",
-    .remedy = "to keep the present behaviour, write the present value into the file",
+        "If the config file does not have a setting, the default of the running release applies. "
+        "From Kafka 4.0, the default of log.message.timestamp.after.max.ms makes a broker reject records whose timestamp is more than one hour in the future.",
+    .example =
+        "A producer's clock is two hours ahead, and Kafka 3.9 accepts its records. "
+        "After the upgrade to Kafka 4.0, the same producer gets InvalidTimestampException.",
+    .remedy = "To keep the present behaviour, write the present value into the config file.",
+    .source = "ServerLogConfigs",
 };
 
 }  // namespace

@@ -14,13 +14,13 @@ void judge_class(const Context& c, const std::string& key, const std::string& na
     if (having < std::ssize(releases)) out.also_needs = Need::release;
   } else if (is_kafkas_class(name)) {
     const bool is_fatal = names_needed_classes(key, c.node.facts.config.values);
-    auto& finding =
-        out.add(refuse_if(is_fatal), c.node.config_subject(),
-                fmt::format("{} names {}, a class that Kafka {} does not have: the server exits{}",
-                            key, name, c.node.version.text(), is_fatal ? "" : " if it needs it"));
+    auto& finding = out.add(
+        refuse_if(is_fatal), c.node.config_subject(),
+        fmt::format("{} names {}, a class that Kafka {} does not have. The server exits{}.", key,
+                    name, c.node.version.text(), is_fatal ? "" : " if it needs that class"));
     if (key == "authorizer.class.name" && !c.node.settings.zookeeper_mode)
       finding.remedy =
-          "set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer";
+          "Set authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer in the config file.";
   } else if (!out.also_needs) {
     out.also_needs = Need::kafkas_answer;
   }
@@ -45,12 +45,18 @@ constexpr Rule missing_class_rule{
     .id = "release.missing-class",
     .needs = {Need::all_settings},
     .check = missing_class,
-    .summary = "a setting names one of Kafka's classes that this release does not have",
+    .summary = "A setting names a Kafka class that this release does not have.",
     .why =
         "Kafka 4.0 removed AclAuthorizer, and the OAuth handlers in the package oauthbearer.secured. "
-        "The tables know Kafka's own classes, and not your plug-ins.",
+        "This check knows Kafka's own classes, but not those of your plug-ins.",
+    .example =
+        "After a migration to KRaft, a config file still has authorizer.class.name=kafka.security.authorizer.AclAuthorizer. "
+        "You start the node with Kafka 4.0, and it exits with ClassNotFoundException.",
     .remedy =
-        "correct the name, or put your plug-in's jar on the class path. If Kafka has removed the class, name the one that replaces it: for an OAuth handler, that is the same name in the package org.apache.kafka.common.security.oauthbearer",
+        "Correct the class name, or put your plug-in's jar on the class path. "
+        "If Kafka has removed the class, name the class that replaces it. "
+        "For an OAuth handler, use the class of the same name in the package org.apache.kafka.common.security.oauthbearer instead.",
+    .source = "ConfigDef; AbstractConfig.getConfiguredInstance",
     .cause = Cause::invalid_config,
     .log_lines = {"ClassNotFoundException"},
     .supersedes = {"migration.wrong-authorizer"},
@@ -61,13 +67,13 @@ Outcome old_java(const Context& c) {
   const auto needed = c.node.releases.front().oldest_java;
   Outcome out;
   if (java.version < needed) {
-    out.add(
-        refuse_if(java.is_the_services), java.path,
-        fmt::format("this is Java {}, and Kafka {} needs at least Java {}: {}", *java.version,
-                    c.node.version.text(), needed,
-                    java.is_the_services
-                        ? "the JVM cannot load the server"
-                        : "it is the caller's Java, since no process or unit shows the service's"));
+    out.add(refuse_if(java.is_the_services), java.path,
+            fmt::format("This is Java {}, but Kafka {} needs at least Java {}. {}", *java.version,
+                        c.node.version.text(), needed,
+                        java.is_the_services
+                            ? "The JVM cannot load the server."
+                            : "This is the Java of the user who runs this check. "
+                              "No process or unit shows which Java the service uses."));
   }
   return out;
 }
@@ -80,10 +86,16 @@ constexpr Rule old_java_rule{
         },
     .needs = {Need::java},
     .check = old_java,
-    .summary = "the service's Java is too old for the release",
+    .summary = "The service's Java is too old for this Kafka release.",
     .why =
-        "From Kafka 4.0 the server needs Java 17. The start script takes it from JAVA_HOME, or else from PATH.",
-    .remedy = "install a newer Java, and set JAVA_HOME to it in the service's unit",
+        "From Kafka 4.0, the server needs Java 17 or later. "
+        "Kafka's start script takes Java from JAVA_HOME, or from PATH if JAVA_HOME is not set.",
+    .example =
+        "A broker runs Kafka 3.9 on Java 11. "
+        "You stop it and switch to Kafka 4.0, but JAVA_HOME stays the same. "
+        "The JVM exits at once with UnsupportedClassVersionError.",
+    .remedy = "Install a newer Java, and set JAVA_HOME to its directory in the service's unit.",
+    .source = "kafka.Kafka; java(1)",
     .log_lines = {"UnsupportedClassVersionError"},
 };
 

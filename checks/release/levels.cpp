@@ -51,17 +51,18 @@ Outcome replayed_level(const Context& c) {
   Outcome out;
   if (found.empty()) return out;
   if (!c.node.release_is_stated) return resting_on(Need::release);
-  auto& finding = out.refuse(
-      c.node.metadata_path(),
-      fmt::format("this node's {} still has {}: Kafka {} exits as it replays that",
-                  reads_whole_log ? "metadata log" : "newest snapshot, or the log after it,",
-                  join(found), c.node.version.text()));
+  auto& finding =
+      out.refuse(c.node.metadata_path(),
+                 fmt::format("This node's {} still has {}. Kafka {} exits when it replays that.",
+                             reads_whole_log ? "metadata log"
+                                             : "newest metadata snapshot, or the log after it,",
+                             join(found), c.node.version.text()));
   finding.retryable = c.node.running && !reads_whole_log;
   if (reads_whole_log) {
     finding.remedy =
-        "before Kafka 3.6, a snapshot counts only once the log's first segment has been deleted by retention. "
-        "Restart this node with its present release, and with metadata.log.max.record.bytes.between.snapshots=1, metadata.log.segment.ms=1000 and metadata.max.retention.ms=1000. "
-        "Remove those lines once this gate says go, after a minute or two";
+        "Before Kafka 3.6, a node starts from a snapshot only after retention has deleted the first segment of the metadata log. "
+        "Restart this node with its present release, and with metadata.log.max.record.bytes.between.snapshots=1, metadata.log.segment.ms=1000 and metadata.max.retention.ms=1000 in its config. "
+        "Remove those lines once this check says go, which takes a minute or two.";
   }
   return out;
 }
@@ -75,13 +76,20 @@ constexpr Rule replayed_level_rule{
         },
     .needs = {Need::replayed_levels},
     .check = replayed_level,
-    .summary = "an earlier feature level is not yet behind a snapshot",
+    .summary = "The node would replay an earlier feature level that this release cannot run.",
     .why =
-        "A start replays every level since the node's newest snapshot, and changing a level writes no snapshot. "
-        "Each node makes its own.",
+        "At its start, a node replays its newest metadata snapshot and every feature level that was set after it. "
+        "Changing a level does not write a snapshot. Each node writes its own snapshots.",
+    .example =
+        "You raise metadata.version from 3.3-IV0 to 3.9-IV0, and at once restart a node with Kafka 4.0. "
+        "The node has not written a snapshot since the change. "
+        "It replays 3.3-IV0, which Kafka 4.0 does not support, and exits.",
     .remedy =
-        "run this node with its present release until it has written a snapshot, which by default takes up to an hour. "
-        "To hurry it, restart it with metadata.log.max.record.bytes.between.snapshots=1, and remove that line once this gate says go",
+        "Run this node with its present release until it has written a snapshot. "
+        "By default that takes up to an hour. "
+        "To get a snapshot sooner, restart the node with metadata.log.max.record.bytes.between.snapshots=1 in its config. "
+        "Remove that line once this check says go.",
+    .source = "FeatureControlManager.replay; MetadataVersion.fromFeatureLevel",
     .log_lines = {"Tried to apply FeatureLevelRecord"},
 };
 
@@ -96,11 +104,10 @@ Outcome foreign_metadata(const Context& c) {
   }
   Outcome out;
   if (!found.empty()) {
-    out.unknown(
-        c.node.metadata_path(),
-        fmt::format(
-            "it has {}, which no known release has: nothing shows whether Kafka {} can replay that",
-            join(found, "; "), c.node.version.text()));
+    out.unknown(c.node.metadata_path(),
+                fmt::format("The metadata log has {}, which no known Kafka release has. "
+                            "Nothing shows whether Kafka {} can replay that.",
+                            join(found, "; "), c.node.version.text()));
   }
   return out;
 }
@@ -116,10 +123,16 @@ constexpr Rule foreign_metadata_rule{
     .needs = {Need::replayed_levels},
     .draws_on = {Probe::service},
     .check = foreign_metadata,
-    .summary = "a downgrade meets metadata that no known release has",
+    .summary = "The node that you want to downgrade has metadata that no known Kafka release has.",
     .why =
-        "A vendor's build or a newer release wrote it. Apache Kafka exits on a record that it does not know.",
-    .remedy = "ask your vendor which releases can run this cluster, or update kafka-preflight",
+        "A vendor's build or a newer Kafka release wrote that metadata. "
+        "Apache Kafka exits when it replays a record that it does not know.",
+    .example =
+        "A cluster runs a vendor's build, which has written a record type of its own to the metadata log. "
+        "You start a node with an older Apache Kafka. "
+        "The node cannot parse that record, and exits.",
+    .remedy = "Ask your vendor which releases can run this cluster, or update kafka-preflight.",
+    .source = "MetadataRecordSerde",
 };
 
 Outcome bootstrap_level(const Context& c) {
@@ -143,11 +156,12 @@ Outcome bootstrap_level(const Context& c) {
   if (!c.node.release_is_stated) return resting_on(Need::release);
   auto& finding =
       out.refuse(path_join(parent_path(c.node.metadata_path()), "bootstrap.checkpoint"),
-                 fmt::format("the storage was formatted for {}, and Kafka {} exits on that",
+                 fmt::format("The storage was formatted for {}. Kafka {} exits when it reads that.",
                              join(found), c.node.version.text()));
   if (stored->end_offset == 0)
     finding.remedy =
-        "this node has not run yet: run it with the release that formatted it, or format blank directories with this one";
+        "This node has not run yet. "
+        "Start it with the release that formatted it, or format blank directories with this release.";
   return out;
 }
 
@@ -160,11 +174,18 @@ constexpr Rule bootstrap_level_rule{
         },
     .needs = {Need::bootstrap_levels},
     .check = bootstrap_level,
-    .summary = "bootstrap.checkpoint has a level that this release does not know",
+    .summary = "bootstrap.checkpoint has a feature level that this release does not know.",
     .why =
-        "The file keeps the levels of the day of the format. "
-        "Up to Kafka 4.0.0 every start parses it, though only a new quorum needs it (KAFKA-19192).",
-    .remedy = "move the file out of the directory; a cluster that has run no longer needs it",
+        "That file keeps the feature levels with which the storage was formatted. "
+        "Up to Kafka 4.0.0, every start parses the file, although only a new quorum needs it.",
+    .example =
+        "A node was formatted with metadata.version 3.3-IV0, and the cluster has since been raised to 3.9-IV0. "
+        "You start the node with Kafka 4.0.0. "
+        "It reads the old level in bootstrap.checkpoint, and exits.",
+    .remedy =
+        "Move bootstrap.checkpoint out of the directory. "
+        "A cluster that has already run does not need that file.",
+    .source = "KAFKA-19192; BootstrapDirectory",
 };
 
 Outcome jbod_under_old_level(const Context& c) {
@@ -172,12 +193,12 @@ Outcome jbod_under_old_level(const Context& c) {
   const auto level = *freshest_metadata(c)->metadata_level();
   Outcome out;
   if (level < needed) {
-    out.warn(
-        c.node.config_subject(),
-        fmt::format(
-            "log.dirs has several directories, which needs metadata.version 3.7-IV2, and the cluster has {}. "
-            "The broker starts with an error, and if one directory fails, its partitions get no new leader",
-            metadata_level_name(level)));
+    out.warn(c.node.config_subject(),
+             fmt::format("log.dirs has several directories. "
+                         "That needs metadata.version 3.7-IV2, but the cluster has {}. "
+                         "The broker starts, and logs an error. "
+                         "If one log directory fails, its partitions get no new leader.",
+                         metadata_level_name(level)));
   }
   return out;
 }
@@ -193,10 +214,17 @@ constexpr Rule jbod_under_old_level_rule{
     .needs = {Need::cluster_levels},
     .draws_on_peers = cluster_state,
     .check = jbod_under_old_level,
-    .summary = "a KRaft broker has several log dirs below metadata.version 3.7-IV2",
-    .why = "Only from that level does the controller know which directory a replica is in.",
+    .summary = "A KRaft broker has several log directories, but metadata.version is below 3.7-IV2.",
+    .why =
+        "Only from metadata.version 3.7-IV2 does the controller know which log directory holds a replica.",
+    .example =
+        "You upgrade from Kafka 3.6 to 3.9 without raising metadata.version, and add a second directory to log.dirs. "
+        "The broker logs an error, but runs. "
+        "If one of its disks fails, the partitions that it led from that disk get no new leader.",
     .remedy =
-        "once every node runs Kafka 3.7 or later, raise metadata.version; ask finalize --release-version first",
+        "Once every node runs Kafka 3.7 or later, raise metadata.version with kafka-features.sh. "
+        "Before you do, check the change: kafka-preflight finalize --release-version X.Y",
+    .source = "KIP-858; MetadataVersion.isDirectoryAssignmentSupported",
     .log_lines = {"Multiple log directories (aka JBOD) are not supported"},
 };
 

@@ -56,12 +56,15 @@ Outcome invalid_topic_setting(const Context& c) {
     if (!objection.is_certain || objection.demand.empty()) continue;
     auto& finding = add_topics(
         out, refuse_if(c.node.settings.broker), stored,
-        fmt::format("Kafka {} needs it to be {}, and every broker exits as it loads its logs{}",
-                    c.node.version.text(), objection.demand, according_to(c, *source)));
+        fmt::format("Kafka {} needs {} to be {}, but this topic has another value{}. "
+                    "Every broker exits when it loads its logs.",
+                    c.node.version.text(), stored.key, objection.demand, according_to(c, *source)));
     finding.command = alter_topic(c, stored);
     if (source->is_zookeeper() && !c.operation().changes_release) {
       finding.remedy =
-          "kafka-configs fails on such a value. Read the znode with the command below. Then write it again with zookeeper-shell's set, with that key corrected or left out, and all others as they are";
+          "kafka-configs.sh fails on such a value. Read the znode with the command below. "
+          "Then write it back with the set command of zookeeper-shell.sh, with that key corrected or left out. "
+          "Keep all other keys as they are.";
       finding.command =
           znode_command(c.cluster, "get", "/config/topics/" + stored.topics.first().path);
     }
@@ -75,13 +78,19 @@ constexpr Rule invalid_topic_setting_rule{
     .needs = {Need::cluster_settings},
     .draws_on_peers = cluster_state,
     .check = invalid_topic_setting,
-    .summary = "a topic has a setting that this release rejects",
+    .summary = "A topic has a setting that this release rejects.",
     .why =
-        "A broker checks the settings of all topics as it starts, also of those that it has no replica of. "
+        "At its start, a broker checks the settings of all topics, even those of which it has no replica. "
         "From Kafka 4.1, segment.bytes must be at least 1 MiB.",
+    .example =
+        "The topic orders has segment.bytes=65536, which Kafka 4.0 accepts. "
+        "You restart a broker with Kafka 4.1. "
+        "It logs \"Error starting LogManager\" and exits, and so would every other broker.",
     .remedy =
-        "while the cluster runs its present release, change the setting of each such topic; set BROKER to the host:port of a running broker. "
-        "If that was done after this node stopped, pass a running node's facts with --peer",
+        "While the cluster still runs its present release, change the setting of each such topic. "
+        "Set BROKER to the host:port of a running broker. "
+        "If the setting was changed after this node stopped, pass a running node's facts with --peer instead.",
+    .source = "LogConfig; LogManager.fetchTopicConfigOverrides",
     .cause = Cause::invalid_config,
     .log_lines = {"for configuration segment.bytes"},
 };
@@ -92,12 +101,12 @@ void add_broker_setting(const Context& c, const StoredSetting& stored, Outcome& 
   const bool is_removed =
       c.operation().changes_release && lacks_setting(c.node, Scope::broker, stored.key);
   if (!is_removed && (!objection.is_certain || objection.demand.empty())) return;
-  out.warn(
-         stored.broker ? fmt::format("broker {}", *stored.broker) : "all brokers",
-         fmt::format(
-             "the dynamic {} is \"{}\", but Kafka {} {}: it ignores this, and uses the file's value or its default",
-             stored.key, stored.value, c.node.version.text(),
-             is_removed ? "has no such setting" : "needs it to be " + objection.demand))
+  out.warn(stored.broker ? fmt::format("broker {}", *stored.broker) : "all brokers",
+           fmt::format(
+               "The dynamic setting {} is \"{}\", but Kafka {} {}. "
+               "The broker ignores this value, and uses its config file or the default instead.",
+               stored.key, stored.value, c.node.version.text(),
+               is_removed ? "has no such setting" : "needs it to be " + objection.demand))
       .command = fmt::format(
       R"(kafka-configs.sh --bootstrap-server "$BROKER" --alter --entity-type brokers {} --delete-config {})",
       stored.broker ? fmt::format("--entity-name {}", *stored.broker) : "--entity-default",
@@ -115,7 +124,8 @@ Outcome ignored_dynamic_setting(const Context& c) {
       add_topics(
           out, Level::warn, stored,
           fmt::format(
-              "Kafka {} has no such setting. It ignores this one, and may reject any other change to the topic's settings while it is there",
+              "Kafka {} has no such setting for topics, and ignores it. "
+              "While the topic has this setting, Kafka may reject any other change to the topic's settings.",
               c.node.version.text()))
           .command = alter_topic(c, stored);
     }
@@ -129,12 +139,20 @@ constexpr Rule ignored_dynamic_setting_rule{
     .needs = {Need::cluster_settings},
     .draws_on_peers = cluster_state,
     .check = ignored_dynamic_setting,
-    .summary = "a topic's or a dynamic broker setting will have no effect",
+    .summary = "A topic setting or a dynamic broker setting will have no effect.",
     .why =
-        "A release skips a stored setting that it does not have, and a dynamic broker setting that is out of its range. "
-        "The broker starts, and behaves differently.",
+        "Kafka skips a stored setting that the release does not have. "
+        "It also skips a dynamic broker setting whose value is out of range. "
+        "The broker starts, but behaves differently.",
+    .example =
+        "The cluster has the dynamic default log.segment.bytes=65536, and you upgrade to Kafka 4.0. "
+        "The broker logs an error and ignores that value. "
+        "Segments now grow to the default of 1 GiB.",
     .remedy =
-        "while the cluster runs its present release, delete the setting, or give it a value that both releases take; set BROKER to the host:port of a running broker",
+        "While the cluster still runs its present release, delete the setting, or give it a value that both releases accept. "
+        "Set BROKER to the host:port of a running broker.",
+    .source = "DynamicBrokerConfig; LogConfig",
+    .log_lines = {"config contains invalid values in"},
 };
 
 }  // namespace

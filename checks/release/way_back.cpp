@@ -37,10 +37,10 @@ Outcome unloadable_records(const Context& c) {
       out.add(
           Level::refuse, each.first,
           fmt::format(
-              "it has records that Kafka {} cannot load ({}). The broker starts, but {}",
+              "This partition has records that Kafka {} cannot load ({}). The broker starts, but {}.",
               c.node.version.text(), join(each.second, "; "),
               log == InternalLog::offsets
-                  ? "every group of such a partition is without its coordinator or its committed offsets"
+                  ? "every group of such a partition loses its coordinator or its committed offsets"
                   : "the transactional ids of such a partition lose their state"));
     }
   }
@@ -53,12 +53,22 @@ constexpr Rule unloadable_records_rule{
     .applies = may_have_run_a_later_release,
     .needs = {Need::coordinator_records},
     .check = unloadable_records,
-    .summary = "a coordinator's log has records that an older release cannot load",
+    .summary =
+        "__consumer_offsets or __transaction_state has records that an older release cannot load.",
     .why =
-        "Kafka 4.0 misreads the records of a share group, and releases before 3.4.1 the offsets that 4.1 commits. "
-        "One such record fails its whole partition, and deleting the group leaves it there until compaction.",
+        "Kafka 4.0 misreads the records of a share group. "
+        "Releases before 3.4.1 cannot read the offsets that Kafka 4.1 commits. "
+        "One such record stops the entire partition from loading. "
+        "If you delete the group, the record stays until the log is compacted.",
+    .example =
+        "A share group has run on Kafka 4.4, and you downgrade to Kafka 4.0. "
+        "The broker starts, but fails to load __consumer_offsets-7. "
+        "Every consumer group of that partition has no coordinator.",
     .remedy =
-        "choose a release that can load them; upgrade --to says which. Do not delete the partition or its segments: they hold the committed offsets",
+        "Choose a release that can load these records. "
+        "To check a release, run kafka-preflight upgrade --to X.Y with its version. "
+        "Do not delete the partition or its segments, because they hold the committed offsets.",
+    .source = "KIP-915; CoordinatorLoaderImpl; GroupMetadataManager.readOffsetMessageValue",
     .log_lines = {"Unknown offset message version"},
     .hints = {{"Failed to load metadata from __consumer_offsets"}},
 };
@@ -75,11 +85,17 @@ constexpr Rule way_back_closes_rule{
     .when = before_a_change_of_release,
     .needs = {Need::installed_release},
     .check = way_back_closes,
-    .summary = "the new binaries alone stand in the way of a downgrade",
+    .summary =
+        "Running the new release can prevent a downgrade, even if no feature level is raised.",
     .why =
-        "Mostly an upgrade can be undone until a feature level is raised. "
-        "But a release also writes offsets and meta.properties in its own way, whatever the levels.",
-    .remedy = "upgrade in smaller steps, or accept that there is no way back",
+        "You can usually undo an upgrade until you raise a feature level. "
+        "But a release also writes committed offsets and meta.properties in its own format, whatever the feature levels are.",
+    .example =
+        "You upgrade from Kafka 3.3 straight to 4.4, and consumers commit their offsets. "
+        "You go back to 3.3 without having raised any level. "
+        "The brokers start, but the consumer groups have no committed offsets.",
+    .remedy = "Upgrade in smaller steps, or accept that you cannot downgrade.",
+    .source = "KIP-858; GroupMetadataManager.readOffsetMessageValue",
 };
 
 }  // namespace

@@ -34,8 +34,8 @@ bool has_failed_directory(const Node& broker) {
 bool may_catch_up(const Context& c, const Replica& replica, std::int32_t id) {
   if (id == c.node.id || is_down(c, id)) return false;
   const auto* broker = c.cluster.kafka_node(id);
-  if (broker == nullptr || has(replica.state->isr, id)) return true;
-  const auto copy = broker->copy_of(replica.topic->name, replica.state->index);
+  if (broker == nullptr || has(replica.state.isr, id)) return true;
+  const auto copy = broker->copy_of(replica.topic->name, replica.state.index);
   return copy ? !copy->dir->has_failed() : !has_failed_directory(*broker);
 }
 
@@ -52,7 +52,7 @@ Affected affected_by_a_stop(const Context& c, Fate fate) {
   Affected hit;
   const bool is_frozen = c.node.running && majority_without(c).is_down;
   for (const auto& replica : c.assigned->replicas) {
-    const auto& state = *replica.state;
+    const auto& state = replica.state;
     if (!has(state.isr, c.node.id) || (is_frozen && !serves_as_it_stands(c, replica))) continue;
     const auto left = live_in_sync(c, replica);
     const auto least = min_insync(c, replica, left.empty() ? *c.node.id : left.front());
@@ -87,12 +87,18 @@ std::string account_of(const Context& c, const std::set<std::int32_t>& brokers) 
   for (const auto id : brokers) {
     std::string_view state = serves_nothing(c, id) ? "has only just started" : "is not in sync";
     if (is_down(c, id)) state = "is not running";
-    account += fmt::format("; broker {} {}", id, state);
+    account += fmt::format(" Broker {} {}.", id, state);
   }
   return account;
 }
 
-Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
+struct Explanation {
+  /// Follows the name of the partition. The progress line of --wait shows little more than this.
+  std::string_view state;
+  std::string_view consequence;
+};
+
+Outcome judge_stop(const Context& c, Fate fate, Explanation explanation) {
   const bool listed = c.assigned->complete;
   const auto hit = listed ? affected_by_a_stop(c, fate) : counted_in_zookeeper(c, fate);
   Outcome out;
@@ -101,14 +107,18 @@ Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
   const auto* source = listed ? c.assigned->source : c.cluster.zookeeper();
   const bool for_the_company = avoidable && hit.for_the_company;
   if (for_the_company) {
-    consequence =
+    explanation =
         fate == Fate::offline
-            ? "all its in-sync replicas are on the nodes that stop together, so it goes offline"
-            : "several of its in-sync replicas stop together, so it falls below min.insync.replicas, and acks=all writes fail";
+            ? Explanation{"has all its in-sync replicas on the nodes that stop together",
+                          "It will be offline while they are stopped."}
+            : Explanation{
+                  "has several in-sync replicas on the nodes that stop together",
+                  "Their stop takes it below min.insync.replicas, and acks=all writes fail."};
   }
   auto& finding =
       out.add(refuse_if(avoidable), hit.partitions,
-              fmt::format("{}{}{}", consequence, according_to(c, *source),
+              fmt::format("{} {}{}. {}{}", hit.partitions.first().path, explanation.state,
+                          according_to(c, *source), explanation.consequence,
                           avoidable && !for_the_company ? account_of(c, hit.missed) : ""));
   finding.retryable = avoidable && hit.mends_itself;
   if (for_the_company) finding.remedy = smaller_batch;
@@ -117,23 +127,31 @@ Outcome judge_stop(const Context& c, Fate fate, std::string_view consequence) {
 
 Outcome goes_offline(const Context& c) {
   return judge_stop(c, Fate::offline,
-                    "this broker is its only in-sync replica: a stop takes it offline");
+                    {"has its only in-sync replica on this broker",
+                     "It will be offline while this broker is stopped."});
 }
 Outcome below_min_isr(const Context& c) {
-  return judge_stop(c, Fate::below_minimum,
-                    "a stop takes it below min.insync.replicas, and acks=all writes fail");
+  return judge_stop(
+      c, Fate::below_minimum,
+      {"needs this broker to meet min.insync.replicas",
+       "A stop of this broker takes it below min.insync.replicas, and acks=all writes fail."});
 }
 Outcome not_redundant(const Context& c) {
   auto out = judge_stop(c, Fate::sole_replica,
-                        "it has one replica, so it will be offline while this broker is stopped");
-  std::ranges::move(
-      judge_stop(
-          c, Fate::never_survives,
-          "it has too few replicas for its min.insync.replicas, so it takes no acks=all writes while this broker is stopped")
-          .findings,
-      std::back_inserter(out.findings));
+                        {"has one replica", "It will be offline while this broker is stopped."});
+  std::ranges::move(judge_stop(c, Fate::never_survives,
+                               {"has too few replicas to keep min.insync.replicas during a stop",
+                                "It will reject acks=all writes while this broker is stopped."})
+                        .findings,
+                    std::back_inserter(out.findings));
   return out;
 }
+
+constexpr std::string_view restore_the_isr =
+    "Start each broker that has a replica of this partition and is not running. "
+    "Before each start, run kafka-preflight start on that broker with the same --host or --peer options, and continue only if it says go. "
+    "Then wait until those brokers are in the ISR. "
+    "While they are running, --wait 600 makes this gate wait for that.";
 
 constexpr Rule goes_offline_rule{
     .id = "replica.goes-offline",
@@ -142,10 +160,15 @@ constexpr Rule goes_offline_rule{
     .needs = {Need::in_sync_replicas},
     .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents},
     .check = goes_offline,
-    .summary = "a stop would take a partition offline",
-    .why = "Its other replicas are down or behind, so none can take over.",
-    .remedy =
-        "start each of those brokers that is not running, once its own start gate says go with the same hosts or peers. Then wait until they are in the ISR; while they run, --wait 600 does the waiting",
+    .summary = "A stop of this broker would take a partition offline.",
+    .why =
+        "The other replicas of the partition are down or out of sync, so none of them can become the leader.",
+    .example =
+        "orders-0 has replicas on brokers 1 and 2, and broker 2 is still catching up after its restart. "
+        "You stop broker 1. "
+        "Clients can neither read nor write orders-0 until broker 1 is back.",
+    .remedy = restore_the_isr,
+    .source = "PartitionChangeBuilder.electLeader",
 };
 
 constexpr Rule below_min_isr_rule{
@@ -155,10 +178,14 @@ constexpr Rule below_min_isr_rule{
     .needs = {Need::in_sync_replicas},
     .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::contents},
     .check = below_min_isr,
-    .summary = "a stop would take a partition below min.insync.replicas",
-    .why = "Producers that ask for acks=all are turned away until a replica returns.",
-    .remedy =
-        "start each of those brokers that is not running, once its own start gate says go with the same hosts or peers. Then wait until they are in the ISR; while they run, --wait 600 does the waiting",
+    .summary = "A stop of this broker would take a partition below min.insync.replicas.",
+    .why = "The leader rejects writes with acks=all until enough replicas are back in the ISR.",
+    .example =
+        "orders-0 has three replicas and min.insync.replicas=2, and broker 3 is down. "
+        "You stop broker 1. "
+        "Producers with acks=all get NotEnoughReplicasException.",
+    .remedy = restore_the_isr,
+    .source = "Partition.appendRecordsToLeader",
 };
 
 constexpr Rule not_redundant_rule{
@@ -167,10 +194,17 @@ constexpr Rule not_redundant_rule{
     .applies = stops_a_broker,
     .needs = {Need::in_sync_replicas},
     .check = not_redundant,
-    .summary = "a partition can never survive a stop",
+    .summary =
+        "A partition has too few replicas to stay available while one of its brokers is stopped.",
     .why =
-        "With one replica, or no more than min.insync.replicas, waiting does not help. So it only warns.",
-    .remedy = "expect an interruption, or raise the replication factor first",
+        "The partition has one replica, or no more replicas than min.insync.replicas. "
+        "Waiting does not help, so this rule only warns.",
+    .example =
+        "orders-0 has two replicas and min.insync.replicas=2. "
+        "Both are in sync, but acks=all writes fail during the restart of either broker.",
+    .remedy =
+        "Expect an interruption, or first raise the replication factor with kafka-reassign-partitions.sh.",
+    .source = "Partition.appendRecordsToLeader",
 };
 
 Outcome unknown_state(const Context& c) {
@@ -179,11 +213,13 @@ Outcome unknown_state(const Context& c) {
   const auto gap = gap_in(c, has_company ? Need::whole_assignment : Need::in_sync_replicas);
   if (!gap || !c.must_see_the_others()) return resting_on(Need::in_sync_replicas);
   Outcome out;
-  auto& finding =
-      out.unknown(c.node.config_subject(), "nothing shows the in-sync replicas: " + gap->reason);
+  auto& finding = out.unknown(
+      c.node.config_subject(),
+      fmt::format("The facts do not show the in-sync replicas. Reason: {}.", gap->reason));
   if (!c.node.settings.zookeeper_mode)
     finding.remedy =
-        "check the replicas yourself with kafka-topics --describe --at-min-isr-partitions, through another broker, and waive this rule";
+        "Check the replicas yourself, through another broker, with kafka-topics.sh --bootstrap-server HOST:PORT --describe --at-min-isr-partitions. "
+        "Then waive this rule.";
   return out;
 }
 
@@ -193,29 +229,37 @@ constexpr Rule unknown_state_rule{
     .applies = stops_a_broker,
     .needs = {Need::config},
     .check = unknown_state,
-    .summary = "nothing shows the in-sync replicas",
+    .summary = "No facts show which replicas are in sync.",
     .why =
-        "A KRaft broker has them in its own copy of the metadata log. In ZooKeeper mode only ZooKeeper does.",
+        "A KRaft broker has the ISR of each partition in its own copy of the metadata log. "
+        "In ZooKeeper mode, only ZooKeeper has it.",
+    .example =
+        "You run kafka-preflight stop on broker 1 in ZooKeeper mode, with no other facts. "
+        "Broker 1 may be the only in-sync replica of orders-0, and its disk does not show that.",
     .remedy =
-        "pass a ZooKeeper server's facts with --host or --peer, or check the replicas yourself and waive this rule",
+        "Pass a ZooKeeper server's facts with --host or --peer. "
+        "Or check the replicas yourself, and then waive this rule.",
+    .source = "kafka-preflight-stop(1)",
 };
 
 /// A leader writes its epoch to its disk after the controller has written it to ZooKeeper.
 Outcome stale_znodes(const Context& c) {
   Tally ahead;
   for (const auto& replica : c.assigned->replicas) {
-    const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
-    if (copy && replica.state->leader_epoch >= 0 &&
-        copy->position.epoch > replica.state->leader_epoch)
+    const auto copy = c.node.copy_of(replica.topic->name, replica.state.index);
+    if (copy && replica.state.leader_epoch >= 0 &&
+        copy->position.epoch > replica.state.leader_epoch)
       ahead.add(replica.name(),
-                fmt::format("its leader epoch is {} on this disk, and {} in ZooKeeper's facts",
-                            copy->position.epoch, replica.state->leader_epoch));
+                fmt::format(
+                    "the partition's leader epoch is {} on this disk, but {} in ZooKeeper's facts",
+                    copy->position.epoch, replica.state.leader_epoch));
   }
   Outcome out = resting_on(Need::whole_assignment);
   if (ahead.count > 0) {
-    auto& finding = out.add(Level::unknown, ahead,
-                            "those facts are out of date, and do not show who is in sync now");
-    finding.remedy = "take the facts again, and ask again";
+    auto& finding = out.add(
+        Level::unknown, ahead,
+        "ZooKeeper's facts are out of date, and do not show which replicas are in sync now.");
+    finding.remedy = "Take new facts, and ask again.";
     finding.retryable = true;
   }
   return out;
@@ -229,12 +273,14 @@ Outcome stale_metadata(const Context& c) {
   // With no majority nothing is written, so the old copy is the newest that there is.
   if (age > c.thresholds().metadata_stale_seconds * 1000 && !majority_without(c).is_down) {
     const bool silent = c.setting("metadata.max.idle.interval.ms") == "0";
-    out.unknown(c.node.metadata_path(),
-                fmt::format(
-                    "the node is running, but its last metadata record is {} old: {}",
-                    duration_text(age),
-                    silent ? "with metadata.max.idle.interval.ms=0 that proves nothing either way"
-                           : "it lags, the quorum has no leader, or the clocks differ"))
+    out.unknown(
+           c.node.metadata_path(),
+           fmt::format(
+               "This node is running, but its last metadata record is {} old. {}",
+               duration_text(age),
+               silent
+                   ? "With metadata.max.idle.interval.ms=0, that age does not show whether the node is behind."
+                   : "The node is behind, or the quorum has no leader, or the clocks differ."))
         .retryable = true;
   }
   return out;
@@ -250,10 +296,17 @@ constexpr Rule stale_metadata_rule{
     .needs = {Need::config},
     .draws_on = {Probe::contents, Probe::positions},
     .check = stale_metadata,
-    .summary = "the metadata that a running node is judged by is old",
+    .summary = "The metadata that is used to judge a running node is old.",
     .why =
-        "A healthy quorum writes a record twice a second. An old copy cannot show who is in sync now.",
-    .remedy = "check the quorum and the clocks; to restart a node that is stuck, waive this rule",
+        "A healthy KRaft quorum writes a record twice a second. "
+        "Old metadata cannot show which replicas are in sync now.",
+    .example =
+        "Broker 1 lost its connection to the controllers five minutes ago. "
+        "Its metadata log still shows broker 2 in the ISR of orders-0, although broker 2 has stopped since then.",
+    .remedy =
+        "Check that the quorum has a leader, and that the clocks of the hosts agree. "
+        "To restart a node that is stuck, waive this rule.",
+    .source = "KIP-835; QuorumController",
     .supersedes = {"replica.out-of-sync"},
 };
 
@@ -261,7 +314,7 @@ Outcome out_of_sync_in_zookeeper(const Context& c, const KafkaZnodes& znodes) {
   Outcome out;
   if (!has(znodes.live_brokers, c.node.id) || has(znodes.lagging_brokers, c.node.id)) {
     out.warn(c.node.config_subject(),
-             "this broker is not registered, or has replicas that are not in sync")
+             "This broker is not registered, or has replicas that are not in sync.")
         .retryable = !has_failed_directory(c.node);
   }
   return out;
@@ -275,19 +328,21 @@ Outcome out_of_sync(const Context& c) {
   Tally behind;
   bool mends_itself = true;
   for (const auto& replica : c.assigned->replicas) {
-    if (has(replica.state->isr, c.node.id)) continue;
+    if (has(replica.state.isr, c.node.id)) continue;
     behind.add(replica.name());
     mends_itself = mends_itself && !live_in_sync(c, replica).empty();
   }
   Outcome out;
   if (behind.count > 0) {
-    auto& finding = out.add(Level::warn, behind, "this broker's replica is not in sync");
+    auto& finding = out.add(Level::warn, behind, "This broker's replica is not in sync.");
     finding.retryable = mends_itself && !has_failed_directory(c.node);
     if (!mends_itself)
       finding.remedy =
-          "a partition has no leader to fetch from: start the brokers that were last in sync. If that was this one, and its directory was replaced, restart it once more";
+          "A partition has no leader to fetch from. "
+          "Start the brokers that were last in its ISR. "
+          "If that was this broker, and its log directory was replaced, restart this broker once more.";
   } else if (has(metadata->fenced_brokers, c.node.id) || !has(metadata->brokers, c.node.id)) {
-    out.warn(c.node.config_subject(), "this broker is not yet admitted to the cluster").retryable =
+    out.warn(c.node.config_subject(), "This broker is not yet admitted to the cluster.").retryable =
         true;
   }
   return out;
@@ -299,17 +354,23 @@ constexpr Rule out_of_sync_rule{
     .applies = [](const Context& c) { return c.node.running && c.node.settings.broker; },
     .needs = {Need::in_sync_replicas},
     .check = out_of_sync,
-    .summary = "this broker is still catching up",
-    .why = "Stopping it does no harm, but a rolling restart should not move on yet.",
+    .summary = "This broker is still catching up.",
+    .why =
+        "It does no harm to stop this broker, but a rolling restart should not continue to the next broker yet.",
+    .example =
+        "Broker 1 was down for an hour and has just started. "
+        "It is running, but it is still fetching that hour of orders-0, so the partition is under-replicated.",
     .remedy =
-        "wait until its replicas are back in the ISR, with `kafka-preflight ready --wait 600`. That needs a leader for each, and working directories",
+        "Each partition needs a leader, and this broker's log directories must work. "
+        "Wait until the replicas are back in the ISR: kafka-preflight ready --wait 600",
+    .source = "Partition.maybeExpandIsr",
 };
 
 Outcome not_running(const Context& c) {
   Outcome out;
   if (!c.node.running)
     out.warn(c.node.config_subject(),
-             "this broker is not running, so a go does not mean that it is back in the cluster");
+             "This broker is not running, so a go does not mean that it is back in the cluster.");
   return out;
 }
 
@@ -319,10 +380,16 @@ constexpr Rule not_running_rule{
     .applies = [](const Context& c) { return c.node.settings.broker && c.cluster.has_peers(); },
     .needs = {Need::contents},
     .check = not_running,
-    .summary = "a broker that is to be restarted is not running",
+    .summary = "A broker that is to be restarted is not running.",
     .why =
-        "In a rolling restart, a broker that died as it started must not be taken for one that is back.",
-    .remedy = "after each start, ask `kafka-preflight ready` before you stop another broker",
+        "In a rolling restart, a broker that failed as it started must not be counted as back in the cluster.",
+    .example =
+        "Broker 1 exits just after its restart. "
+        "A script runs kafka-preflight restart there to check it, and gets go, because the restart of a stopped broker takes no replica away. "
+        "The script then moves on to broker 2.",
+    .remedy =
+        "After each start, check that the broker is back before you stop another broker: kafka-preflight ready",
+    .source = "kafka-preflight-ready(1)",
 };
 
 }  // namespace

@@ -12,32 +12,27 @@ bool is_a_stopped_broker(const Context& c) { return c.node.settings.broker && !c
 
 /// Nothing for a copy that is missing or damaged: other rules report those.
 std::optional<LogPosition> own_log(const Context& c, const Replica& replica) {
-  if (!c.node.copy_of(replica.topic->name, replica.state->index) ||
-      damage_to(c.node, replica) != nullptr)
-    return std::nullopt;
-  return sound_part(&c.node, replica);
+  const auto copy = c.node.copy_of(replica.topic->name, replica.state.index);
+  if (!copy || damage_to(c.node, replica) != nullptr) return std::nullopt;
+  return sound_part(c.node, replica, copy);
 }
 
+/// How many offsets the broker with the most has that this log lacks, and which broker that is.
+using Lead = std::pair<std::int64_t, std::int32_t>;
+
 /// A crash leaves such a tail too, so it proves no loss; but the checkpoint lags by seconds.
-void warn_of_a_longer_tail(const Context& c, const Replica& replica, const LogPosition& own,
-                           Shortfalls& found) {
-  std::pair<std::int64_t, std::int32_t> most;
-  for (const auto id : replica.state->replicas) {
-    const auto other = sound_part(c.cluster.kafka_node(id), replica);
-    if (other && other->epoch >= own.epoch)
-      most = std::max(most, {other->end - common_end(own, *other), id});
-  }
-  if (most.first == 0) return;
+void warn_of_a_longer_tail(const Context& c, const Replica& replica, Lead most, Shortfalls& found) {
   auto order = order_for(c, replica);
   if (!order.irreversible) return;
   found.add(
       replica,
-      fmt::format("broker {} has {} that this log lacks, which may have been acknowledged",
-                  most.second, counted(most.first, "more offset")),
+      fmt::format(
+          "broker {} has {} that this log lacks, and those records may have been acknowledged",
+          most.second, counted(most.first, "more offset")),
       {.consequence = std::move(order.consequence),
-       .remedy =
-           "nothing, if the brokers only crashed. If this disk was restored from an older copy: " +
-           order.remedy,
+       .remedy = "If the brokers only crashed, you need to do nothing. "
+                 "Take the next steps only if this disk was restored from an older copy. " +
+                 order.remedy,
        .elects = order.elects});
 }
 
@@ -46,13 +41,18 @@ Outcome older_copy_leads(const Context& c) {
   for (const auto& replica : c.assigned->replicas) {
     const auto own = c.cluster.has_peers() ? own_log(c, replica) : std::nullopt;
     if (!own) continue;
-    std::pair<std::int64_t, std::int32_t> most;
-    for (const auto id : replica.state->replicas) {
-      if (const auto other = sound_part(c.cluster.kafka_node(id), replica))
-        most = std::max(most, {offsets_lacking(*own, *other), id});
+    Lead most;
+    Lead longest;
+    for (const auto id : replica.state.replicas) {
+      const auto* broker = c.cluster.kafka_node(id);
+      const auto other = broker == &c.node ? std::nullopt : sound_part(broker, replica);
+      if (!other) continue;
+      most = std::max(most, {offsets_lacking(*own, *other), id});
+      if (other->epoch >= own->epoch)
+        longest = std::max(longest, {other->end - common_end(*own, *other), id});
     }
     if (most.first == 0) {
-      warn_of_a_longer_tail(c, replica, *own, found);
+      if (longest.first > 0) warn_of_a_longer_tail(c, replica, longest, found);
     } else if (auto order = order_for(c, replica); blocks(order.level)) {
       found.add(replica,
                 fmt::format("broker {} has {} that this log lacks", most.second,
@@ -72,18 +72,25 @@ constexpr Rule older_copy_leads_rule{
     .needs = {Need::assignment, Need::every_partition, Need::positions},
     .draws_on = {Probe::logs},
     .check = older_copy_leads,
-    .summary = "a replica that can be elected lacks records that another broker has",
+    .summary = "A replica that can become the leader lacks records that another broker has.",
     .why =
-        "A disk that was restored from a snapshot looks healthy, and the controller still takes it for complete. "
-        "So does an unclean election with any replica. The other copies are then truncated to match.",
-    .remedy = "start the broker with the most complete copy first, and let it lead",
+        "A disk that was restored from a snapshot looks healthy, and the controller still counts its replicas as complete. "
+        "An unclean leader election can also choose a replica that lacks records. "
+        "The other replicas then truncate their logs to match the leader's.",
+    .example =
+        "Broker 1 stops last, so it is the only member of the ISR of orders-0. "
+        "You restore its disk from last night's snapshot and start it. "
+        "It becomes the leader, and brokers 2 and 3 truncate today's records when they start.",
+    .remedy =
+        "First start the broker with the most complete replica, and let it become the leader.",
+    .source = "PartitionChangeBuilder.electLeader; AbstractFetcherThread",
     .cause = Cause::corruption,
     .supersedes = {"replica.rolled-back"},
 };
 
 /// The running broker that this one will follow, or null.
 const Node* leader_to_follow(const Context& c, const Replica& replica) {
-  const auto& state = *replica.state;
+  const auto& state = replica.state;
   const bool stays_eligible = has(state.eligible, c.node.id) && comes_back_clean(c.node, replica);
   const auto id = state.leader >= 0 || stays_eligible ? state.leader : state.last_leader;
   return id == c.node.id || is_down(c, id) ? nullptr : c.cluster.kafka_node(id);
@@ -93,14 +100,13 @@ Outcome copy_truncated(const Context& c) {
   Shortfalls found(c);
   for (const auto& replica : c.assigned->replicas) {
     const auto* leader = leader_to_follow(c, replica);
-    const auto copy = leader == nullptr
-                          ? std::nullopt
-                          : leader->copy_of(replica.topic->name, replica.state->index);
+    const auto copy = leader == nullptr ? std::nullopt
+                                        : leader->copy_of(replica.topic->name, replica.state.index);
     const auto own = copy ? sound_part(&c.node, replica) : std::nullopt;
     if (!own || copy->position.end < 0) continue;
     const auto& theirs = copy->position;
     // Only a later epoch shows that the leader's facts were taken after this broker's last records.
-    if (replica.state->leader >= 0 && theirs.epoch <= own->epoch) continue;
+    if (replica.state.leader >= 0 && theirs.epoch <= own->epoch) continue;
     const auto lost = offsets_lacking(theirs, *own);
     if (lost == 0) continue;
     const bool has_moved_on = theirs.end > common_end(theirs, *own);
@@ -109,12 +115,14 @@ Outcome copy_truncated(const Context& c) {
         fmt::format("broker {} lacks {} of this log", leader->name(),
                     counted(lost, "committed offset")),
         {.level = Level::refuse,
-         .consequence = "this broker would follow it, and truncate them",
+         .consequence =
+             "This broker would follow a leader that lacks committed records, and would truncate those records from its own log.",
          .remedy =
              has_moved_on
                  ? ""
                  : fmt::format(
-                       "stop broker {}, which has taken no records of its own yet. Then take new facts, and ask again",
+                       "Stop broker {}, which has not yet accepted any new records for this partition. "
+                       "Then take new facts, and ask again.",
                        leader->name()),
          .irreversible = true});
   }
@@ -130,20 +138,26 @@ constexpr Rule copy_truncated_rule{
     .needs = {Need::assignment, Need::every_partition, Need::positions},
     .draws_on = {Probe::logs},
     .check = copy_truncated,
-    .summary = "this broker has committed records that the partition's leader lacks",
+    .summary = "This broker has committed records that the partition's leader lacks.",
     .why =
-        "A replica with an emptied or older log was elected while this broker was down. "
+        "A replica with an empty or older log became the leader while this broker was down. "
         "A follower truncates its log to match the leader's.",
+    .example =
+        "While broker 1 is down, broker 2 starts with an empty disk and becomes the leader of orders-0. "
+        "Broker 1 now has the only copy of the old records. "
+        "When it starts, it truncates them.",
     .remedy =
-        "each log has records that the other lacks, and Kafka keeps the leader's. "
-        "Copy the partition's directory aside, so that its records can be produced again; then accept the loss with a waiver",
+        "Each log has records that the other lacks, and Kafka keeps the leader's log. "
+        "Copy the partition's directory on this broker to a safe place outside the log directories, so that you can produce its records again. "
+        "Then accept the loss with a waiver.",
+    .source = "KIP-101; AbstractFetcherThread",
     .cause = Cause::corruption,
 };
 
 /// How many offsets a log had in the baseline, and has lost.
 std::int64_t offsets_lost(const Copy& before, const Copy& now, const Replica* replica) {
   // A follower may truncate what was not committed, and then goes on in a later epoch.
-  const bool is_sole = replica != nullptr && replica->state->replicas.size() == 1;
+  const bool is_sole = replica != nullptr && replica->state.replicas.size() == 1;
   if (before.topic->id != now.topic->id || now.position.end < 0) return 0;
   return (is_sole ? before.position.end : before.position.committed()) - now.position.end;
 }
@@ -161,7 +175,8 @@ Outcome rolled_back(const Context& c) {
         const auto lost = before && now ? offsets_lost(*before, *now, replica) : 0;
         if (lost <= 0) continue;
         auto detail =
-            fmt::format("it ends at offset {}, {} before the baseline", now->position.end, lost);
+            fmt::format("this log ends at offset {}, which is {} less than in the baseline",
+                        now->position.end, lost);
         if (replica != nullptr && damage_to(c.node, *replica) == nullptr)
           found.add(*replica, detail);
         if (replica == nullptr && !c.assigned->complete)
@@ -171,15 +186,17 @@ Outcome rolled_back(const Context& c) {
   }
   auto out = found.outcome();
   if (unplaced.count > 0)
-    out.add(Level::unknown, unplaced, "nothing shows whether this broker can be elected").remedy =
-        ask_for_the_replicas(c);
+    out.add(
+           Level::unknown, unplaced,
+           "This log has lost records, and the facts do not show whether this broker can be elected as leader.")
+        .remedy = ask_for_the_replicas(c);
   return out;
 }
 
 /// No peer can show that such a log has gone back, so the report must ask for a baseline.
 bool holds_a_sole_replica(const Context& c) {
   return std::ranges::any_of(c.assigned->replicas, [](const Replica& replica) {
-    return replica.state->replicas.size() == 1;
+    return replica.state.replicas.size() == 1;
   });
 }
 
@@ -193,11 +210,18 @@ constexpr Rule rolled_back_rule{
     .needs = {Need::baseline, Need::contents, Need::positions},
     .draws_on = {Probe::contents, Probe::positions},
     .check = rolled_back,
-    .summary = "a partition's log ends earlier than in the baseline",
+    .summary = "A partition's log ends earlier than it did in the baseline.",
     .why =
-        "The disk was restored from a snapshot, or is an older one of this node. If it leads, the later records are lost and their offsets are used again.",
+        "The disk was restored from a snapshot, or is an older disk of this node. "
+        "If this broker becomes the leader, the later records are lost, and their offsets are used again.",
+    .example =
+        "orders-0 has one replica, which ends at offset 5000. "
+        "You restore the disk from a snapshot that ends at offset 4000. "
+        "Kafka starts normally, and gives offset 4000 to the next new record.",
     .remedy =
-        "attach the newer disk. If that is lost, accept the loss with a waiver, and then take a new baseline",
+        "If you can, attach the newer disk. "
+        "If that disk is lost, accept the loss with a waiver, and then take a new baseline.",
+    .source = "kafka-preflight-start(1); LogLoader",
     .cause = Cause::corruption,
 };
 

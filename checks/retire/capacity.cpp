@@ -54,24 +54,27 @@ bool is_known_to_exist(const Context& c, std::string_view topic) {
 
 Outcome too_few_brokers(const Context& c) {
   const auto remaining = std::ssize(remaining_brokers(c));
-  const auto left = fmt::format("only {} would remain", counted(remaining, "broker"));
+  const auto left = fmt::format("Only {} would remain", counted(remaining, "broker"));
   Outcome out = resting_on(Need::whole_assignment);
   if (const auto homeless = plan_evacuation(c, replicas_at_stake(c)).homeless; homeless.count > 0)
     out.add(Level::refuse, homeless,
-            left + ", and none that lacks the partition takes new replicas");
+            left +
+                ". No other broker can take this replica. "
+                "Each one already has the partition, or takes no new replicas.");
   // With no broker left, no topic is created either.
   for (const auto& factor : std::span(factors).first(remaining == 0 ? 0 : factors.size())) {
     const auto wanted = configured(c, factor);
     if (wanted <= remaining || is_known_to_exist(c, factor.topic)) continue;
     out.add(refuse_if(factor.topic.empty()), c.node.config_subject(),
             fmt::format(
-                "{} is {}, and {}: {}", factor.key, *wanted, left,
+                "{}, but {} is {}. {}", left, factor.key, *wanted,
                 factor.topic.empty()
-                    ? "a topic can then be created only with a lower replication factor of its own"
-                    : fmt::format("if {} does not exist yet, it can then not be created",
+                    ? "A new topic can then be created only if it sets a lower replication factor."
+                    : fmt::format("If {} does not exist yet, Kafka will not be able to create it.",
                                   factor.topic)))
         .remedy = fmt::format(
-        "add a broker first, or lower {} in the config of every broker and controller, and restart them",
+        "Add a broker first. "
+        "Or lower {} in the config of every broker and controller, and restart them.",
         factor.key);
   }
   return out;
@@ -84,11 +87,18 @@ constexpr Rule too_few_brokers_rule{
     .needs = {Need::assignment, Need::all_settings},
     .draws_on_peers = cluster_state,
     .check = too_few_brokers,
-    .summary = "fewer brokers would remain than a partition needs",
+    .summary = "Too few brokers would remain for the replication factor.",
     .why =
-        "Each replica of a partition is on another broker. A broker whose directories are all cordoned takes none.",
+        "Each replica of a partition must be on a different broker. "
+        "A broker whose log directories are all cordoned takes no new replicas.",
+    .example =
+        "A cluster has brokers 1, 2 and 3, and orders-0 has a replica on each. "
+        "You want to retire broker 3. "
+        "Its replica cannot move, because brokers 1 and 2 already have one.",
     .remedy =
-        "add a broker first, and ask again. Or lower the topic's replication factor with kafka-reassign-partitions.sh, to no less than its min.insync.replicas",
+        "Add a broker first, and ask again. "
+        "Or lower the topic's replication factor with kafka-reassign-partitions.sh, but not below the topic's min.insync.replicas.",
+    .source = "StripedReplicaPlacer; KIP-1066",
 };
 
 Outcome too_few_racks(const Context& c) {
@@ -99,8 +109,8 @@ Outcome too_few_racks(const Context& c) {
   const auto widen = [&](std::span<const Replica> replicas) {
     for (const auto& replica : replicas) {
       const auto* move = reassignment_of(c, replica);
-      widest = std::max(widest, replica.state->replicas.size() -
-                                    std::min(replica.state->replicas.size(),
+      widest = std::max(widest, replica.state.replicas.size() -
+                                    std::min(replica.state.replicas.size(),
                                              move == nullptr ? 0 : move->removing.size()));
     }
   };
@@ -114,7 +124,9 @@ Outcome too_few_racks(const Context& c) {
     out.warn(
         c.node.config_subject(),
         fmt::format(
-            "no other broker stays in rack {}. With {}, a partition with {} replicas has several in one rack, and loses them together",
+            "No other broker stays in rack {}. "
+            "With only {}, a partition with {} replicas will have several of them in one rack. "
+            "If that rack fails, they go offline together.",
             rack, counted(std::ssize(racks), "rack"), widest));
   }
   return out;
@@ -127,9 +139,16 @@ constexpr Rule too_few_racks_rule{
     .needs = {Need::assignment},
     .draws_on_peers = cluster_state,
     .check = too_few_racks,
-    .summary = "fewer racks would remain than a partition has replicas",
-    .why = "The failure of one rack can then take a partition below min.insync.replicas.",
-    .remedy = "add a broker in that rack first, or accept that",
+    .summary = "Fewer racks would remain than a partition has replicas.",
+    .why =
+        "Several replicas of a partition must then share a rack. "
+        "If that rack fails, the ISR can fall below min.insync.replicas.",
+    .example =
+        "Broker 3 is the only broker in rack c. "
+        "You retire it, and its replica of orders-0 moves to rack a, which already has one. "
+        "When rack a loses power, one replica is left, and acks=all writes fail with min.insync.replicas=2.",
+    .remedy = "Add a broker in that rack first, or accept the risk.",
+    .source = "StripedReplicaPlacer",
 };
 
 Outcome no_room_on_this_broker(const Context& c) {
@@ -139,13 +158,14 @@ Outcome no_room_on_this_broker(const Context& c) {
   const auto needed = static_cast<std::int64_t>(std::min(bytes, 1e18));
   Outcome out = resting_on(Need::whole_assignment);
   if (const auto room = room_on(c, c.node); room && needed > room) {
-    out.refuse(
-           retired_directory(c)->facts.path,
-           fmt::format(
-               "its replicas have about {}, and the broker's other directories can take {} before they are {}% full",
-               byte_size(needed), byte_size(*room), c.thresholds().space_refuse_percent))
+    out.refuse(retired_directory(c)->facts.path,
+               fmt::format(
+                   "The replicas in this log directory take about {}. "
+                   "The broker's other log directories can take only {} before they are {}% full.",
+                   byte_size(needed), byte_size(*room), c.thresholds().space_refuse_percent))
         .remedy =
-        "if you swap in a new disk that is large enough, waive this rule. Otherwise move partitions to other brokers first, or shorten their retention";
+        "If you swap in a new disk that is large enough, waive this rule. "
+        "Otherwise move partitions to other brokers first, or shorten their retention.";
   }
   return out;
 }
@@ -155,9 +175,10 @@ Outcome no_room(const Context& c) {
   const auto replicas = replicas_at_stake(c);
   Outcome out = resting_on(replicas.empty() ? Need::whole_assignment : Need::other_brokers);
   if (const auto plan = plan_evacuation(c, replicas); plan.too_large.count > 0) {
-    out.add(Level::refuse, plan.too_large,
-            fmt::format("every broker that could take it would then be more than {}% full",
-                        c.thresholds().space_refuse_percent));
+    out.add(
+        Level::refuse, plan.too_large,
+        fmt::format("Every broker that could take this replica would then be more than {}% full.",
+                    c.thresholds().space_refuse_percent));
   }
   return out;
 }
@@ -170,10 +191,16 @@ constexpr Rule no_room_rule{
     .draws_on = {Probe::space, Probe::contents},
     .draws_on_peers = {Probe::config, Probe::contents},
     .check = no_room,
-    .summary = "the other brokers or directories cannot hold the data",
+    .summary = "The other brokers or log directories do not have room for the data.",
     .why =
-        "A disk that fills up goes offline, with all its partitions. Sizes are estimated from each topic's average, and count only local segments.",
-    .remedy = "add a disk or a broker first, or shorten the retention of the largest topics",
+        "A log directory whose disk fills up goes offline, with all its partitions. "
+        "The sizes are estimates from each topic's average, and count only local segments.",
+    .example =
+        "Broker 3 holds 900 GiB, and the other brokers have 600 GiB free. "
+        "You reassign its partitions to them. "
+        "Their disks fill up during the move, so the partitions that were already there go offline too.",
+    .remedy = "Add a disk or a broker first, or shorten the retention of the largest topics.",
+    .source = "LogDirFailureChannel; statvfs(3)",
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 // Whether the facts show what still needs the node.
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/majority.hpp"
 #include "preflight/view/quorum.hpp"
@@ -15,9 +16,10 @@ std::string doubt_about_partitions(const Context& c) {
       knows_the_assignment(c))
     return {};
   if (const auto gap = gap_in(c, Need::whole_assignment))
-    return "nothing shows which partitions are assigned to this broker: " + gap->reason;
+    return "Nothing shows which partitions are assigned to this broker. " +
+           as_sentence((gap->reason.starts_with("needs ") ? "this check " : "") + gap->reason);
   return fmt::format(
-      "the newest evidence is {}, which may not show this broker's partitions as they are now",
+      "The newest evidence is {}. It may not show this broker's partitions as they are now.",
       describe_source(c, *c.assigned->source));
 }
 
@@ -28,21 +30,24 @@ std::string doubt_about_voters(const Context& c) {
     const auto* authority = c.cluster.authority();
     if (quorum.voters.empty() || authority == nullptr ||
         (quorum.is_dynamic() && !shows_the_present(c, *authority)))
-      return "nothing shows the quorum's voters as they are now";
+      return "Nothing shows which controllers are the voters of the quorum now.";
     if (!quorum.is_dynamic()) return {};
   }
   if (quorum.seat_of(c.node) == nullptr) return {};
   const auto majority = majority_once_retired(c);
-  return majority.state != Majority::State::unknown
-             ? ""
-             : "nothing shows whether the voters that remain form a majority: " + majority.account;
+  if (majority.state != Majority::State::unknown) return {};
+  return "Nothing shows whether the voters that remain form a majority." +
+         (majority.account.empty() ? "" : fmt::format(" Detail: {}.", majority.account));
 }
 
 std::string doubt_about_zookeeper(const Context& c) {
   const auto users = zookeeper_users(c);
   if (users.is_unused()) return {};
   if (!ends_the_ensemble(c)) return doubt_about_voters(c);
-  return users.kafka.empty() && users.others.empty() ? join(users.doubts, "; ") : "";
+  if (!users.kafka.empty() || !users.others.empty()) return {};
+  std::string doubt = "ZooKeeper may still be in use.";
+  for (const auto& clause : users.doubts) doubt += " " + as_sentence(clause);
+  return doubt;
 }
 
 Outcome unknown_state(const Context& c) {
@@ -63,11 +68,19 @@ constexpr Rule unknown_state_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = unknown_state,
-    .summary = "nothing shows what still needs the node or the directory",
+    .summary = "The facts do not show what still needs this node or log directory.",
     .why =
-        "A stopped node remembers the cluster as it was. In ZooKeeper mode only ZooKeeper knows the partitions, and only a controller knows whether a migration is finalized.",
+        "A stopped node knows the cluster only as it was at the stop. "
+        "In ZooKeeper mode, only ZooKeeper knows the partitions. "
+        "Only a controller knows whether a migration is finalized.",
+    .example =
+        "Broker 4 had no replicas when you stopped it last week. "
+        "Since then, it has been assigned a replica of a new topic. "
+        "Its own metadata log does not show that, so the broker looks safe to retire.",
     .remedy =
-        "pass new facts of the controllers or the ZooKeeper servers, and of the brokers, with --host or --peer. Name the nodes that are gone with --absent",
+        "Pass new facts of the controllers or the ZooKeeper servers, and of the brokers, with --host or --peer. "
+        "Use --absent to name the nodes that are gone.",
+    .source = "kafka-preflight-retire(1)",
     .always = true,
 };
 

@@ -30,14 +30,17 @@ Outcome no_majority(const Context& c) {
   if (majority.voters == 0) {
     auto& finding =
         out.refuse(c.node.config_subject(),
-                   "no voter would remain, and only the voters keep the cluster's metadata");
-    finding.remedy = "add another controller first: its format gate prints the steps";
+                   "No voter would remain, and only the voters keep the cluster's metadata.");
+    finding.remedy =
+        "Add another controller first. "
+        "Run kafka-preflight format on the new controller to see the steps.";
     finding.irreversible = true;
   } else if (majority.state == Majority::State::lacking) {
     out.refuse(
            c.node.config_subject(),
            fmt::format(
-               "the quorum needs a live, caught-up majority before and after this node leaves, with {} at the end, but {}",
+               "The quorum needs a live, caught-up majority both before and after this node leaves, with {} at the end. "
+               "That is not the case now. Detail: {}.",
                counted(static_cast<std::int64_t>(majority.voters), "voter"), majority.account))
         .retryable = majority.comes_by_waiting;
   }
@@ -51,11 +54,18 @@ constexpr Rule no_majority_rule{
     .needs = {Need::config},
     .draws_on_peers = of_voters,
     .check = no_majority,
-    .summary = "the voters that remain would have no live, caught-up majority",
+    .summary = "The voters that remain would have no live, caught-up majority.",
     .why =
-        "Kafka does not check that. The new set of voters counts as soon as it is written, and without a majority it has no leader.",
+        "Kafka does not check this when you remove a voter. "
+        "The new set of voters counts as soon as it is written. "
+        "If that set has no live majority, the quorum has no leader.",
+    .example =
+        "The voters are 100, 101 and 102, and 102 is down. You run remove-controller for 101. "
+        "The new set is 100 and 102, so the command times out, and there is no active controller until 102 is back.",
     .remedy =
-        "bring the other voters back, and wait until they have caught up. If one of them is gone for good, retire that one first, with `kafka-preflight cluster retire --nodes ID --absent ID`",
+        "First bring the other voters back, and wait until they have caught up. "
+        "If one of them will never come back, retire that one first: kafka-preflight cluster retire --nodes ID --absent ID",
+    .source = "KIP-853; RemoveVoterHandler; QuorumMaj",
 };
 
 Outcome fragile_quorum(const Context& c) {
@@ -63,8 +73,9 @@ Outcome fragile_quorum(const Context& c) {
   Outcome out;
   if (const auto left = majority_once_retired(c).voters; left == 1 || left == 2) {
     out.warn(c.node.config_subject(),
-             fmt::format("with {} left, the quorum survives no stop and no failure",
-                         counted(static_cast<std::int64_t>(left), "voter")));
+             fmt::format(
+                 "With {} left, the quorum loses its majority whenever one voter stops or fails.",
+                 counted(static_cast<std::int64_t>(left), "voter")));
   }
   return out;
 }
@@ -76,28 +87,36 @@ constexpr Rule fragile_quorum_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = fragile_quorum,
-    .summary = "fewer than three voters would remain",
-    .why = "Three voters survive the loss of one. One or two do not.",
-    .remedy = "if another node is to take its place, add that one first",
+    .summary = "Fewer than three voters would remain.",
+    .why =
+        "A quorum of three voters keeps its majority when one voter is down. "
+        "A quorum of one or two voters does not.",
+    .example =
+        "You retire one of three controllers. "
+        "Later you restart one of the other two, and the cluster has no active controller until it is back.",
+    .remedy = "If another node will replace this one, add that node first.",
+    .source = "VoterSet; QuorumMaj",
 };
 
 Outcome static_quorum(const Context& c) {
   const auto quorum = quorum_of(c.node, c.cluster);
   Outcome out;
   if (quorum.is_dynamic() || quorum.seat_of(c.node) == nullptr) return out;
-  auto& finding = out.refuse(
-      c.node.config_subject(),
-      "the quorum is static, so its voters cannot change: it would go on counting this one, as a voter that is down");
+  auto& finding = out.refuse(c.node.config_subject(),
+                             "The quorum is static, so its voters cannot change. "
+                             "It would still count this controller, as a voter that is down.");
   if (!c.node.kafka.raises_kraft_version) return out;
   if (std::ranges::any_of(quorum.ids(), [&](std::int32_t id) { return is_stopped(c, id); })) {
     finding.remedy =
-        "a quorum becomes dynamic only while every voter runs, so start this one, bring the other voters back, and ask again. "
-        "To replace one that is gone, give the new machine the same node.id and address, and ask the format gate there";
+        "A quorum can become dynamic only while every voter runs. "
+        "Start this controller, bring the other voters back, and ask again. "
+        "To replace a voter that is gone, give the new machine the same node.id and address, and run kafka-preflight format there.";
     return out;
   }
   finding.remedy =
-      "to replace it, give the new machine the same node.id and address, and ask the format gate there. "
-      "To remove it, first make the quorum dynamic with this command, with BROKER set to the host:port of a running broker. That cannot be undone. Then ask again";
+      "To replace this controller, give the new machine the same node.id and address, and run kafka-preflight format there. "
+      "To remove this controller, first make the quorum dynamic with this command. "
+      "That cannot be undone. Set BROKER to the host:port of a running broker. Then ask again.";
   finding.command = make_dynamic_command(c);
   return out;
 }
@@ -109,11 +128,19 @@ constexpr Rule static_quorum_rule{
     .needs = {Need::config},
     .draws_on_peers = cluster_state,
     .check = static_quorum,
-    .summary = "a voter of a static quorum is to retire",
+    .summary = "The controller that you want to retire is a voter of a static quorum.",
     .why =
-        "Nodes with different lists in controller.quorum.voters can elect two leaders. Only a dynamic quorum changes its voters safely.",
+        "Nodes with different lists in controller.quorum.voters can elect two leaders. "
+        "Only a dynamic quorum can change its voters safely.",
+    .example =
+        "controller.quorum.voters lists 100, 101 and 102, and you switch 102 off permanently. "
+        "The quorum still counts three voters. "
+        "When you later restart 101, the cluster has no active controller until 101 is back.",
     .remedy =
-        "to replace it, give the new machine the same node.id and address, and ask the format gate there. To remove it, first upgrade to Kafka 4.1 or later, which can make the quorum dynamic, and ask again",
+        "To replace this controller, give the new machine the same node.id and address, and run kafka-preflight format there. "
+        "To remove this controller, first upgrade to Kafka 4.1 or later, which can make the quorum dynamic. "
+        "Then ask again.",
+    .source = "KIP-853; QuorumConfig",
 };
 
 Outcome would_rejoin(const Context& c) {
@@ -121,9 +148,9 @@ Outcome would_rejoin(const Context& c) {
   if (c.node.running && joins_by_itself(c.node) && quorum_of(c.node, c.cluster).is_dynamic()) {
     out.refuse(
         c.node.config_subject(),
-        fmt::format(
-            "{} is true, so this controller makes itself a voter again within seconds of its removal",
-            auto_join_key));
+        fmt::format("{} is true. "
+                    "This controller will make itself a voter again within seconds of its removal.",
+                    auto_join_key));
   }
   return out;
 }
@@ -135,57 +162,18 @@ constexpr Rule would_rejoin_rule{
     .needs = {Need::all_settings},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::contents},
     .check = would_rejoin,
-    .summary = "a running controller would join the quorum again by itself",
-    .why = "If it is then stopped for good, the quorum counts a voter that never comes back.",
-    .remedy =
-        "set controller.quorum.auto.join.enable=false in its config, restart it once its restart gate says go, and ask again",
-};
-
-Outcome sole_address(const Context& c) {
-  const auto goes = [&](std::string_view address, const Node& asker) {
-    return std::ranges::any_of(c.cluster.nodes(), [&](const Node& node) {
-      return node.facts.kind == c.node.facts.kind &&
-             (&node == &c.node || c.stops_with(node.name())) && is_address_of(node, address, asker);
-    });
-  };
-  Strings cut_off;
-  for (const auto& asker : c.cluster.nodes()) {
-    const auto addresses = first_addresses(asker, c.node.facts.kind);
-    if (&asker != &c.node && !c.stops_with(asker.name()) && !addresses.empty() &&
-        std::ranges::all_of(addresses, [&](const std::string& each) { return goes(each, asker); }))
-      cut_off.push_back(asker.name());
-  }
-  Outcome out = resting_on(Need::other_nodes);
-  if (cut_off.empty()) return out;
-  const std::string_view key = c.node.is_zookeeper() ? "zookeeper.connect" : bootstrap_servers_key;
-  // A KRaft node also knows the voters from its own metadata log.
-  out.add(
-         refuse_if(c.node.is_zookeeper()), c.node.config_subject(),
-         fmt::format(
-             "the config of {} names no address of a server that stays, so it would not find the others{}",
-             name_all(cut_off, "node"), c.node.is_zookeeper() ? "" : " with a new disk"))
-      .remedy = fmt::format(
-      "list the servers that stay in {} there, restart each of those nodes once its restart gate says go, and ask again",
-      key);
-  return out;
-}
-
-constexpr Rule sole_address_rule{
-    .id = "retire.sole-address",
-    .when = before_retiring_a_node,
-    .nodes = server_nodes,
-    .applies =
-        [](const Context& c) {
-          if (c.node.is_zookeeper()) return !ends_the_ensemble(c);
-          return is_a_controller(c) && quorum_of(c.node, c.cluster).voters.size() > 1;
-        },
-    .needs = {Need::config},
-    .draws_on_peers = {Probe::config},
-    .check = sole_address,
-    .summary = "another node knows no other way to the controllers or to ZooKeeper",
+    .summary = "This running controller would join the quorum again by itself.",
     .why =
-        "A node looks for its quorum at the addresses in its config. An address is recognised by its text, so an alias is not.",
-    .remedy = "list the servers that stay in that node's config, and restart it",
+        "With controller.quorum.auto.join.enable=true, a running controller adds itself to the voters. "
+        "If you then stop it permanently, the quorum counts a voter that never comes back.",
+    .example =
+        "You run remove-controller for controller 102 while it still runs. "
+        "A few seconds later it is a voter again. "
+        "You switch its machine off, and the quorum has a voter that is always down.",
+    .remedy =
+        "Set controller.quorum.auto.join.enable=false in this controller's config. "
+        "Restart the controller once kafka-preflight restart says go. Then ask again.",
+    .source = "KIP-853; KafkaRaftClient.shouldSendAddOrRemoveVoterRequest",
 };
 
 Outcome zookeeper_in_use(const Context& c) {
@@ -196,17 +184,19 @@ Outcome zookeeper_in_use(const Context& c) {
   Outcome out = resting_on(Need::tenants);
   // That Kafka needs the servers that stay goes without saying.
   if (reasons.empty() || (!is_the_end && !users.kafka.empty())) return out;
-  auto& finding =
-      out.add(refuse_if(is_the_end), c.node.config_subject(),
-              fmt::format("ZooKeeper is still in use{}: {}",
-                          is_the_end ? "" : ", so only this server can go", join(reasons, "; ")));
+  auto message = fmt::format("ZooKeeper is still in use{}.",
+                             is_the_end ? "" : ", so you can retire only this server");
+  for (const auto& reason : reasons) message += " " + as_sentence(reason);
+  auto& finding = out.add(refuse_if(is_the_end), c.node.config_subject(), std::move(message));
   finding.retryable = users.has_only_sessions;
   if (users.has_only_sessions)
     finding.remedy =
-        "the session of a client that has gone ends within a minute, so ask again with --wait 60. ZooKeeper's command `cons` lists the clients that stay";
+        "The session of a client that is gone ends within a minute, so ask again with --wait 60 added to the command. "
+        "ZooKeeper's four-letter command cons lists the clients that are still connected.";
   if (users.kafka.empty() && !users.has_only_sessions)
     finding.remedy =
-        "move the application that owns those znodes to another ensemble. If you know that nothing needs them, waive this rule";
+        "Move the application that owns those znodes to another ensemble. "
+        "If you know that nothing needs them, waive this rule.";
   return out;
 }
 
@@ -217,18 +207,26 @@ constexpr Rule zookeeper_in_use_rule{
     .needs = {Need::config},
     .draws_on_peers = {Probe::config, Probe::metadata, Probe::database, Probe::identity},
     .check = zookeeper_in_use,
-    .summary = "ZooKeeper is to go while Kafka, or something else, still uses it",
+    .summary =
+        "Kafka or another application still uses the ZooKeeper ensemble that you want to retire.",
     .why =
-        "Until a migration is finalized, the controller writes to ZooKeeper, and a rollback needs it. Other clusters and applications may share the ensemble.",
+        "Until a migration is finalized, the active controller writes to ZooKeeper, and a rollback needs that data. "
+        "Other Kafka clusters and other applications may use the same ensemble.",
+    .example =
+        "All brokers run in KRaft mode, but the controllers still have zookeeper.metadata.migration.enable=true. "
+        "You switch ZooKeeper off and discard its disks. "
+        "The controller can no longer write to ZooKeeper, and you can no longer roll back.",
     .remedy =
-        "finish the migration of each Kafka cluster, with the migrate and finalize gates, and restart every controller without zookeeper.metadata.migration.enable. Then ask again",
+        "Finish the migration of each Kafka cluster, with kafka-preflight migrate and kafka-preflight finalize. "
+        "Restart every controller without zookeeper.metadata.migration.enable. Then ask again.",
+    .source = "KIP-866; KRaftMigrationDriver",
 };
 
 }  // namespace
 
 Rules retire_voters_rules() {
-  return {no_majority_rule,  fragile_quorum_rule, static_quorum_rule,
-          would_rejoin_rule, sole_address_rule,   zookeeper_in_use_rule};
+  return {no_majority_rule, fragile_quorum_rule, static_quorum_rule, would_rejoin_rule,
+          zookeeper_in_use_rule};
 }
 
 }  // namespace preflight

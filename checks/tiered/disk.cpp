@@ -25,19 +25,21 @@ void report(const Context& c, const Dir& dir, const EpochGap& gap, bool is_known
   if (!level) return;
   const auto partition = path_join(dir.facts.path, gap.partition);
   const auto found = gap.epochs_start
-                         ? fmt::format("the leader epochs of {} begin only at offset {}",
+                         ? fmt::format("The leader epochs of {} begin only at offset {}",
                                        gap.partition, *gap.epochs_start)
                          : fmt::format("{} has no leader epochs", gap.partition);
   auto& finding = out.add(
       is_known ? *level : std::min(*level, Level::unknown), path_join(partition, epochs_file),
       fmt::format(
-          "{}, and its first local segment begins at offset {}. {}Kafka deletes the remote segments of earlier epochs as soon as this broker leads",
+          "{}, and its first local segment begins at offset {}. "
+          "{}Kafka deletes the remote segments of earlier epochs as soon as this broker becomes the leader.",
           found, gap.local_start.value_or(0), is_known ? "" : "If the topic is tiered, "));
   finding.irreversible = finding.level == Level::refuse;
   finding.remedy = restore_epochs(c, partition);
   if (!is_known) {
     finding.remedy = fmt::format(
-        "pass the facts of {} with --peer, to learn whether the topic is tiered. If it is: {}",
+        "Pass the facts of {} with --peer, to learn whether the topic is tiered. "
+        "If it is tiered, do the following. {}",
         c.node.settings.zookeeper_mode ? "a ZooKeeper server" : "a controller", finding.remedy);
   }
 }
@@ -54,10 +56,10 @@ Outcome epochs_lost(const Context& c) {
       if (gap.local_start) {
         report(c, dir, gap, tiered.has_value(), out);
       } else if (const auto* replica = replica_in(c, gap.partition)) {
-        emptied.add(*replica, "it has no segment, so Kafka drops its leader epochs");
+        emptied.add(*replica, "the partition has no segment, so Kafka drops its leader epochs");
       } else {
         out.unknown(path_join(dir.facts.path, gap.partition),
-                    "it has no segment, so Kafka drops its leader epochs")
+                    "This partition has no segment, so Kafka drops its leader epochs.")
             .remedy = sparing_remote_data(c, name->topic, ask_for_the_replicas(c));
       }
     }
@@ -73,12 +75,17 @@ constexpr Rule epochs_lost_rule{
     .needs = {Need::contents, Need::tiering},
     .draws_on = {Probe::metadata},
     .check = epochs_lost,
-    .summary = "a tiered partition's leader epochs do not reach back to its remote segments",
+    .summary = "A tiered partition lacks the leader epochs of its remote segments.",
     .why =
-        "A leader finds its remote segments through leader-epoch-checkpoint, and deletes those that are older than its first epoch. "
-        "A follower never fetches the earlier epochs again, so it does the same once it is elected.",
+        "A leader finds its remote segments through leader-epoch-checkpoint. "
+        "It deletes the remote segments that are older than the first epoch in that file. "
+        "A follower never fetches the earlier epochs again, so it does the same once it becomes the leader.",
+    .example =
+        "After a crash, you delete the damaged leader-epoch-checkpoint of orders-0 and start the broker. "
+        "The broker becomes the leader, and deletes the older segments of orders-0 from remote storage.",
     .remedy =
-        "restore leader-epoch-checkpoint from the leader epoch index of the newest remote segment",
+        "Restore leader-epoch-checkpoint from the leader epoch index of the newest remote segment.",
+    .source = "KIP-405; RemoteLogManager",
     .cause = Cause::corruption,
     .log_lines = {"due to leader-epoch-cache truncation", "segmentLeaderEpochs can not be empty"},
 };
@@ -90,8 +97,10 @@ Outcome bad_index_cache(const Context& c) {
     const auto& files = dir.facts.kafka.bad_cached_indexes;
     // Only the first log dir's cache is in use.
     if (files.count == 0 || log_dirs.empty() || dir.facts.configured != log_dirs.front()) continue;
-    out.add(Level::refuse, files, "the broker exits").remedy = fmt::format(
-        "with the broker stopped, move {} out of the log dir; Kafka fetches the indexes again from remote storage",
+    out.add(Level::refuse, files, "The broker cannot load this file, and will exit at its start.")
+        .remedy = fmt::format(
+        "While the broker is stopped, move {} out of the log directory. "
+        "Kafka fetches the indexes again from remote storage.",
         path_join(dir.facts.path, remote_index_cache));
   }
   return out;
@@ -102,10 +111,18 @@ constexpr Rule bad_index_cache_rule{
     .applies = tiers,
     .needs = {Need::contents, Need::tiering},
     .check = bad_index_cache,
-    .summary = "remote-log-index-cache holds a file that Kafka cannot load",
+    .summary = "remote-log-index-cache holds a file that Kafka cannot load.",
     .why =
-        "Every start loads the cached indexes of remote segments, and exits on a foreign name or an index that is cut short.",
-    .remedy = "move remote-log-index-cache out of the log dir; it holds only copies",
+        "At every start, the broker loads the cached indexes of remote segments. "
+        "It exits if a file there has an unexpected name, or if an index is incomplete.",
+    .example =
+        "Someone leaves a file named notes.txt in /var/lib/kafka/data/remote-log-index-cache. "
+        "The running broker does not notice. "
+        "At its next start, it cannot parse that name and exits.",
+    .remedy =
+        "Move remote-log-index-cache out of the log directory. "
+        "It holds only copies of indexes that are in remote storage.",
+    .source = "RemoteIndexCache.init",
     .cause = Cause::corruption,
     .log_lines = {"RemoteIndexCache.init"},
 };

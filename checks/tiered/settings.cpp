@@ -48,13 +48,13 @@ Outcome switched_off(const Context& c) {
   const auto topics = tiered_topics(c);
   if (topics.empty()) {
     if (knows_every_topic(c)) return out;
-    out.warn(
-           c.node.config_subject(),
-           fmt::format(
-               "{}, but this broker has run with tiered storage, and nothing shows whether a topic still uses it",
-               cause))
+    out.warn(c.node.config_subject(),
+             fmt::format("{}, but this broker has run with tiered storage. "
+                         "Nothing shows whether a topic still uses it.",
+                         cause))
         .remedy = fmt::format(
-        "pass new facts of a ZooKeeper server or a controller with --peer, and ask again. If no topic is tiered any more, move {} out of the log dir",
+        "Pass new facts of a ZooKeeper server or a controller with --peer, and ask again. "
+        "If no topic is tiered any more, move {} out of the log directory.",
         remote_index_cache);
     return out;
   }
@@ -62,14 +62,15 @@ Outcome switched_off(const Context& c) {
   auto& finding = out.refuse(
       c.node.config_subject(),
       fmt::format(
-          "{}, and {}{} has remote.storage.enable=true: {}", cause, *topics.begin(),
+          "{}, but the topic {}{} has remote.storage.enable=true. {}", cause, *topics.begin(),
           topics.size() > 1 ? fmt::format(" (one of {})", counted(std::ssize(topics), "topic"))
                             : "",
-          exits
-              ? "the broker exits"
-              : "the broker serves only its local segments, and as a leader it makes the other replicas give up the remote ones"));
+          exits ? "The broker will exit."
+                : "The broker will serve only its local segments. "
+                  "As the leader, it makes the other replicas give up the remote segments."));
   finding.irreversible = !exits;
-  if (!is_offered) finding.remedy = "stay on Kafka 3.6 or later for as long as any topic is tiered";
+  if (!is_offered)
+    finding.remedy = "Stay on Kafka 3.6 or later for as long as any topic is tiered.";
   return out;
 }
 
@@ -79,12 +80,18 @@ constexpr Rule switched_off_rule{
     .needs = {Need::all_settings},
     .draws_on = {Probe::metadata},
     .check = switched_off,
-    .summary = "a broker without tiered storage has a tiered topic",
+    .summary = "A topic uses tiered storage, but this broker has tiered storage switched off.",
     .why =
-        "In ZooKeeper mode it exits. In KRaft mode it starts, and takes its first local segment for the start of the log.",
+        "In ZooKeeper mode, the broker exits. "
+        "In KRaft mode it starts, and treats its first local segment as the start of the log.",
+    .example =
+        "A new config template leaves out remote.log.storage.system.enable, and you restart KRaft broker 1. "
+        "Consumers can no longer read the remote segments of orders-0. "
+        "When another broker later becomes the leader, it deletes those segments.",
     .remedy =
-        "set remote.log.storage.system.enable=true again, with the other remote.log settings as they were. "
-        "Tiered storage can be switched off only when no topic has remote.storage.enable=true",
+        "In the config file, set remote.log.storage.system.enable=true again, with the other remote.log settings as they were. "
+        "You can switch tiered storage off only when no topic has remote.storage.enable=true.",
+    .source = "KIP-405; LogConfig.validateRemoteStorageOnlyIfSystemEnabled",
     .log_lines = {"You have to delete all topics with the property remote.storage.enable=true"},
 };
 
@@ -117,20 +124,21 @@ Strings advertised_listeners(const Context& c) {
 
 void check_listener(const Context& c, Outcome& out) {
   const auto name = c.setting(remote_metadata_listener);
-  const auto remedy = fmt::format("set {} to the name of an advertised listener, such as {}",
+  const auto remedy = fmt::format("Set {} to the name of an advertised listener, such as {}.",
                                   remote_metadata_listener, c.node.settings.inter_broker_listener);
   if (!name.empty() && !has(advertised_listeners(c), lower_case(name))) {
-    out.refuse(c.node.config_subject(),
-               fmt::format("{} is {}, which the broker does not advertise: it exits",
-                           remote_metadata_listener, name))
-        .remedy = remedy;
-  } else if (name.empty() && keeps_metadata_in_a_topic(c) &&
-             c.setting(remote_metadata_servers).empty()) {
     out.refuse(
            c.node.config_subject(),
            fmt::format(
-               "{} is not set, so the broker cannot reach {}: it stops, or serves no remote segment",
-               remote_metadata_listener, remote_metadata_topic))
+               "{} is {}, but the broker does not advertise that listener. The broker will exit.",
+               remote_metadata_listener, name))
+        .remedy = remedy;
+  } else if (name.empty() && keeps_metadata_in_a_topic(c) &&
+             c.setting(remote_metadata_servers).empty()) {
+    out.refuse(c.node.config_subject(),
+               fmt::format("{} is not set, so the broker cannot reach {}. "
+                           "The broker will stop, or it will serve no remote segment.",
+                           remote_metadata_listener, remote_metadata_topic))
         .remedy = remedy;
   }
 }
@@ -159,28 +167,31 @@ void check_retention(const Context& c, std::string_view unit, std::optional<std:
   const auto key = fmt::format("log.local.retention.{}", unit);
   const auto local = number_of(c, key);
   if (!local || !whole || *whole < 0 || (*local != -1 && *local <= *whole)) return;
-  out.refuse(c.node.config_subject(),
-             fmt::format(
-                 "{} is {}, which keeps more than the whole retention of {} {}: the broker exits",
-                 key, *local, *whole, unit))
-      .remedy = fmt::format("set {} to {} or less", key, *whole);
+  out.refuse(
+         c.node.config_subject(),
+         fmt::format(
+             "{} is {}, which keeps more than the total retention of {} {}. The broker will exit.",
+             key, *local, *whole, unit))
+      .remedy = fmt::format("Set {} to {} or less.", key, *whole);
 }
 
 Outcome unusable_config(const Context& c) {
   constexpr const char* manager = "remote.log.storage.manager.class.name";
   Outcome out;
   if (!is_set(c, manager)) {
-    out.refuse(c.node.config_subject(), fmt::format("{} is not set: the broker exits", manager))
-        .remedy = fmt::format("set {} to the class of your remote storage plug-in", manager);
+    out.refuse(c.node.config_subject(),
+               fmt::format("{} is not set. The broker will exit.", manager))
+        .remedy = fmt::format("Set {} to the class of your remote storage plug-in.", manager);
   }
   if (c.node.settings.log_dirs.size() > 1 && !c.node.kafka.tiers_with_several_dirs) {
     out.refuse(
            c.node.config_subject(),
            fmt::format(
-               "log.dirs has {}, and Kafka {} supports tiered storage with only one: the broker exits",
+               "log.dirs has {}, but Kafka {} supports tiered storage with only one log directory. "
+               "The broker will exit.",
                counted(std::ssize(c.node.settings.log_dirs), "entry"), c.node.version.text()))
         .remedy =
-        "run Kafka 3.8 or later. Do not take a directory out of log.dirs while it holds replicas";
+        "Run Kafka 3.8 or later. Do not take a directory out of log.dirs while it holds replicas.";
   }
   check_retention(c, "bytes", c.node.settings.retention_bytes, out);
   check_retention(c, "ms", retention_ms(c), out);
@@ -193,11 +204,16 @@ constexpr Rule unusable_config_rule{
     .applies = [](const Context& c) { return has_tiering(c.node); },
     .needs = {Need::all_settings},
     .check = unusable_config,
-    .summary = "the broker cannot run tiered storage with these settings",
+    .summary = "The broker cannot run tiered storage with these settings.",
     .why =
-        "It needs a plug-in, a listener through which it reaches __remote_log_metadata, and a local retention within the whole one. "
-        "Before Kafka 3.8 it also needs a single log dir.",
-    .remedy = "correct the setting; do not switch tiered storage off while a topic is tiered",
+        "Tiered storage needs a remote storage plug-in, and a listener through which the broker reaches __remote_log_metadata. "
+        "The local retention must not be longer than the total retention. "
+        "Before Kafka 3.8, the broker must also have only one log directory.",
+    .example =
+        "You rename the broker's listener from INTERNAL to BROKER, but remote.log.metadata.manager.listener.name still says INTERNAL. "
+        "The broker exits at its next start.",
+    .remedy = "Correct the setting. Do not switch tiered storage off while a topic is tiered.",
+    .source = "RemoteLogManagerConfig; LogConfig.validateBrokerLogConfigValues",
     .log_lines = {"Tiered storage is not supported with multiple log dirs",
                   "are not supported when remote log storage is enabled",
                   "Should be set as a listener name within valid broker listener name list"},
@@ -249,19 +265,19 @@ Outcome unusable_metadata_topic(const Context& c) {
   Outcome out;
   if (topic.partitions > partitions ||
       (topic.is_exact && topic.partitions > 0 && topic.partitions != partitions)) {
-    out.refuse(c.node.config_subject(),
-               fmt::format(
-                   "{} has {}{}, and {} is {}: the broker stops, or serves no remote segment",
-                   remote_metadata_topic, topic.is_exact ? "" : "at least ",
-                   counted(topic.partitions, "partition"), remote_metadata_partitions, partitions));
+    out.refuse(
+        c.node.config_subject(),
+        fmt::format(
+            "{} has {}{}, but {} is {}. The broker will stop, or it will serve no remote segment.",
+            remote_metadata_topic, topic.is_exact ? "" : "at least ",
+            counted(topic.partitions, "partition"), remote_metadata_partitions, partitions));
   } else if (topic.is_exact && topic.partitions == 0 && replicas > known_brokers(c)) {
-    out.warn(
-           c.node.config_subject(),
-           fmt::format(
-               "{} does not exist yet and needs {}, but the cluster has {}: tiered storage fails unless the others start within two minutes",
-               remote_metadata_topic, counted(replicas, "replica"),
-               counted(known_brokers(c), "broker")))
-        .remedy = fmt::format("start the brokers together, or lower {}", remote_metadata_replicas);
+    out.warn(c.node.config_subject(),
+             fmt::format("{} does not exist yet and needs {}, but the cluster has only {}. "
+                         "Tiered storage fails unless the other brokers start within two minutes.",
+                         remote_metadata_topic, counted(replicas, "replica"),
+                         counted(known_brokers(c), "broker")))
+        .remedy = fmt::format("Start the brokers together, or lower {}.", remote_metadata_replicas);
   }
   if (!topic.is_exact && out.findings.empty())
     out.also_needs = c.node.settings.zookeeper_mode ? Need::whole_assignment : Need::listed_topics;
@@ -273,11 +289,20 @@ constexpr Rule unusable_metadata_topic_rule{
     .applies = [](const Context& c) { return has_tiering(c.node); },
     .needs = {Need::all_settings},
     .check = unusable_metadata_topic,
-    .summary = "__remote_log_metadata is not, or cannot be made, as the config says",
+    .summary =
+        "__remote_log_metadata does not match the config, or cannot be created as configured.",
     .why =
-        "That topic lists the remote segments. Kafka finds a partition's entries by a hash over the number of partitions, so it does not use the topic if that number differs.",
+        "That topic lists the remote segments. "
+        "Kafka finds a partition's entries with a hash that depends on the topic's number of partitions. "
+        "So Kafka does not use the topic if that number differs from the config.",
+    .example =
+        "__remote_log_metadata was created with 5 partitions. "
+        "You remove rlmm.config.remote.log.metadata.topic.num.partitions from the config, so the default of 50 applies. "
+        "After the restart, Kafka 3.9 serves no remote segment, and Kafka 4.3 stops.",
     .remedy =
-        "set rlmm.config.remote.log.metadata.topic.num.partitions to the number with which the topic was created. Never add partitions to that topic, or delete it",
+        "Set rlmm.config.remote.log.metadata.topic.num.partitions to the number of partitions with which the topic was created. "
+        "Never add partitions to that topic, and never delete it.",
+    .source = "TopicBasedRemoteLogMetadataManager; RemoteLogMetadataTopicPartitioner",
     .log_lines = {"is not same as the expected partition count"},
 };
 

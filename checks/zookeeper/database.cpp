@@ -1,5 +1,6 @@
 // Damage to ZooKeeper's snapshots and transaction logs.
 
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 
 namespace preflight {
@@ -15,13 +16,19 @@ constexpr Rule lost_transactions_rule{
           return is_damage_to(Store::zookeeper_log, d) && d.fault != Fault::misplaced &&
                  d.effect == Effect::drops_records;
         },
-    .summary = "the next start will silently lose transactions",
+    .summary = "ZooKeeper will silently lose transactions at the next start.",
     .why =
-        "ZooKeeper never checks that its logs are continuous. "
-        "With a log missing, moved or broken off, it starts and serves an older or holed tree.",
+        "ZooKeeper does not check that its transaction logs are continuous. "
+        "If a log is missing, moved or cut short, ZooKeeper still starts. "
+        "It then serves data that is old or incomplete.",
+    .example =
+        "You set dataLogDir=/var/lib/zookeeper/txn and move the log.* files there, but not into its version-2 subdirectory. "
+        "ZooKeeper starts from its last snapshot without a warning, and every later change is missing.",
     .remedy =
-        "find the missing logs and put them into version-2 under dataLogDir. "
-        "Failing that, copy both directories aside; then restore a backup, or accept the loss with the waiver",
+        "Find the missing logs, and put them into version-2 under dataLogDir. "
+        "If you cannot find them, copy dataDir and dataLogDir to a safe place. "
+        "Then restore a backup, or accept the loss with a waiver.",
+    .source = "FileTxnSnapLog.restore; FileTxnLog",
     .cause = Cause::corruption,
     .log_lines = {"Digests are not matching"},
     .supersedes = {"zookeeper.damaged-snapshot", "zookeeper.bad-epoch"},
@@ -37,13 +44,19 @@ constexpr Rule damaged_log_rule{
           return is_damage_to(Store::zookeeper_log, d) && d.fault != Fault::misplaced &&
                  d.effect != Effect::drops_records;
         },
-    .summary = "a transaction log is damaged",
+    .summary = "A ZooKeeper transaction log is damaged.",
     .why =
-        "A bad checksum or header in any log that the start opens is fatal, and the error names no file.",
+        "ZooKeeper exits if a log that it opens at the start has a bad checksum or a bad header. "
+        "Its error message does not name the file.",
+    .example =
+        "The disk fills up just as ZooKeeper creates a new transaction log, so the file stays empty. "
+        "ZooKeeper 3.8 then exits with an EOFException at every start.",
     .remedy =
-        "copy both directories aside. "
-        "A newest log that is empty or all zeros holds nothing: move it out. "
-        "Any other must come from a backup; in an ensemble, pass the others' facts with --peer to learn whether this server may be rebuilt from them",
+        "First copy dataDir and dataLogDir to a safe place. "
+        "If the newest log is empty or all zeros, it holds no transactions, so move it out of the directory. "
+        "Any other damaged log must be restored from a backup. "
+        "In an ensemble, pass the facts of the other servers with --peer to learn whether this server can be rebuilt from them.",
+    .source = "FileTxnLog",
     .cause = Cause::corruption,
     .log_lines = {"CRC check failed", "has invalid magic number", "Unreasonable length",
                   "FileHeader.deserialize"},
@@ -61,9 +74,17 @@ constexpr Rule damaged_snapshot_rule{
         [](const Damage& d) {
           return is_damage_to(Store::zookeeper_snapshot, d) && d.effect != Effect::fails;
         },
-    .summary = "a snapshot is damaged, and an older one will serve",
-    .why = "ZooKeeper falls back and replays more logs, so nothing is lost while those are kept.",
-    .remedy = "purge nothing until the server has written a new snapshot",
+    .summary = "A ZooKeeper snapshot is damaged, and ZooKeeper will use an older one.",
+    .why =
+        "ZooKeeper loads an older snapshot and replays more transaction logs. "
+        "Nothing is lost as long as that snapshot and those logs are kept.",
+    .example =
+        "A power failure cuts the newest snapshot short. "
+        "ZooKeeper starts from the snapshot before it with all its data. "
+        "If a cleanup job had deleted the older logs, the changes in them would be lost.",
+    .remedy =
+        "Do not purge any snapshot or transaction log until the server has written a new snapshot.",
+    .source = "FileSnap.deserialize",
     .cause = Cause::corruption,
 };
 
@@ -76,13 +97,20 @@ constexpr Rule no_snapshot_rule{
         [](const Damage& d) {
           return is_damage_to(Store::zookeeper_snapshot, d) && d.effect == Effect::fails;
         },
-    .summary = "there is no intact snapshot",
+    .summary = "ZooKeeper has no intact snapshot.",
     .why =
-        "From 3.5.3 ZooKeeper does not start on logs alone, and snapshot.trust.empty needs 3.5.6. "
+        "ZooKeeper 3.5.3 and later do not start with transaction logs alone. "
+        "The setting snapshot.trust.empty allows it, but only from 3.5.6. "
         "A lightly used 3.4 server may never have written a snapshot.",
+    .example =
+        "A small ZooKeeper 3.4 server has only the file log.1 when you upgrade it to 3.8. "
+        "It exits with the error: No snapshot found, but there are log entries.",
     .remedy =
-        "copy both directories aside, and look for the snapshots' volume. "
-        "If the logs reach back to the first transaction, move damaged snapshots out and set snapshot.trust.empty=true for one start; ask again first, and the gate says whether they do",
+        "First copy dataDir and dataLogDir to a safe place, and look for the volume that holds the snapshots. "
+        "If the logs go back to the first transaction, move the damaged snapshots out and set snapshot.trust.empty=true for one start. "
+        "Run the gate again before that start. "
+        "It tells you whether the logs go back far enough.",
+    .source = "FileTxnSnapLog.restore; FileSnap.deserialize",
     .cause = Cause::corruption,
     .log_lines = {"No snapshot found, but there are log entries. Something is broken",
                   "Not able to find valid snapshots in"},
@@ -97,11 +125,17 @@ constexpr Rule misplaced_files_rule{
         [](const Damage& d) {
           return is_damage_to(Store::zookeeper_log, d) && d.fault == Fault::misplaced;
         },
-    .summary = "logs or snapshots are in each other's directory",
+    .summary = "Transaction logs are in dataDir, or snapshots are in dataLogDir.",
     .why =
-        "ZooKeeper exits when dataLogDir was added and the old logs stayed, when the two are swapped, or when one is a link to the other.",
+        "ZooKeeper exits if it finds these files in the wrong directory. "
+        "This happens when you add dataLogDir and leave the old logs in dataDir, when the two directories are swapped, or when one is a link to the other.",
+    .example =
+        "You add dataLogDir=/var/lib/zookeeper/txn to zoo.cfg and restart, but the old log.* files are still under dataDir. "
+        "ZooKeeper exits with the error: Snapshot directory has log files.",
     .remedy =
-        "move the log.* files into version-2 under dataLogDir, and the snapshots into version-2 under dataDir; for one directory, leave dataLogDir unset",
+        "Move the log.* files into version-2 under dataLogDir, and the snapshots into version-2 under dataDir. "
+        "If you want one directory for both, do not set dataLogDir.",
+    .source = "FileTxnSnapLog.checkLogDir; FileTxnSnapLog.checkSnapDir",
     .cause = Cause::layout,
     .log_lines = {"Log directory has snapshot files", "Snapshot directory has log files"},
     .supersedes = {"zookeeper.bad-epoch"},
@@ -112,10 +146,13 @@ Outcome empty_database(const Context& c) {
   if (found->start && !found->start->missing_folder.empty() &&
       !c.node.zookeeper.creates_directories) {
     Outcome out;
-    out.refuse(found->start->missing_folder,
-               "it is missing, and with zookeeper.datadir.autocreate=false ZooKeeper exits")
+    out.refuse(
+           found->start->missing_folder,
+           "This directory is missing. "
+           "With zookeeper.datadir.autocreate=false, ZooKeeper will not create it and will exit.")
         .remedy =
-        "if the server has run before, find its volume; for a first start, create the directory as the service's user";
+        "If this server has run before, find its volume. "
+        "If this is its first start, create the directory as the service's user.";
     return out;
   }
   if (!found->empty || c.request.new_cluster) return {};
@@ -125,8 +162,10 @@ Outcome empty_database(const Context& c) {
   out.add(
          refuse_if(must_have_data), c.node.data_file("version-2"),
          c.node.zookeeper.standalone
-             ? "there is no snapshot and no log: the server starts empty, and brokers that knew it will find a new cluster"
-             : "there is no snapshot and no log: the server starts empty, and depends on the others for its data")
+             ? "There is no snapshot and no transaction log. "
+               "This server will start empty, and the brokers that used it will find a new cluster."
+             : "There is no snapshot and no transaction log. "
+               "This server will start empty, and it depends on the other servers for its data.")
       .irreversible = must_have_data;
   return out;
 }
@@ -141,20 +180,72 @@ constexpr Rule empty_database_rule{
         },
     .needs = {Need::database},
     .check = empty_database,
-    .summary = "the server has no data",
+    .summary = "The ZooKeeper server has no data.",
     .why =
-        "ZooKeeper creates missing directories, so a volume that did not mount starts as an empty server. "
-        "It is refused where a cluster id or an earlier baseline shows that there was data.",
+        "ZooKeeper creates its directories if they are missing. "
+        "So if its volume is not mounted, it starts as an empty server. "
+        "The gate refuses if a cluster id or an earlier baseline shows that the server had data.",
+    .example =
+        "The container of a standalone ZooKeeper server is recreated without its volume, and ZooKeeper starts empty. "
+        "At their next start, the brokers get a new cluster id from it and exit with InconsistentClusterIdException.",
     .remedy =
-        "if the server has run before, find its volume; for a first start, ask the format gate or pass --new-cluster",
+        "If this server has run before, find its volume. "
+        "If this is its first start, pass --new-cluster, or use the format gate: kafka-preflight format",
+    .source = "FileTxnSnapLog",
     .cause = Cause::corruption,
     .log_lines = {"automatic data directory creation is disabled"},
+};
+
+Outcome rolled_back(const Context& c) {
+  const auto* before = c.cluster.baseline_of(c.node)->database();
+  const auto& now = *c.node.database();
+  Outcome out;
+  if (before == nullptr || now.empty || now.last_zxid >= before->last_zxid) return out;
+  const bool is_alone = c.node.zookeeper.voters.size() <= 1;
+  auto& finding = out.add(
+      refuse_if(is_alone), c.node.data_file("version-2"),
+      fmt::format(
+          "The database ends at zxid {:#x}, but it had already reached {:#x} earlier. {}",
+          now.last_zxid, before->last_zxid,
+          is_alone
+              ? "No other server has the later transactions."
+              : "The server gets the rest from the leader, unless it forms a majority with servers that are behind too."));
+  finding.irreversible = is_alone;
+  if (!is_alone)
+    finding.remedy =
+        "Start this server only while the other servers have a leader. If several were restored, start the one with the newest data first.";
+  return out;
+}
+
+constexpr Rule rolled_back_rule{
+    .id = "zookeeper.rolled-back",
+    .when = before_a_start_on_present_storage,
+    .nodes = zookeeper_nodes,
+    .applies = [](const Context& c) { return has_baselines(c) && !c.node.running; },
+    .needs = {Need::baseline, Need::database},
+    .draws_on = {Probe::database},
+    .check = rolled_back,
+    .summary = "ZooKeeper's database ends at an earlier transaction than in the baseline.",
+    .why =
+        "The disk was restored from an older disk snapshot. "
+        "The topics, settings and controller epochs that were written later are gone. "
+        "ZooKeeper rejects a client that has seen them.",
+    .example =
+        "The machine of a standalone ZooKeeper server is restored from last night's disk snapshot. "
+        "ZooKeeper no longer knows the topics that were created today, and it rejects the running brokers when they reconnect.",
+    .remedy =
+        "Attach the newer disk. "
+        "If that disk is lost, accept the loss with a waiver, and restart every broker.",
+    .source = "ZooKeeperServer.processConnectRequest",
+    .cause = Cause::corruption,
+    .log_lines = {"client must try another server"},
 };
 
 Outcome unreadable(const Context& c) {
   Outcome out;
   if (const auto& found = c.node.facts.zookeeper; found && !found->problem.empty()) {
-    out.unknown(c.node.config_subject(), "the database could not be examined: " + found->problem);
+    out.unknown(c.node.config_subject(),
+                as_sentence("ZooKeeper's database could not be examined: " + found->problem));
   }
   return out;
 }
@@ -165,10 +256,16 @@ constexpr Rule unreadable_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::database_probe},
     .check = unreadable,
-    .summary = "the database could not be examined",
-    .why = "Its files are barred to the caller, or the disk stopped answering.",
+    .summary = "ZooKeeper's database could not be examined.",
+    .why =
+        "The user who runs kafka-preflight has no permission to read the files, or the disk stopped responding.",
+    .example =
+        "You run the gate as your own user, but only the user zookeeper can read the files in /var/lib/zookeeper/version-2. "
+        "The gate cannot tell whether the snapshots and logs are intact.",
     .remedy =
-        "run it as root or as the service's user; if the storage is only slow, raise --timeout",
+        "Run kafka-preflight as root or as the service's user. "
+        "If the storage is only slow, raise --timeout.",
+    .source = "kafka-preflight(1)",
     .cause = Cause::corruption,
     .supersedes = {"quorum.unknown-state"},
 };
@@ -177,7 +274,7 @@ constexpr Rule unreadable_rule{
 
 Rules zookeeper_database_rules() {
   return {lost_transactions_rule, damaged_log_rule,    damaged_snapshot_rule, no_snapshot_rule,
-          misplaced_files_rule,   empty_database_rule, unreadable_rule};
+          misplaced_files_rule,   empty_database_rule, rolled_back_rule,      unreadable_rule};
 }
 
 }  // namespace preflight

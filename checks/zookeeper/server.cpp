@@ -14,14 +14,17 @@ Outcome bad_myid(const Context& c) {
   if (settings.standalone && !settings.release.has_dynamic_config) return out;
   if (present && !id) {
     out.refuse(c.node.data_file("myid"),
-               "its first line is not a bare number: ZooKeeper exits, even standalone");
+               "The first line of this file must be a number and nothing else. "
+               "ZooKeeper will exit, even as a standalone server.");
   } else if (!settings.standalone && !present) {
     out.refuse(c.node.data_file("myid"),
-               "it is missing, and a member of an ensemble does not start without it");
+               "This file is missing. A member of an ensemble does not start without it.");
   } else if (!settings.standalone && !has(settings.servers, id)) {
-    out.refuse(c.node.data_file("myid"),
-               fmt::format("it says {}, but the servers are {}: ZooKeeper exits", id.value_or(0),
-                           join(settings.servers)));
+    out.refuse(
+        c.node.data_file("myid"),
+        fmt::format(
+            "This file has the id {}, but the server.N lines list only {} as members. ZooKeeper will exit.",
+            id.value_or(0), join(settings.servers)));
   }
   return out;
 }
@@ -31,10 +34,18 @@ constexpr Rule bad_myid_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::database},
     .check = bad_myid,
-    .summary = "myid is missing, malformed or not in the server list",
-    .why = "The line is not trimmed, and a placeholder is fatal even on a standalone server.",
+    .summary = "The myid file is missing or malformed, or its id is not in the server list.",
+    .why =
+        "ZooKeeper reads its own id from the first line of myid, and does not trim spaces. "
+        "Text that is not a number, such as a package's placeholder, stops even a standalone server.",
+    .example =
+        "A script writes 30 into myid, but zoo.cfg lists server.1 to server.3. "
+        "ZooKeeper exits with the error: My id 30 not in the peer list.",
     .remedy =
-        "write this server's own number from the server.N lines into myid, never a live peer's; if it has run before, first suspect a missing mount",
+        "If this server has run before, first check whether its volume is mounted. "
+        "Write this server's own number from the server.N lines into myid. "
+        "Never use the number of another live server.",
+    .source = "QuorumPeerConfig.setupMyId",
     .cause = Cause::identity,
     .log_lines = {"myid file is missing", "not in the peer list",
                   "IllegalArgumentException: serverid "},
@@ -54,19 +65,23 @@ Outcome bad_epoch(const Context& c) {
   const auto accepted = found->accepted_epoch.present ? found->accepted_epoch.value : of_last_zxid;
   Outcome out;
   const auto refuse = [&](std::string_view file, const std::string& state) {
-    out.refuse(c.node.data_file(fmt::format("version-2/{}", file)), state + ": ZooKeeper exits")
+    out.refuse(c.node.data_file(fmt::format("version-2/{}", file)), state + " ZooKeeper will exit.")
         .remedy = fmt::format(
-        "with the server stopped, copy version-2 aside, then write {} into both epoch files; it rejoins as a follower",
+        "While the server is stopped, copy the version-2 directory to a safe place. "
+        "Then write {} into both epoch files, currentEpoch and acceptedEpoch. "
+        "The server will rejoin as a follower.",
         std::max({of_last_zxid, current.value_or(0), accepted.value_or(0)}));
   };
   if (!current || !accepted) {
-    refuse(current ? "acceptedEpoch" : "currentEpoch", "it holds no number");
+    refuse(current ? "acceptedEpoch" : "currentEpoch", "This file does not contain a number.");
   } else if (current < of_last_zxid) {
-    refuse("currentEpoch", fmt::format("it says {}, but the last transaction is of epoch {}",
-                                       *current, of_last_zxid));
+    refuse("currentEpoch",
+           fmt::format("currentEpoch is {}, but the last transaction is from epoch {}.", *current,
+                       of_last_zxid));
   } else if (accepted < current) {
     refuse("acceptedEpoch",
-           fmt::format("it is {}, below the current epoch, {}", *accepted, *current));
+           fmt::format("acceptedEpoch is {}, which is lower than currentEpoch ({}).", *accepted,
+                       *current));
   }
   return out;
 }
@@ -77,12 +92,18 @@ constexpr Rule bad_epoch_rule{
     .applies = [](const Context& c) { return !c.node.zookeeper.standalone; },
     .needs = {Need::database},
     .check = bad_epoch,
-    .summary = "the epoch files do not fit the data",
+    .summary = "ZooKeeper's epoch files do not match its data.",
     .why =
-        "In an ensemble, acceptedEpoch may not be below currentEpoch, nor that below the last transaction's epoch. "
-        "A full disk can leave them empty.",
+        "In an ensemble, acceptedEpoch must not be lower than currentEpoch, and currentEpoch must not be lower than the epoch of the last transaction. "
+        "A full disk can leave these files empty.",
+    .example =
+        "You restore snapshots and logs from epoch 3, but currentEpoch still contains 1. "
+        "ZooKeeper exits with the error: The current epoch, 1, is older than the last zxid.",
     .remedy =
-        "with the server stopped, copy version-2 aside, then write the highest of the three epochs into both files",
+        "While the server is stopped, copy the version-2 directory to a safe place. "
+        "Take the highest of currentEpoch, acceptedEpoch and the epoch of the last transaction. "
+        "Write that number into both epoch files.",
+    .source = "QuorumPeer.loadDataBase",
     .cause = Cause::corruption,
     .log_lines = {"is older than the last zxid", "is less than the current epoch", "Found null in"},
 };
@@ -92,9 +113,9 @@ Outcome already_running(const Context& c) {
   if (c.node.running) {
     out.refuse(
         c.node.config_subject(),
-        fmt::format(
-            "process {} already runs with this config, and ZooKeeper takes no lock on its files",
-            c.node.facts.service.pid.value_or(0)));
+        fmt::format("Process {} is already running with this config. "
+                    "ZooKeeper does not lock its files, so a second server could write to them.",
+                    c.node.facts.service.pid.value_or(0)));
   }
   return out;
 }
@@ -105,9 +126,17 @@ constexpr Rule already_running_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::config},
     .check = already_running,
-    .summary = "the server is already running",
-    .why = "A second one would fail on its ports, and may write a snapshot first.",
-    .remedy = "ask the restart gate",
+    .summary = "The ZooKeeper server is already running.",
+    .why =
+        "A second server would fail because its ports are in use. "
+        "Before it fails, it may write a snapshot into the directory of the running server.",
+    .example =
+        "ZooKeeper runs under systemd, and you also run zookeeper-server-start.sh with the same config. "
+        "Nothing keeps the second process out of the data directory. "
+        "It fails only because port 2181 is in use.",
+    .remedy =
+        "If you want to restart this server, ask the restart gate instead: kafka-preflight restart",
+    .source = "ZooKeeperServerMain; FileTxnSnapLog",
     .cause = Cause::corruption,
 };
 
@@ -115,7 +144,8 @@ Outcome no_fsync(const Context& c) {
   Outcome out;
   if (!c.node.zookeeper.force_sync)
     out.warn(c.node.config_subject(),
-             "forceSync=no: a power cut loses writes that were acknowledged");
+             "This server has forceSync=no. "
+             "A power failure can lose writes that ZooKeeper has already acknowledged.");
   return out;
 }
 
@@ -124,16 +154,25 @@ constexpr Rule no_fsync_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::config},
     .check = no_fsync,
-    .summary = "forceSync is off",
-    .why = "Only the exact value no turns it off, and it silences the slow-fsync warning too.",
-    .remedy = "remove forceSync=no",
+    .summary = "ZooKeeper does not fsync its transaction log, because forceSync is off.",
+    .why =
+        "With forceSync=no, ZooKeeper acknowledges a write before it is on the disk. "
+        "The setting also turns off the warning about slow fsyncs. "
+        "Only the exact value no has this effect.",
+    .example =
+        "You set forceSync=no to get rid of warnings about slow fsyncs. "
+        "Later all three servers lose power, and a topic that was created just before is missing from ZooKeeper.",
+    .remedy =
+        "Remove forceSync=no from the config, or -Dzookeeper.forceSync=no from the JVM options.",
+    .source = "FileTxnLog",
 };
 
 Outcome no_autopurge(const Context& c) {
   Outcome out;
   if (c.node.zookeeper.purge_interval_hours <= 0) {
     out.warn(c.node.config_subject(),
-             "autopurge is off: snapshots and logs pile up until the disk is full");
+             "Automatic purging is off. "
+             "Old snapshots and transaction logs will collect until the disk is full.");
   }
   return out;
 }
@@ -143,9 +182,17 @@ constexpr Rule no_autopurge_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::config},
     .check = no_autopurge,
-    .summary = "old snapshots and logs are never purged",
-    .why = "That is the default, and a common way to a full disk.",
-    .remedy = "set autopurge.purgeInterval=1, or waive this rule if a job of yours purges them",
+    .summary = "ZooKeeper never deletes its old snapshots and transaction logs.",
+    .why =
+        "autopurge.purgeInterval is 0 by default, which turns purging off. "
+        "This is a common cause of a full disk.",
+    .example =
+        "A server runs with Kafka's sample zookeeper.properties, which does not set autopurge.purgeInterval. "
+        "After many months, old files fill /var/lib/zookeeper, and ZooKeeper can no longer write.",
+    .remedy =
+        "Set autopurge.purgeInterval=1 in the config. "
+        "If your own job purges these files, waive this rule instead.",
+    .source = "DatadirCleanupManager",
 };
 
 Outcome blocked_command(const Context& c) {
@@ -163,10 +210,11 @@ Outcome blocked_command(const Context& c) {
   const bool mistyped = std::ranges::any_of(allowed, [](const std::string& item) {
     return item.size() != 4 || item != lower_case(item);
   });
-  out.add(
-      mistyped ? Level::warn : Level::note, c.node.config_subject(),
-      fmt::format("4lw.commands.whitelist does not allow {}{}", join(blocked, " or "),
-                  mistyped ? "; it takes lower-case words between commas, with no quotes" : ""));
+  out.add(mistyped ? Level::warn : Level::note, c.node.config_subject(),
+          fmt::format(
+              "4lw.commands.whitelist does not allow {}.{}", join(blocked, " or "),
+              mistyped ? " Its value must be lower-case words, separated by commas, with no quotes."
+                       : ""));
   return out;
 }
 
@@ -175,10 +223,16 @@ constexpr Rule blocked_command_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::config},
     .check = blocked_command,
-    .summary = "monitoring commands are not on the whitelist",
+    .summary = "The monitoring commands ruok and mntr are not both in 4lw.commands.whitelist.",
     .why =
-        "From 3.5.3 only srvr is allowed, and a health check that sends ruok takes a healthy server for dead.",
-    .remedy = "if your monitoring uses them, set 4lw.commands.whitelist=ruok,mntr,srvr",
+        "From ZooKeeper 3.5.3, only srvr is allowed by default. "
+        "A health check that sends ruok then reports a healthy server as down.",
+    .example =
+        "After an upgrade from ZooKeeper 3.4, a liveness probe still sends ruok. "
+        "It no longer gets the answer imok, so Kubernetes keeps restarting a healthy server.",
+    .remedy =
+        "If your monitoring uses these commands, set 4lw.commands.whitelist=ruok,mntr,srvr in the config.",
+    .source = "FourLetterCommands",
     .cause = Cause::blocked_command,
     .log_lines = {"is not executed because it is not in the whitelist", "is not in the whitelist"},
 };

@@ -1,5 +1,6 @@
 // What a ZooKeeper server's release and JVM options make of a database that has no damaged file.
 
+#include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 
 namespace preflight {
@@ -20,10 +21,12 @@ std::int64_t enough_for(const LongestRecord& record) {
 
 std::string where_to_set(const Context& c, std::int64_t bytes) {
   return fmt::format(
-      "move no file. Add -Djute.maxbuffer={} to the server's JVM options (KAFKA_OPTS for Kafka's scripts, SERVER_JVMFLAGS for zkServer.sh), and do the same on every server of the ensemble{}",
+      "Do not move any file. "
+      "Add -Djute.maxbuffer={} to the server's JVM options (KAFKA_OPTS for Kafka's scripts, SERVER_JVMFLAGS for zkServer.sh). "
+      "Do the same on every server of the ensemble.{}",
       bytes,
       c.node.facts.config.values.contains("jute.maxbuffer")
-          ? fmt::format(". The jute.maxbuffer line in {} has no effect", c.node.config_subject())
+          ? fmt::format(" The jute.maxbuffer line in {} has no effect.", c.node.config_subject())
           : "");
 }
 
@@ -36,24 +39,26 @@ Outcome jute_maxbuffer(const Context& c) {
     out.add(
            refuse_if(settings.version.has_value()), c.node.config_subject(),
            fmt::format(
-               "jute.maxbuffer ({}) and zookeeper.jute.maxbuffer.extrasize ({}) add up to more than {}. "
-               "ZooKeeper before 3.8.5, and 3.9.0 to 3.9.2, then cannot read any snapshot, log or request",
+               "jute.maxbuffer ({}) and zookeeper.jute.maxbuffer.extrasize ({}) add up to more than {} bytes. "
+               "With these values, ZooKeeper before 3.8.5, and 3.9.0 to 3.9.2, cannot read any snapshot, log or request.",
                limit.max_buffer, limit.extra_size, INT32_MAX))
         .remedy =
-        "move no file. Lower jute.maxbuffer and zookeeper.jute.maxbuffer.extrasize to at most 1000000000 each";
+        "Do not move any file. "
+        "Lower jute.maxbuffer and zookeeper.jute.maxbuffer.extrasize to at most 1000000000 each.";
   } else if (record.bytes > limit.bytes()) {
     out.add(
            refuse_if(settings.command_is_known), record.file,
            fmt::format(
-               "the record at byte {} is intact, but has {} bytes, and {}", record.position,
+               "The record at byte {} is intact, but it is {} bytes long. {}", record.position,
                record.bytes,
                settings.command_is_known
                    ? fmt::format(
-                         "with jute.maxbuffer={} ZooKeeper reads at most {}: the next start fails",
+                         "With jute.maxbuffer={}, ZooKeeper reads at most {} bytes. The next start will fail.",
                          limit.max_buffer, limit.bytes())
-                   : fmt::format(
-                         "by default ZooKeeper reads at most {}. The server's JVM options are not known here: unless they raise jute.maxbuffer, the next start fails",
-                         limit.bytes())))
+                   : fmt::format("By default, ZooKeeper reads at most {} bytes. "
+                                 "The server's JVM options are not known here. "
+                                 "Unless they raise jute.maxbuffer, the next start will fail.",
+                                 limit.bytes())))
         .remedy = where_to_set(c, enough_for(record));
   }
   return out;
@@ -64,13 +69,18 @@ constexpr Rule jute_maxbuffer_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::service, Need::database},
     .check = jute_maxbuffer,
-    .summary = "a transaction or znode is larger than jute.maxbuffer allows",
+    .summary = "A transaction or a znode is larger than jute.maxbuffer allows.",
     .why =
-        "ZooKeeper can write a record that it will not read again, for example when a session with many ephemeral znodes ends. "
-        "Its error, Unreasonable length, looks like corruption, but the file is intact.",
+        "ZooKeeper can write a record that is too large for it to read again, for example when a session with many ephemeral znodes ends. "
+        "The error, Unreasonable length, looks like corruption, but the file is intact.",
+    .example =
+        "A client with many thousands of ephemeral znodes disconnects, and ZooKeeper writes one 3 MiB transaction that deletes them. "
+        "The server keeps running, but it exits at its next start.",
     .remedy =
-        "move no file. Set the JVM option -Djute.maxbuffer above the length in the error, and to at most 1000000000, on every server. "
-        "If the error stays, `kafka-preflight verify` says whether the file is damaged",
+        "Do not move any file. "
+        "On every server, set the JVM option -Djute.maxbuffer above the length in the error, and to at most 1000000000. "
+        "If the error stays, check whether the file is damaged: kafka-preflight verify",
+    .source = "BinaryInputArchive; FileTxnLog",
     .log_lines = {"Unreasonable length = "},
 };
 
@@ -82,8 +92,8 @@ Outcome digest_mismatch(const Context& c) {
   out.add(
       skips_an_epoch ? Level::unknown : Level::warn, found->file,
       fmt::format(
-          "the digest of zxid {:#x} does not follow from that of zxid {:#x}, the transaction before it. "
-          "Either a log between them is missing, or the two leaders had different digests",
+          "The digest of zxid {:#x} does not follow from the digest of zxid {:#x}, which is the transaction before it. "
+          "Either a transaction log between them is missing, or the two leaders had different digests.",
           found->next_zxid, found->after_zxid));
   return out;
 }
@@ -93,13 +103,18 @@ constexpr Rule digest_mismatch_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::database},
     .check = digest_mismatch,
-    .summary = "the digests suggest that a log is missing",
+    .summary = "ZooKeeper's digests suggest that a transaction log is missing.",
     .why =
-        "Each epoch counts its transactions from 1, so only the digests show a missing log between two epochs. "
-        "But servers that once ran ZooKeeper 3.5 or earlier can have different digests for the same data.",
+        "Each epoch counts its transactions from 1, so only the digests can show that a log is missing between two epochs. "
+        "A mismatch does not prove a loss. "
+        "Servers that once ran ZooKeeper 3.5 or earlier can have different digests for the same data.",
+    .example =
+        "A cleanup job deletes log.400000001, which holds all of epoch 4. "
+        "ZooKeeper replays epoch 3 and then epoch 5, and starts without the changes of epoch 4.",
     .remedy =
-        "if a log was moved or deleted, put it back into version-2 under dataLogDir. "
-        "Otherwise compare `Node count` in the answer to srvr with the other servers, or accept the difference with a waiver",
+        "If a log was moved or deleted, put it back into version-2 under dataLogDir. "
+        "Otherwise, send srvr to each server and compare the Node count lines, or accept the difference with a waiver.",
+    .source = "DataTree.compareDigest",
     .cause = Cause::corruption,
 };
 
@@ -107,9 +122,9 @@ Outcome digests_turned_off(const Context& c) {
   const auto& snapshot = start_of(c).snapshot_with_digest;
   Outcome out;
   if (c.node.zookeeper.misreads_digests && !snapshot.empty()) {
-    out.add(
-        refuse_if(c.node.zookeeper.command_is_known), snapshot,
-        "it ends with a digest, and with digest.enabled=false ZooKeeper 3.9 takes every such snapshot for corrupt");
+    out.add(refuse_if(c.node.zookeeper.command_is_known), snapshot,
+            "This snapshot ends with a digest. "
+            "With digest.enabled=false, ZooKeeper 3.9 treats every such snapshot as corrupt.");
   }
   return out;
 }
@@ -119,11 +134,17 @@ constexpr Rule digests_turned_off_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::service, Need::database},
     .check = digests_turned_off,
-    .summary = "digests were turned off, and the snapshots still have them",
+    .summary = "Digests are turned off, but the snapshots still contain them.",
     .why =
-        "From 3.9 the last zxid follows the digest in a snapshot. With digests off, ZooKeeper reads the one for the other.",
+        "From ZooKeeper 3.9, a snapshot has the last zxid after the digest. "
+        "With digests turned off, ZooKeeper reads the digest as if it were that zxid, and rejects the snapshot.",
+    .example =
+        "You add digest.enabled=false to a ZooKeeper 3.9.4 server and restart it. "
+        "The server rejects all its snapshots and exits, although the files are intact.",
     .remedy =
-        "move no file. Remove digest.enabled=false, or also set serializeLastProcessedZxid.enabled=false",
+        "Do not move any file. "
+        "Either remove digest.enabled=false, or keep it and also set serializeLastProcessedZxid.enabled=false in the config.",
+    .source = "FileSnap.deserialize",
     .cause = Cause::corruption,
 };
 
@@ -132,8 +153,8 @@ Outcome doubtful_config(const Context& c) {
   for (const auto& problem : c.node.zookeeper.doubtful) {
     out.warn(
         c.node.config_subject(),
-        problem +
-            ". The server's release or JVM options are not known here, so it may exit on this");
+        as_sentence(problem) +
+            " The server's release or JVM options are not known here, so the server may exit because of this.");
   }
   return out;
 }
@@ -143,11 +164,17 @@ constexpr Rule doubtful_config_rule{
     .nodes = zookeeper_nodes,
     .needs = {Need::service},
     .check = doubtful_config,
-    .summary = "the server may reject its config",
+    .summary = "The ZooKeeper server may reject its config.",
     .why =
         "Newer releases reject more values, and some settings need a JVM option. "
-        "Only the server's process, its unit or its start command shows those.",
-    .remedy = "correct the setting, or put the start command after `--`, so that it can be judged",
+        "The release and the options were not found. "
+        "They can be read from the server's process, its systemd unit or its start command.",
+    .example =
+        "zoo.cfg has electionAlg=1. ZooKeeper 3.5 accepts this value, but ZooKeeper 3.6 and later exit.",
+    .remedy =
+        "Correct the setting. "
+        "Or put the server's start command after -- on the command line, so that the gate can see the release and the JVM options.",
+    .source = "QuorumPeerConfig.parseProperties",
 };
 
 }  // namespace

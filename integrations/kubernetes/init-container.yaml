@@ -1,5 +1,5 @@
 # A patch for a broker's StatefulSet: kubectl patch statefulset kafka --patch-file init-container.yaml
-# Give the init container the broker's own user, mounts and KAFKA_* variables.
+# Give the init container the broker's own user, mounts and KAFKA_* variables, and name the broker's image and release.
 spec:
   template:
     spec:
@@ -10,6 +10,7 @@ spec:
             - start
             - --boot
             - --from-env
+            - --image=confluent
             - --kafka-version=3.9
             - --output-file=/dev/termination-log
           terminationMessagePolicy: FallbackToLogsOnError

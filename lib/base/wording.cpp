@@ -23,6 +23,21 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
 
 }  // namespace
 
+std::string as_sentence(std::string_view clause) {
+  std::string text(trim(clause));
+  if (text.empty()) return text;
+  const auto first_word = cut(cut(text, ' ').first, ',').first;
+  if (!first_word.empty() &&
+      first_word.find_first_not_of("abcdefghijklmnopqrstuvwxyz'") == std::string::npos)
+    text.front() = static_cast<char>(text.front() - 'a' + 'A');
+  return text.ends_with('.') || text.ends_with('?') ? text : text + '.';
+}
+
+std::string with_source(std::string_view sentences, std::string_view source) {
+  if (sentences.ends_with('.')) sentences.remove_suffix(1);
+  return fmt::format("{}{}.", sentences, source);
+}
+
 std::string counted(std::int64_t count, std::string_view noun) {
   if (count != 1 && noun.ends_with('y')) {
     return fmt::format("{} {}ies", count, noun.substr(0, noun.size() - 1));

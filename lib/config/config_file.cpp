@@ -14,7 +14,6 @@ constexpr auto directory_keys =
 constexpr std::size_t most_settings = 10'000;
 constexpr std::size_t most_public_settings = 300;
 constexpr std::size_t longest_value = 65536;
-constexpr std::ptrdiff_t most_variables = 256;
 
 std::string origin_of(const ConfigInput& input) {
   return input.path.empty() ? "the given settings" : input.path;
@@ -204,7 +203,8 @@ NodeConfig resolve_config(const ConfigInput& input) {
   for (const auto& entry : file.entries) all[entry.key] = entry.value;
   for (const auto& pair : input.overrides)
     all[std::string(cut(pair, '=').first)] = cut(pair, '=').second;
-  const auto kind = kind_of(all);
+  auto kind = kind_of(all);
+  if (!kind && input.is_surely_a_config) kind = NodeKind::kafka;
   const KeyFilter is_public =
       kind == NodeKind::zookeeper ? is_public_zookeeper_key : is_public_kafka_key;
   reject_templates(input, file, is_public);
@@ -216,6 +216,7 @@ NodeConfig resolve_config(const ConfigInput& input) {
   }
   facts.carried = kind == NodeKind::zookeeper ? public_zookeeper_keys() : public_kafka_keys();
   config.effective = all;
+  find_needed_paths(input, config);
   if (kind == NodeKind::kafka) {
     carry_other_values(input, all, facts);
     facts.rack = rack_in(input, all);

@@ -8,6 +8,8 @@
 namespace preflight {
 
 inline constexpr std::size_t most_oddities = 50;
+/// In one value.
+inline constexpr std::ptrdiff_t most_variables = 256;
 
 /// Throws UsageError where the file is a template that nothing has filled in.
 void reject_templates(const ConfigInput& input, const Properties& file, KeyFilter is_public);
@@ -21,6 +23,11 @@ void reject_templates(const ConfigInput& input, const Properties& file, KeyFilte
 [[nodiscard]] std::optional<std::string> apply_providers(std::string_view value,
                                                          const Settings& all,
                                                          const ConfigInput& input);
+
+/// Fills in `paths` and `reads_login_file`.
+void find_needed_paths(const ConfigInput& input, NodeConfig& config);
+/// The path, unless a secret may have run into it; then "".
+[[nodiscard]] std::string harmless_path(std::string_view path);
 
 /// ConfigFacts::secret_marks.
 [[nodiscard]] Settings marks_of_secrets(const Settings& all, const ConfigInput& input);

@@ -160,10 +160,11 @@ std::string public_value(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-std::optional<Settings> java_properties_of(const Invocation& invocation, const ScriptReader& read) {
+std::optional<JavaCommand> java_command_of(const Invocation& invocation, const ScriptReader& read) {
   const auto& launch = invocation.launch;
   if (!invocation.environment || launch.drops_environment) return std::nullopt;
-  auto environment = *invocation.environment;
+  JavaCommand command{.environment = *invocation.environment};
+  auto& environment = command.environment;
   for (const auto& [name, written] : launch.assignments) {
     const auto value = expand(written, environment);
     if (!value) return std::nullopt;
@@ -174,18 +175,23 @@ std::optional<Settings> java_properties_of(const Invocation& invocation, const S
   });
   if (!of_script) return std::nullopt;
   const auto of_jvm = [&](const char* name) { return split_command(setting(environment, name)); };
-  Settings properties;
   for (const auto& options : {of_jvm("JAVA_TOOL_OPTIONS"), of_jvm("JDK_JAVA_OPTIONS"), *of_script,
-                              launch.java_options, of_jvm("_JAVA_OPTIONS")}) {
-    for (const std::string_view option : options) {
-      if (brings_unseen_options(option)) return std::nullopt;
-      if (!option.starts_with("-D")) continue;
-      const auto [name, value] = cut(option.substr(2), '=');
-      if (!has(size_properties, name) && !has(other_properties, name) && name != autocreate)
-        continue;
-      if (contains(value, "$")) return std::nullopt;
-      properties[std::string(name)] = public_value(name, value);
-    }
+                              launch.java_options, of_jvm("_JAVA_OPTIONS")})
+    command.options.insert(command.options.end(), options.begin(), options.end());
+  return command;
+}
+
+std::optional<Settings> java_properties_of(const Invocation& invocation, const ScriptReader& read) {
+  const auto command = java_command_of(invocation, read);
+  if (!command) return std::nullopt;
+  Settings properties;
+  for (const std::string_view option : command->options) {
+    if (brings_unseen_options(option)) return std::nullopt;
+    if (!option.starts_with("-D")) continue;
+    const auto [name, value] = cut(option.substr(2), '=');
+    if (!has(size_properties, name) && !has(other_properties, name) && name != autocreate) continue;
+    if (contains(value, "$")) return std::nullopt;
+    properties[std::string(name)] = public_value(name, value);
   }
   return properties;
 }

@@ -22,7 +22,9 @@ void read_server(Words words, Program program, Launch& launch) {
   launch.program = program;
   while (!words.empty()) {
     const auto word = take(words);
-    if (word == "--override") {
+    if (word == "-daemon") {
+      launch.daemonizes = true;
+    } else if (word == "--override") {
       launch.overrides.push_back(take(words));
     } else if (word.starts_with("--override=")) {
       launch.overrides.emplace_back(cut(word, '=').second);
@@ -41,7 +43,9 @@ void read_zookeeper_script(Words words, Launch& launch) {
     words = words.subspan(1);
     folder = take(words);
   }
-  if (!take(words).starts_with("start")) return;
+  const auto action = take(words);
+  if (!action.starts_with("start")) return;
+  launch.daemonizes = action == "start";
   read_server(words, Program::zookeeper, launch);
   if (!folder.empty() && !contains(launch.config, "/")) {
     launch.config = path_join(folder, launch.config.empty() ? "zoo.cfg" : launch.config);

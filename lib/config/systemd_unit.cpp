@@ -1,3 +1,5 @@
+#include "preflight/config/systemd_unit.hpp"
+
 #include <array>
 #include <limits>
 
@@ -94,32 +96,62 @@ std::string unit_value(std::string_view text, std::string_view section, std::str
   return last;
 }
 
+void ServiceUnit::merge_defaults(std::string_view text) {
+  for (const auto& [key, value] : assignments(text, "Manager")) {
+    if (key == "DefaultLimitNOFILE") open_files = parse_hard_limit(value).value_or(open_files);
+    if (key == "DefaultTimeoutStopSec")
+      stop_timeout_s = parse_seconds(value).value_or(stop_timeout_s);
+    if (key == "DefaultEnvironment") extend(environment, split_command(value));
+  }
+}
+
 void ServiceUnit::merge(std::string_view text) {
+  const auto expanded = [&](Strings items) {
+    for (auto& item : items) item = expand_specifiers(item, name, host);
+    return items;
+  };
+  // No line takes a dependency away again, and a backslash is part of a unit's name.
+  for (const auto& [key, value] : assignments(text, "Unit")) {
+    const auto items = split_command(replace_all(value, "\\x", "\\\\x"));
+    std::ranges::move(expanded(items), std::back_inserter(words[key]));
+  }
   for (const auto& [key, value] : assignments(text, "Service")) {
-    const auto items = split_command(value);
-    const auto first = items.empty() ? "" : items.front();
-    if (key == "ExecStart") exec_start = value;
-    if (key == "User") user = first;
-    if (key == "Group") group = first;
-    if (key == "WorkingDirectory") working_dir = first.substr(first.starts_with('-') ? 1 : 0);
-    if (key == "SupplementaryGroups") extend(supplementary_groups, items);
-    if (key == "EnvironmentFile") extend(environment_files, items);
-    if (key == "LimitNOFILE") open_files = parse_hard_limit(value);
-    if (key == "TimeoutStopSec" || key == "TimeoutSec") stop_timeout_s = parse_seconds(value);
-    if (key == "Environment") extend(environment, items);
+    if (key == "ExecStart") {
+      exec_marks = value.substr(0, value.find_first_not_of("-@+!:"));
+      exec_start = expanded(split_command(value.substr(exec_marks.size())));
+    } else if (key == "LimitNOFILE") {
+      open_files = parse_hard_limit(value).value_or(open_files);
+    } else if (key == "TimeoutStopSec" || key == "TimeoutSec") {
+      stop_timeout_s = parse_seconds(value).value_or(stop_timeout_s);
+    } else if (key == "Environment") {
+      extend(environment, expanded(split_command(value)));
+    } else {
+      const bool is_one_word =
+          has(name_list("ExecStartPre", "WorkingDirectory", "EnvironmentFile"), key);
+      extend(words[key],
+             expanded(is_one_word && !value.empty() ? Strings{value} : split_command(value)));
+    }
   }
 }
 
 void ServiceUnit::merge_environment_file(std::string_view text) {
-  for (const auto& [name, value] : assignments(text, ""))
-    environment[name] = join(split_command(value), " ");
+  for (const auto& [variable, value] : assignments(text, ""))
+    environment[variable] = join(split_command(value), " ");
+}
+
+Strings ServiceUnit::all(std::string_view key) const {
+  const auto found = words.find(key);
+  return found == words.end() ? Strings() : found->second;
+}
+
+std::string ServiceUnit::last(std::string_view key) const {
+  const auto values = all(key);
+  return values.empty() ? "" : values.back();
 }
 
 Strings ServiceUnit::command() const {
-  const std::string_view text = exec_start;
   Strings expanded;
-  for (const auto& word :
-       split_command(text.substr(std::min(text.size(), text.find_first_not_of("-@+!:"))))) {
+  for (const auto& word : exec_start) {
     if (word.starts_with('$') && !contains(word, "{") && !contains(word, "/")) {
       std::ranges::move(split_command(setting(environment, word.substr(1))),
                         std::back_inserter(expanded));
@@ -128,6 +160,12 @@ Strings ServiceUnit::command() const {
     }
   }
   return expanded;
+}
+
+std::string ServiceUnit::working_dir() const {
+  const auto written = last("WorkingDirectory");
+  const auto path = written.substr(written.starts_with('-') ? 1 : 0);
+  return path.starts_with('/') ? path : "/";
 }
 
 }  // namespace preflight

@@ -8,7 +8,6 @@ namespace preflight {
 namespace {
 
 constexpr unsigned codec_bits = 0x07;
-constexpr unsigned control_bit = 0x20;
 
 std::string_view nullable_bytes(Cursor& cursor) {
   const auto length = cursor.zigzag_varint();

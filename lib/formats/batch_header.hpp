@@ -22,6 +22,7 @@ inline constexpr std::size_t records = 61;
 }  // namespace batch_at
 
 inline constexpr unsigned transactional_bit = 0x10;
+inline constexpr unsigned control_bit = 0x20;
 
 /// The offset and the length, which the length does not count.
 inline constexpr std::int64_t batch_overhead = 12;

@@ -148,13 +148,13 @@ class ClusterReader {
     }
     if (partitions_ > most_listed_partitions) found_.topics.reset();
     if (!found_.topics) return;
-    std::ranges::sort(listed.partitions, {}, &AssignedPartition::index);
     found_.topics->push_back(std::move(listed));
   }
 
   /// The detail of each remark is its path below the topic's znode.
   Remarks read_partitions(const Topic& topic, LooseJson json, AssignedTopic& listed) {
     Remarks remarks;
+    std::vector<AssignedPartition> partitions;
     const auto assignments = json["partitions"];
     bool is_sound = json.is_object() && (assignments.is_object() || !assignments.is_there());
     assignments.each_member([&](std::string_view digits, LooseJson assignment) {
@@ -181,8 +181,10 @@ class ClusterReader {
         assigned_.insert(partition.replicas.begin(), partition.replicas.end());
       count(listed, partition);
       if (++partitions_ <= most_listed_partitions && found_.topics)
-        listed.partitions.push_back(std::move(partition));
+        partitions.push_back(std::move(partition));
     });
+    std::ranges::sort(partitions, {}, &AssignedPartition::index);
+    listed.partitions = PackedRows<AssignedPartition>(partitions);
     if (!is_sound || (json["topic_id"].is_there() && !Uuid::parse(listed.id)))
       return {{Content::malformed_topic}};
     if (has_members(json["adding_replicas"]) || has_members(json["removing_replicas"])) {

@@ -76,6 +76,14 @@ const Mount* mount_covering(std::span<const Mount> mounts, std::string_view path
   return deepest;
 }
 
+bool is_network_type(std::string_view type) {
+  return has(name_list("nfs", "nfs4", "cifs", "smb3", "ceph", "glusterfs", "lustre", "gpfs"), type);
+}
+
+bool is_volatile_type(std::string_view type) {
+  return has(name_list("tmpfs", "ramfs", "overlay", "aufs"), type);
+}
+
 bool is_ephemeral(const Mount& mount) {
   constexpr std::size_t anonymous_name_size = 64;
   const auto holder = parent_path(mount.root);
@@ -86,16 +94,47 @@ bool is_ephemeral(const Mount& mount) {
          contains(mount.root, "/io.containerd.grpc.v1.cri/containers/");
 }
 
-std::vector<DeclaredMount> parse_fstab(std::string_view text) {
-  std::vector<DeclaredMount> declared;
+std::string MountEntry::device() const {
+  const auto [tag, written] = cut(source, '=');
+  const auto name = replace_all(written, "\"", "");
+  // udev escapes the other characters in the names of its links.
+  const bool is_plain = name.find_first_of(" /\\!$%&'()*,;<>?[]^`{|}~") == std::string::npos;
+  if (has(name_list("UUID", "LABEL", "PARTUUID", "PARTLABEL"), tag) && is_plain)
+    return fmt::format("/dev/disk/by-{}/{}", lower_case(tag), name);
+  return source.starts_with("/dev/") ? source : "";
+}
+
+bool MountEntry::binds_onto_itself(const Mount& mount) const {
+  if (declared.point != mount.point) return false;
+  return absolute_path(source, "/") == mount.point ||
+         std::ranges::any_of(options, [&](std::string_view option) {
+           const auto [name, value] = cut(option, '=');
+           return name == "subvol" ? absolute_path(value, "/") == mount.root
+                                   : name == "subvolid" && has(mount.options, option);
+         });
+}
+
+std::vector<MountEntry> parse_fstab(std::string_view text) {
+  std::vector<MountEntry> entries;
   for (const auto line : split(text, '\n')) {
     const auto fields = words(line);
     if (fields.size() < 2 || fields[0].starts_with('#') || !fields[1].starts_with('/')) continue;
-    const auto options = list_items(fields.size() > 3 ? fields[3] : "");
-    declared.push_back({absolute_path(unescape_octal(fields[1]), "/"), "/etc/fstab",
-                        !has(options, "noauto") || has(options, "x-systemd.automount")});
+    auto options = list_items(fields.size() > 3 ? fields[3] : "");
+    const bool on_demand = has(options, "x-systemd.automount");
+    const bool is_remote =
+        has(options, "_netdev") || (fields.size() > 2 && is_network_type(fields[2]));
+    const bool is_required = std::ranges::any_of(options, [](std::string_view option) {
+      return option.starts_with("x-systemd.required-by=");
+    });
+    entries.push_back(
+        {{.point = absolute_path(unescape_octal(fields[1]), "/"),
+          .origin = "/etc/fstab",
+          .at_boot = !has(options, "noauto") || on_demand,
+          .is_optional = (has(options, "nofail") || is_remote) && !on_demand && !is_required},
+         unescape_octal(fields[0]),
+         std::move(options)});
   }
-  return declared;
+  return entries;
 }
 
 bool is_about_storage(std::string_view kernel_line) {

@@ -16,17 +16,22 @@ constexpr std::size_t most_faults = 8;
 constexpr std::int64_t largest_visited_batch = std::int64_t{64} << 20;
 constexpr std::int64_t widest_segment = std::numeric_limits<std::int32_t>::max();
 
+/// All that is needed of it later: after the checksum, the window may have moved on.
 struct Header {
   enum class Shape : std::uint8_t { whole, cut, too_short };
 
   Shape shape = Shape::cut;
   std::int8_t magic = 0;
   bool transactional = false;
+  bool control = false;
+  std::int32_t records = 0;
   std::int32_t epoch = -1;
   std::uint32_t stored_crc = 0;
   std::int64_t size = 0;
   std::int64_t base_offset = 0;
   std::int64_t next_offset = 0;
+  std::int64_t max_timestamp = -1;
+  std::int64_t producer = -1;
 
   [[nodiscard]] bool legacy() const { return magic < 2; }
 };
@@ -46,8 +51,12 @@ Header read_header(std::string_view bytes, std::int64_t bytes_left) {
       big_endian<std::uint32_t>(bytes, header.legacy() ? batch_at::legacy_crc : batch_at::crc);
   header.next_offset = header.base_offset + 1;
   if (!header.legacy()) {
-    header.transactional =
-        (big_endian<std::uint16_t>(bytes, batch_at::attributes) & transactional_bit) != 0;
+    const auto attributes = big_endian<std::uint16_t>(bytes, batch_at::attributes);
+    header.transactional = (attributes & transactional_bit) != 0;
+    header.control = (attributes & control_bit) != 0;
+    header.records = big_endian<std::int32_t>(bytes, batch_at::record_count);
+    header.max_timestamp = big_endian<std::int64_t>(bytes, batch_at::max_timestamp);
+    header.producer = big_endian<std::int64_t>(bytes, batch_at::producer_id);
     header.epoch = big_endian<std::int32_t>(bytes, batch_at::epoch);
     header.next_offset += big_endian<std::int32_t>(bytes, batch_at::last_offset_delta);
   }
@@ -190,34 +199,27 @@ class Scanner {
 
   void follow_rebuild(const Header& header) {
     scan_.ends_out_of_range = header.next_offset - 1 - request_.base_offset > widest_segment;
-    if (was_cut_) return;
-    const auto bytes = window(position_);
-    const bool timed = !header.legacy() && bytes.size() >= batch_at::records;
-    scan_.rebuild->add(position_, header.next_offset - 1,
-                       timed ? Batch(bytes).max_timestamp() : -1);
+    if (!was_cut_) scan_.rebuild->add(position_, header.next_offset - 1, header.max_timestamp);
   }
 
   /// A marker gets an entry in the transaction index only if its transaction had records.
   void follow_transaction(const Header& header) {
     constexpr std::int64_t largest_marker = 1024;
+    if (header.records == 0) return;
+    if (!header.control) {
+      if (open_transactions_.size() < TransactionIndex::most_listed)
+        open_transactions_.insert(header.producer);
+      return;
+    }
     const auto bytes = file_.read(
         position_, static_cast<std::size_t>(std::min(header.size, largest_marker)), spare_);
     window_ = {};
-    if (bytes.size() < batch_at::records ||
-        big_endian<std::int32_t>(bytes, batch_at::record_count) == 0)
-      return;
-    const auto producer = big_endian<std::int64_t>(bytes, batch_at::producer_id);
-    const Batch batch(bytes);
-    if (!batch.is_control()) {
-      if (open_transactions_.size() < TransactionIndex::most_listed)
-        open_transactions_.insert(producer);
-      return;
-    }
+    if (bytes.size() < batch_at::records) return;
     bool aborts = false;
-    const bool decoded = batch.each_record([&](const Record& marker) {
+    const bool decoded = Batch(bytes).each_record([&](const Record& marker) {
       aborts = marker.key.size() >= 4 && big_endian<std::int16_t>(marker.key, 2) == 0;
     });
-    if (open_transactions_.erase(producer) > 0 && decoded && aborts &&
+    if (open_transactions_.erase(header.producer) > 0 && decoded && aborts &&
         scan_.aborts.size() < TransactionIndex::most_listed)
       scan_.aborts.push_back(header.base_offset);
   }

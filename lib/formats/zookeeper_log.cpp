@@ -74,7 +74,7 @@ std::optional<Damage> judge_end(ByteSource& file, const Entry& entry, Damage dam
     return damage;
   }
   damage.fault = Fault::framing;
-  damage.detail = "an absurd entry length";
+  damage.detail = "an impossible entry length";
   if (entry.state == Entry::State::absurd) return damage;
   if (file.skip_zeros(damage.position) == file.size()) return std::nullopt;
   const auto hidden = last_hidden_zxid(file, damage.position + 1);

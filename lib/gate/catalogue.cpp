@@ -21,7 +21,9 @@ RulePage page_of(const Rule& rule) {
                 .summary = std::string(rule.summary),
                 .why = std::string(rule.why),
                 .remedy = std::string(rule.remedy),
-                .log_lines = {rule.log_lines.begin(), rule.log_lines.end()}};
+                .log_lines = {rule.log_lines.begin(), rule.log_lines.end()},
+                .example = std::string(rule.example),
+                .source = std::string(rule.source)};
   for (const auto& operation : operations::all) {
     if (rule.when(operation))
       (operation.is_gate() ? page.gates : page.other_commands).emplace_back(operation.title());

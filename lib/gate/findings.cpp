@@ -34,9 +34,9 @@ std::vector<Finding> merge_alike(std::vector<Finding> findings) {
   std::vector<Finding> merged;
   std::map<std::string, std::size_t> places;
   for (auto& finding : findings) {
-    const auto key =
-        fmt::format("{}\n{}\n{}\n{}\n{}\n{}", finding.node, finding.rule, name_of(finding.level),
-                    finding.message, finding.command, finding.waived);
+    const auto key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", finding.node, finding.rule,
+                                 name_of(finding.level), finding.message, finding.remedy,
+                                 finding.command, finding.waived);
     const auto [place, first] = places.emplace(key, merged.size());
     if (first) {
       merged.push_back(std::move(finding));

@@ -14,6 +14,8 @@ void fold_consequences(std::vector<Finding>& findings, std::span<const DirFacts>
 void order_and_decide(Report& report);
 
 [[nodiscard]] NodeSummary summarise(const Context& context);
+/// The KRaft quorum and the ZooKeeper ensemble, as far as the facts show either.
+[[nodiscard]] std::vector<QuorumSummary> summarise_quorums(const Cluster& cluster);
 /// An audit is about files, so its report counts those and names no node.
 void report_on_files(Report& report, const Facts& facts);
 

@@ -1,7 +1,10 @@
 #include "judgement.hpp"
 
+#include "family_tally.hpp"
 #include "findings.hpp"
 #include "preflight/base/error.hpp"
+#include "preflight/base/parallel.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/gate/catalogue.hpp"
 #include "preflight/view/batches.hpp"
 #include "preflight/view/procedure.hpp"
@@ -22,8 +25,10 @@ bool is_chosen(const Policy& policy, const Rule& rule) {
           rule.reviews_waivers);
 }
 
-/// --strict does not ask for the slow or writing probes, nor for a baseline where none was kept.
+/// --strict does not ask for the slow or writing probes, for what the host cannot offer, nor for a
+/// baseline where none was kept.
 bool is_owed_under_strict(const Gap& gap, const Cluster& cluster) {
+  if (gap.routine && gap.kind == GapKind::not_offered) return false;
   if (gap.option == "--baseline") return cluster.has_baselines();
   return !has(name_list("--deep", "--probe", "--ask-kafka"), gap.option);
 }
@@ -44,8 +49,26 @@ void hold_back(std::vector<Step>& steps) {
     step.edits.clear();
   }
   if (!steps.empty() && steps.front().needs_go)
-    steps.insert(steps.begin(), {"do what the findings say, and ask again until the gate says go"});
+    steps.insert(steps.begin(),
+                 {"Do what the findings say, and ask again until the gate says go."});
 }
+
+void say_how_to_renew_the_state(Finding& finding) {
+  finding.remedy =
+      as_sentence(finding.remedy) +
+      " Here the baseline is the file that --state names. To replace that file, run the gate once with a waiver for each loss.";
+}
+
+/// What the rules found on one node, before any policy is applied.
+struct ExaminedNode {
+  const Node* node = nullptr;
+  bool was_asked_something = false;
+  std::vector<std::pair<const Rule*, Examination>> rules;
+  std::optional<NodeSummary> summary;
+  std::optional<Procedure> procedure_of_cluster;
+  /// It is large, and kept only for the plan of batches.
+  std::unique_ptr<Context> context;
+};
 
 class Judgement {
  public:
@@ -62,14 +85,7 @@ class Judgement {
                 .together = request.together} {}
 
   Report run() && {
-    for (const auto& node : cluster_.nodes()) {
-      if (!is_asked_about(node) && &node != &speaker_) continue;
-      const Context context(request_, node, cluster_);
-      judge_node(context);
-      if (&node == &speaker_ && cluster_.is_judged_whole())
-        report_.procedure = procedure_of_cluster(context);
-      if (lists_batches()) judged_.push_back(context);
-    }
+    judge_nodes();
     // The nodes that were named may be those whose hosts have failed.
     if (!asked_something_ &&
         (!report_.nodes.empty() || std::ranges::none_of(report_.findings, [](const Finding& each) {
@@ -81,6 +97,8 @@ class Judgement {
     }
     review_waivers();
     conclude();
+    families_.add_shared_rules_to(report_.nodes);
+    if (!request_.operation.audits) report_.quorums = summarise_quorums(cluster_);
     if (lists_batches()) report_.batches = plan_batches(those_that_may_stop());
     return std::move(report_);
   }
@@ -124,20 +142,54 @@ class Judgement {
     return rule.always || is_chosen(policy_, rule);
   }
 
-  void judge_node(const Context& context) {
-    if (is_asked_about(context.node)) report_.nodes.push_back(summarise(context));
+  /// Rules are pure, so nodes are examined side by side. What came of it is taken in their order.
+  void judge_nodes() {
+    constexpr std::size_t most_at_once = 64;
+    std::vector<const Node*> nodes;
+    for (const auto& node : cluster_.nodes()) {
+      if (is_asked_about(node) || &node == &speaker_) nodes.push_back(&node);
+    }
+    for (std::size_t first = 0; first < nodes.size(); first += most_at_once) {
+      std::vector<ExaminedNode> examined(std::min(most_at_once, nodes.size() - first));
+      in_parallel(examined.size(), usable_cores(), [&](std::size_t place) {
+        examined[place] = examine_node(*nodes[first + place]);
+      });
+      for (auto& each : examined) take(std::move(each));
+    }
+  }
+
+  [[nodiscard]] ExaminedNode examine_node(const Node& node) const {
+    const Context context(request_, node, cluster_);
     const bool idle = context.has_nothing_to_write();
-    std::vector<Finding> findings;
+    ExaminedNode examined{&node};
     for (const auto& rule : all_rules()) {
-      if (rule.reviews_waivers || !selects(rule, context.node)) continue;
+      if (rule.reviews_waivers || !selects(rule, node)) continue;
       // The rules that any operation gets say nothing about this one.
-      asked_something_ = asked_something_ || (!rule.always && !rule.when(Operation{}));
+      if (!rule.always && !rule.when(Operation{})) examined.was_asked_something = true;
       // With nothing to write, all that is left to ask is whose storage it is.
       if (idle && !rule.always && rule.family() != "meta" && rule.family() != "config") continue;
-      std::ranges::move(run(rule, context), std::back_inserter(findings));
+      examined.rules.emplace_back(&rule, examine(rule, context));
     }
-    fold_consequences(findings, context.node.facts.directories, request_.boot);
+    if (is_asked_about(node)) examined.summary = summarise(context);
+    if (&node == &speaker_ && cluster_.is_judged_whole())
+      examined.procedure_of_cluster = procedure_of_cluster(context);
+    if (lists_batches()) examined.context = std::make_unique<Context>(context);
+    return examined;
+  }
+
+  void take(ExaminedNode examined) {
+    const auto& node = *examined.node;
+    asked_something_ = asked_something_ || examined.was_asked_something;
+    std::vector<Finding> findings;
+    for (auto& [rule, examination] : examined.rules)
+      std::ranges::move(weigh(*rule, node, std::move(examination)), std::back_inserter(findings));
+    fold_consequences(findings, node.facts.directories, request_.boot);
+    auto families = families_.take_node(findings);
+    if (examined.summary)
+      report_.nodes.emplace_back(std::move(*examined.summary)).families = std::move(families);
     std::ranges::move(findings, std::back_inserter(report_.findings));
+    if (examined.procedure_of_cluster) report_.procedure = std::move(examined.procedure_of_cluster);
+    if (examined.context) judged_.push_back(*examined.context);
   }
 
   void review_waivers() {
@@ -146,20 +198,25 @@ class Judgement {
     context.unused_waivers = unused;
     for (const auto& rule : all_rules()) {
       if (rule.reviews_waivers && selects(rule, speaker_))
-        std::ranges::move(run(rule, context), std::back_inserter(report_.findings));
+        std::ranges::move(weigh(rule, speaker_, examine(rule, context)),
+                          std::back_inserter(report_.findings));
     }
   }
 
   void note_gap(const Rule& rule, Gap gap, std::vector<Finding>& findings) {
     if (policy_.strict && is_owed_under_strict(gap, cluster_))
-      findings.push_back({.level = Level::unknown, .message = "not examined: " + gap.reason});
+      findings.push_back(
+          {.level = Level::unknown,
+           .message = as_sentence("This rule was not examined, which --strict does not allow: " +
+                                  gap.reason)});
     gap.rule = rule.id;
     if (std::ranges::find(report_.not_examined, rule.id, &Gap::rule) == report_.not_examined.end())
       report_.not_examined.push_back(std::move(gap));
   }
 
-  std::vector<Finding> run(const Rule& rule, const Context& context) {
-    auto [applies, gap, findings] = examine(rule, context);
+  std::vector<Finding> weigh(const Rule& rule, const Node& node, Examination examination) {
+    families_.count(rule, examination);
+    auto& [applies, gap, findings] = examination;
     if (applies) (findings.empty() && !gap ? passed_ : not_passed_).insert(rule.id);
     if (gap) note_gap(rule, *gap, findings);
     const auto* changed = override_for(policy_, rule);
@@ -167,11 +224,14 @@ class Judgement {
         (rule.across_nodes || rule.reviews_waivers) && cluster_.is_judged_whole();
     for (auto& finding : findings) {
       finding.rule = rule.id;
-      if (finding.node.empty() && !of_no_one_node) finding.node = context.node.name();
+      if (finding.node.empty() && !of_no_one_node) finding.node = node.name();
       if (finding.remedy.empty()) finding.remedy = rule.remedy;
+      if (cluster_.state_file() && blocks(finding) &&
+          (has(rule.needs, Need::baseline) || contains(finding.remedy, "baseline")))
+        say_how_to_renew_the_state(finding);
       if (changed != nullptr && changed->level) finding.level = *changed->level;
     }
-    waivers_.apply(rule, context.node, findings);
+    waivers_.apply(rule, node, findings);
     if (gap) waivers_.excuse(rule);
     return std::move(findings);
   }
@@ -201,6 +261,7 @@ class Judgement {
   const Node& speaker_;
   Waivers waivers_;
   Report report_;
+  FamilyTally families_;
   std::set<std::string_view> passed_;
   std::set<std::string_view> not_passed_;
   std::vector<Context> judged_;

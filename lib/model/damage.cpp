@@ -19,7 +19,10 @@ void ScanFacts::add(Damage found) {
 std::string describe(const Damage& damage) {
   const bool zookeeper =
       damage.store == Store::zookeeper_log || damage.store == Store::zookeeper_snapshot;
-  auto text = damage.detail;
+  const bool snapshot =
+      damage.store == Store::metadata_snapshot || damage.store == Store::zookeeper_snapshot;
+  auto text =
+      fmt::format("This {} has a problem: {}", snapshot ? "snapshot" : "log", damage.detail);
   if (damage.position >= 0) text += fmt::format(" at byte {}", damage.position);
   if (damage.position >= 0 && damage.offset >= 0) {
     text += zookeeper ? fmt::format(", zxid {:#x}", damage.offset)
@@ -29,12 +32,12 @@ std::string describe(const Damage& damage) {
     text +=
         fmt::format(" (stored {}, computed {})", damage.stored_checksum, damage.computed_checksum);
   }
-  if (damage.effect == Effect::fails) return text + ": the next start fails";
+  if (damage.effect == Effect::fails) return text + ". Because of this, the next start fails.";
   if (damage.effect == Effect::cuts_tail)
-    return text + ": the next start cuts this tail, which holds nothing valid";
-  if (damage.effect == Effect::nothing) return text + ": the next start does nothing about it";
+    return text + ". The next start cuts this tail, which holds no valid data.";
+  if (damage.effect == Effect::nothing) return text + ". The next start does nothing about it.";
   const std::string_view unit = zookeeper ? "transaction" : "record";
-  return fmt::format("{}: the next start silently drops {}", text,
+  return fmt::format("{}. The next start silently drops {}.", text,
                      damage.records > 0 ? counted(damage.records, unit)
                                         : fmt::format("an unknown number of {}s", unit));
 }

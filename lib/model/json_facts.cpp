@@ -1,4 +1,5 @@
 #include "json_damage.hpp"
+#include "json_decoders.hpp"
 #include "other_releases.hpp"
 #include "preflight/model/facts.hpp"
 
@@ -29,10 +30,12 @@ PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, me
                       epoch_gaps, bad_cached_indexes);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
-PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot);
+PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot, is_optional, missing_device);
 PREFLIGHT_JSON_OBJECT(MountFacts, id, point, volume_point, type, source, device, options, ephemeral,
                       read_only, io_error, recorded_errors, kernel_errors, declared);
 PREFLIGHT_JSON_OBJECT(DiskFacts, layers, physical, degraded);
+PREFLIGHT_JSON_OBJECT(Allowance, name, used, limit, counts_bytes, is_spent);
+PREFLIGHT_JSON_OBJECT(DeviceFacts, offline, lost, failing, pools, quotas, health, mapper, quota);
 PREFLIGHT_JSON_OBJECT(SpaceFacts, filesystem_id, total_bytes, used_bytes, available_bytes,
                       total_inodes, available_inodes);
 PREFLIGHT_JSON_OBJECT(FsyncProbe, error, supported, slowest_us);
@@ -43,20 +46,29 @@ PREFLIGHT_JSON_OBJECT(IoFault, path, real_path, error, mount, beside);
 PREFLIGHT_JSON_OBJECT(IoFaults, count, listed);
 PREFLIGHT_JSON_OBJECT(ProbeFailure, subject, kind, detail);
 PREFLIGHT_JSON_OBJECT(DirFacts, configured, path, real_path, use, presence, error, file_id, access,
-                      mount, disks, space, fsync, file_count, kafka, scan, probed, io_faults);
+                      mount, disks, space, fsync, file_count, kafka, scan, probed, io_faults,
+                      devices);
 PREFLIGHT_JSON_OBJECT(ConfigOddity, key, line, ignored, detail, meant, rejected);
 PREFLIGHT_JSON_OBJECT(MemberLines, in_main_file, in_dynamic_file, with_trailing_space, foreign_line,
                       foreign_line_is_version);
+PREFLIGHT_JSON_OBJECT(ImageFacts, name, is_entered, writes_identity, has_zookeeper_mode, cluster_id,
+                      server_id, controller_flags, forgets_voters);
 PREFLIGHT_JSON_OBJECT(ConfigFacts, path, source, sha256, working_dir, values, overridden,
                       unresolved, oddities, from_environment, carried, other_values,
-                      other_unresolved, kafka_answer, rack, secret_marks, super_users,
-                      member_lines);
+                      other_unresolved, kafka_answer, rack, secret_marks, super_users, member_lines,
+                      image, written_at_ms);
 PREFLIGHT_JSON_OBJECT(Account, name, uid, gid, groups);
 PREFLIGHT_JSON_OBJECT(ServiceLimits, open_files, origin, stop_timeout_s);
-PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count);
+PREFLIGHT_JSON_OBJECT(HostFacts, boot_id, mounts_at_boot, kernel_log_read, max_map_count,
+                      memory_errors);
+PREFLIGHT_JSON_OBJECT(SandboxEntry, path, reach, setting);
+PREFLIGHT_JSON_OBJECT(UnitFacts, name, changed_file, awaited, sandbox, prepares);
+PREFLIGHT_JSON_OBJECT(NeededPath, path, named_by, use, harm, makes_folder, real_path, state,
+                      obstacle);
 PREFLIGHT_JSON_OBJECT(ServiceFacts, user, user_source, probed_as_user, can_become_user, version,
                       version_source, jar_dir, jar_versions, pid, limits, java, started_at_ms,
-                      is_launching, java_properties, zookeeper_version);
+                      is_launching, java_properties, zookeeper_version, unit, paths,
+                      paths_include_java);
 PREFLIGHT_JSON_ROW(AssignedPartition, index, replicas, isr, leader, directory, eligible,
                    last_leader, leader_epoch);
 PREFLIGHT_JSON_ROW(AssignedTopic, name, id, min_insync, partitions, index_max_bytes,
@@ -110,19 +122,20 @@ template DirFacts from_json(std::string_view, std::string_view);
 
 Facts parse_facts(std::string_view text, std::string_view origin) {
   constexpr std::int64_t most_values = 6'000'000;
-  const auto json = codec::parse(text, origin, most_values);
+  Facts facts{.schema = 0};
+  const auto reading = codec::read(text, codec::target_of(facts), origin, most_values);
   // Fields have defaults so that older files load, but a file without these is something else.
   for (const char* key : {"schema", "taken_at_ms", "kind", "config", "service", "directories"}) {
-    if (!json.contains(key))
+    if (!reading.present.contains(key))
       throw UsageError(fmt::format(
           "{}: not a facts file (it has no {}); make one with `kafka-preflight inspect -o json`",
           origin, key));
   }
-  if (json["schema"] != Facts().schema)
+  if (facts.schema != Facts().schema)
     throw UsageError(
         fmt::format("{}: its schema is not {}, as a bare number, the one that this release reads",
                     origin, Facts().schema));
-  auto facts = codec::decode<Facts>(json, origin);
+  reading.expect_a_fit(origin);
   if (facts.directories.size() > most_directories)
     throw UsageError(fmt::format("{}: more than {} directories", origin, most_directories));
 

@@ -1,16 +1,14 @@
 #include "preflight/probes/account.hpp"
 
 #include <grp.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <system_error>
 
 #include "preflight/base/error.hpp"
 #include "preflight/base/text.hpp"
 #include "preflight/probes/file.hpp"
+#include "program_output.hpp"
 
 // A static glibc crashes in getpwnam when it loads NSS modules. So the local files are read
 // directly, and directory services are asked through the host's own getent and id.
@@ -21,29 +19,6 @@ std::optional<std::uint32_t> parse_id(std::string_view text) {
   const auto number = parse_integer(text);
   if (!number || *number < 0 || *number >= UINT32_MAX) return std::nullopt;
   return static_cast<std::uint32_t>(*number);
-}
-
-std::string output_of(Strings command) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
-  const OpenFile output{Descriptor(ends[0])};
-  std::vector<char*> arguments;
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  std::array<char*, 1> no_environment{};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addclose(&actions, STDERR_FILENO);
-  pid_t child = 0;
-  const int failed = ::posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(),
-                                   no_environment.data());
-  posix_spawn_file_actions_destroy(&actions);
-  ::close(ends[1]);
-  if (failed != 0) return {};
-  auto text = read_all(output).text;
-  ::waitpid(child, nullptr, 0);
-  return text;
 }
 
 /// The fields of the passwd or group line whose name, or else whose number, is `key`.

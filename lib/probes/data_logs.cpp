@@ -1,38 +1,13 @@
 #include "data_logs.hpp"
 
-#include <sched.h>
-
-#include <future>
 #include <mutex>
-#include <thread>
 
 #include "directory_parts.hpp"
+#include "preflight/base/parallel.hpp"
 #include "preflight/base/paths.hpp"
 
 namespace preflight {
 namespace {
-
-using namespace std::chrono_literals;
-
-PartitionOffsets read_offsets(const std::string& log_dir, std::string_view name) {
-  PartitionOffsets offsets;
-  const auto file = read_file(path_join(log_dir, name), checkpoint_limit);
-  for (auto& entry : parse_checkpoint(file.text, CheckpointKind::offsets).entries)
-    offsets[std::move(entry.partition)] = entry.offset;
-  return offsets;
-}
-
-std::size_t thread_count(const ScanOptions& options) {
-  constexpr int most_by_default = 8;
-  cpu_set_t usable;
-  const int cores = ::sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-  return options.threads > 0 ? options.threads
-                             : static_cast<unsigned>(std::min(cores, most_by_default));
-}
-
-bool is_the_same(const Damage& left, const Damage& right) {
-  return left.file == right.file && left.fault == right.fault && left.position == right.position;
-}
 
 LogPosition position_of(const PartitionPlan& plan) {
   const auto& log = plan.log;
@@ -56,7 +31,7 @@ DataLogs::DataLogs(const std::string& log_dir, Broker broker, Reading& reading, 
            .recovery_points = read_offsets(log_dir, "recovery-point-offset-checkpoint"),
            .high_watermarks = read_offsets(log_dir, "replication-offset-checkpoint"),
            .log_starts = read_offsets(log_dir, "log-start-offset-checkpoint"),
-           .cleaned_up_to = read_offsets(log_dir, "cleaner-offset-checkpoint")} {}
+           .cleaned_up_to = read_offsets(log_dir, cleaner_checkpoint)} {}
 
 std::optional<std::int64_t> DataLogs::log_start_of(std::string_view partition) const {
   const auto found = dir_.log_starts.find(partition);
@@ -84,15 +59,23 @@ LogPosition DataLogs::add(const LogFiles& files, const std::string& only_file) {
   return position_of(plan);
 }
 
+void DataLogs::rehearse(const LogFiles& files) const {
+  Heartbeat unheard;
+  Reading uncounted(reading_.options(), unheard);
+  std::ignore = plan_partition(files, dir_, {}, uncounted);
+}
+
 void DataLogs::note_end(const PartitionPlan& plan) {
   if (plan.name.state != PartitionName::State::current) return;
   for (auto& topic : std::ranges::equal_range(topics_, plan.name.topic, {}, &TopicOnDisk::name)) {
     const auto found = std::ranges::lower_bound(topic.partitions, plan.name.partition);
     if (found == topic.partitions.end() || *found != plan.name.partition) continue;
-    auto& position = topic.positions[found - topic.partitions.begin()];
+    const auto place = static_cast<std::size_t>(found - topic.partitions.begin());
+    auto position = topic.positions[place];
     const auto read = position_of(plan);
     position.end = read.end;
     position.uncommitted = read.uncommitted;
+    topic.positions.replace(place, position);
   }
 }
 
@@ -147,7 +130,6 @@ std::size_t DataLogs::rank(std::vector<Task>& tasks) const {
 }
 
 void DataLogs::read(std::span<Task> tasks) {
-  std::atomic<std::size_t> next = 0;
   std::mutex facts_mutex;
   const auto read_one = [&](Task& task) {
     try {
@@ -163,17 +145,9 @@ void DataLogs::read(std::span<Task> tasks) {
     }
     task.done = true;
   };
-  const auto work = [&] {
-    for (auto at = next++; at < tasks.size() && !reading_.is_out_of_time(); at = next++)
-      read_one(tasks[at]);
-  };
-  // Where no thread can be started, this policy defers the call, which then finds nothing left to
-  // do.
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(thread_count(reading_.options()), tasks.size()))
-    helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
-  work();
-  for (auto& helper : helpers) helper.get();
+  in_parallel(tasks.size(), reading_.threads(), [&](std::size_t place) {
+    if (!reading_.is_out_of_time()) read_one(tasks[place]);
+  });
 }
 
 void DataLogs::note_unread(std::span<const Task> tasks) {
@@ -189,32 +163,11 @@ void DataLogs::note_unread(std::span<const Task> tasks) {
   }
 }
 
-std::vector<Damage> DataLogs::lasting_damage(PartitionPlan& plan) {
-  auto found = complete_swaps(plan.swaps, plan.log);
-  std::ranges::move(assess_data_log(plan.log), std::back_inserter(found));
-  // Under a live broker files roll, shrink and are swapped. Only what stays the same is damage.
-  for (const auto pause : {20ms, 200ms}) {
-    if (!dir_.live || found.empty()) break;
-    std::this_thread::sleep_for(pause);
-    reading_.heartbeat().beat();
-    dir_.cleaned_up_to = read_offsets(parent_path(plan.path), "cleaner-offset-checkpoint");
-    auto again = plan_partition(LogFiles({}, plan.path), dir_, plan.only_file, reading_);
-    again.wanted.clear();
-    for (std::size_t place = 0; place < again.log.segments.size(); ++place) {
-      const auto is_here = [&](const Damage& each) {
-        return sibling(each.file, ".log") == again.log.segments[place].file;
-      };
-      if (std::ranges::any_of(found, is_here)) again.wanted.insert(place);
-    }
-    auto tasks = tasks_of({&again, 1});
-    read(tasks);
-    const auto now = assess_data_log(again.log);
-    std::erase_if(found, [&](const Damage& earlier) {
-      return std::ranges::none_of(now,
-                                  [&](const Damage& each) { return is_the_same(each, earlier); });
-    });
+void DataLogs::report(const PartitionPlan& plan, std::vector<Damage> found) {
+  for (auto& damage : found) {
+    if (plan.only_file.empty() || sibling(damage.file, ".log") == plan.only_file)
+      facts_.add(std::move(damage));
   }
-  return found;
 }
 
 void DataLogs::conclude(PartitionPlan& plan) {
@@ -224,9 +177,12 @@ void DataLogs::conclude(PartitionPlan& plan) {
   }
   if (auto& need = index_needs_[plan.name.topic]; plan.index_bytes > need.bytes)
     need = {plan.name.topic, plan.path, plan.index_bytes};
-  for (auto& damage : lasting_damage(plan)) {
-    if (plan.only_file.empty() || sibling(damage.file, ".log") == plan.only_file)
-      facts_.add(std::move(damage));
+  auto found = complete_swaps(plan.swaps, plan.log);
+  std::ranges::move(assess_data_log(plan.log), std::back_inserter(found));
+  if (dir_.live && !found.empty()) {
+    suspects_.push_back({plan, std::move(found)});
+  } else {
+    report(plan, std::move(found));
   }
 }
 
@@ -239,6 +195,8 @@ bool DataLogs::finish() {
   for (auto& plan : waiting_) {
     if (attempt(faults_, [&] { conclude(plan); })) note_end(plan);
   }
+  attempt(faults_, [&] { drop_passing_damage(suspects_, dir_, began_, reading_, faults_); });
+  for (auto& [plan, damage] : suspects_) report(plan, std::move(damage));
   for (auto& [topic, need] : index_needs_) {
     if (need.bytes > 0) facts_.index_needs.push_back(std::move(need));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "partition_plan.hpp"
+#include "second_look.hpp"
 
 namespace preflight {
 
@@ -30,6 +31,8 @@ class DataLogs {
   /// others wait for `finish`. With `only_file`, the other segments get no more than that glance.
   /// Returns where the log ends, if the glance showed that; `finish` fills in the others.
   LogPosition add(const LogFiles& files, const std::string& only_file = {});
+  /// Reads what `add` will, and keeps nothing. Any thread may call it.
+  void rehearse(const LogFiles& files) const;
   /// Reads the waiting partitions, on several threads and within the budget. Returns whether no
   /// segment was left out by choice.
   bool finish();
@@ -50,7 +53,7 @@ class DataLogs {
   void note_unread(std::span<const Task> tasks);
   void conclude(PartitionPlan& plan);
   void note_end(const PartitionPlan& plan);
-  [[nodiscard]] std::vector<Damage> lasting_damage(PartitionPlan& plan);
+  void report(const PartitionPlan& plan, std::vector<Damage> found);
 
   Reading& reading_;
   ScanFacts& facts_;
@@ -59,6 +62,8 @@ class DataLogs {
   std::function<PartitionNames()> last_copies_;
   LogDirState dir_;
   std::vector<PartitionPlan> waiting_;
+  std::vector<Suspect> suspects_;
+  std::chrono::system_clock::time_point began_ = std::chrono::system_clock::now();
   std::map<std::string, IndexNeed> index_needs_;
   bool left_a_segment_out_ = false;
 };

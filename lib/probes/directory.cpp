@@ -125,10 +125,13 @@ class DirectoryProbe {
     audit_.examine_tree(data, heartbeat_);
     if (dir_.use.snapshots) audit_.examine(path_join(dir_.path, "myid"), Right::read);
     dir_.file_count = std::ssize(files.names);
+    // The first is an epoch file or the oldest log, which nobody is writing to.
+    if (!files.names.empty()) read_past_the_cache(path_join(data, files.names.front()));
   }
 
   void examine_log_dir() {
     step({Probe::identity}, [&] { dir_.kafka.meta = read_meta_file(dir_.path); });
+    step({}, [&] { read_past_the_cache(path_join(dir_.path, "meta.properties")); });
     step({}, [&] {
       audit_.examine(dir_.path, Right::manage);
       const auto lock = query_lock(dir_.path);

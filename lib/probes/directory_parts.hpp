@@ -23,6 +23,9 @@ void walk_log_dir(DirFacts& dir, const Listing& listing, AccessAudit& audit, Dat
 
 /// `existing` is the directory, or its nearest ancestor that exists.
 void probe_volume(DirFacts& dir, const std::string& existing, const Account& user);
+/// Reads the file's first block from the disk itself: a dead one answers from a warm cache for
+/// long.
+void read_past_the_cache(const std::string& path);
 /// Writes to a file that has no name, and so leaves nothing behind.
 [[nodiscard]] FsyncProbe time_fsync(const std::string& directory, Heartbeat& heartbeat);
 

@@ -204,7 +204,7 @@ int write_all(int descriptor, std::string_view bytes) {
 }
 
 Listing list_at(Folder folder, const std::string& name) {
-  auto opened = open_at(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  auto opened = open_at(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOATIME);
   if (opened.error != 0) return {.error = opened.error, .path = std::move(opened.path)};
   Listing listing{.descriptor = std::move(opened.descriptor), .path = std::move(opened.path)};
   alignas(dirent64) std::array<char, 32768> buffer;  // NOLINT(*-member-init): the kernel fills it

@@ -7,6 +7,9 @@
 #include <cerrno>
 #include <thread>
 
+#include "call_filter.hpp"
+#include "preflight/base/parallel.hpp"
+
 namespace preflight {
 namespace {
 
@@ -20,6 +23,10 @@ constexpr std::int64_t largest_tracked_file = std::int64_t{16} << 30;
 std::int64_t page_size() { return ::sysconf(_SC_PAGESIZE); }
 
 }  // namespace
+
+std::size_t Reading::threads() const {
+  return options_.threads > 0 ? options_.threads : usable_cores();
+}
 
 bool Reading::is_out_of_time() const {
   return options_.deadline && std::chrono::steady_clock::now() > *options_.deadline;
@@ -54,7 +61,7 @@ std::int64_t FileSource::skip_hole(std::int64_t position) const {
 
 void FileSource::note_cached_pages() {
   cache_ = Cache::use;
-  if (file_.size > largest_tracked_file) return;
+  if (file_.size > largest_tracked_file || is_in_a_filtered_unit()) return;
   const auto length = static_cast<std::size_t>(file_.size);
   void* mapped = ::mmap(nullptr, length, PROT_READ, MAP_SHARED, file_.descriptor.get(), 0);
   if (mapped == MAP_FAILED) return;

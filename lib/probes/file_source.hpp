@@ -19,6 +19,7 @@ class Reading {
   [[nodiscard]] const ScanOptions& options() const { return options_; }
   [[nodiscard]] Heartbeat& heartbeat() const { return heartbeat_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t threads() const;
   [[nodiscard]] bool is_out_of_time() const;
   /// Counts bytes that were just read, and waits as long as the rate limit asks.
   void count(std::int64_t bytes);

@@ -6,7 +6,8 @@
 #include <cerrno>
 
 #include "preflight/base/paths.hpp"
-#include "preflight/config/launch.hpp"
+#include "preflight/base/unicode.hpp"
+#include "preflight/config/systemd_unit.hpp"
 #include "preflight/probes/file.hpp"
 
 namespace preflight {
@@ -32,20 +33,52 @@ std::optional<Strings> read_kernel_log(const std::string& sysroot) {
   return lines;
 }
 
-void read_mount_units(const std::string& sysroot, std::vector<DeclaredMount>& declared) {
+void read_mount_units(const std::string& sysroot, std::vector<MountEntry>& entries) {
   const auto folder = sysroot + "/etc/systemd/system";
   const auto names = list_directory(folder).names;
+  const auto is_linked = [&](const std::string& unit, std::string_view kind) {
+    return std::ranges::any_of(names, [&](const std::string& target) {
+      return target.ends_with(kind) && has(list_directory(path_join(folder, target)).names, unit);
+    });
+  };
   for (const auto& name : names) {
     if (!name.ends_with(".mount")) continue;
-    const auto point = unit_value(read_file(path_join(folder, name)).text, "Mount", "Where");
+    const auto text = read_file(path_join(folder, name)).text;
+    const auto point = unit_value(text, "Mount", "Where");
+    if (!point.starts_with('/')) continue;
     const auto automount = name.substr(0, name.rfind('.')) + ".automount";
-    const bool enabled = std::ranges::any_of(names, [&](const std::string& target) {
-      if (!target.ends_with(".wants") && !target.ends_with(".requires")) return false;
-      const auto wanted = list_directory(path_join(folder, target)).names;
-      return has(wanted, name) || has(wanted, automount);
-    });
-    if (point.starts_with('/')) declared.push_back({absolute_path(point, "/"), name, enabled});
+    const bool is_certain = is_linked(name, ".requires") || is_linked(automount, ".wants") ||
+                            is_linked(automount, ".requires");
+    entries.push_back({{.point = absolute_path(point, "/"),
+                        .origin = name,
+                        .at_boot = is_certain || is_linked(name, ".wants"),
+                        .is_optional = !is_certain},
+                       unit_value(text, "Mount", "What"),
+                       list_items(unit_value(text, "Mount", "Options"))});
   }
+}
+
+/// Without udev's links, as in a sandbox, no device can be missed.
+bool lacks_device(const std::string& sysroot, const MountEntry& entry) {
+  const auto device = entry.device();
+  return !device.empty() && status_of(sysroot + device, AT_SYMLINK_NOFOLLOW).error == ENOENT &&
+         status_of(sysroot + "/dev/disk/by-uuid").is_directory();
+}
+
+std::optional<std::int64_t> uncorrected_memory_errors(const std::string& sysroot) {
+  const auto folder = sysroot + "/sys/devices/system/edac/mc";
+  std::optional<std::int64_t> errors;
+  for (const auto& name : list_directory(folder).names) {
+    if (!name.starts_with("mc")) continue;
+    if (const auto count = parse_java_int(read_value(fmt::format("{}/{}/ue_count", folder, name))))
+      errors = errors.value_or(0) + *count;
+  }
+  return errors;
+}
+
+bool enforces_quotas(std::string_view option) {
+  return has(name_list("quota", "usrquota", "grpquota", "usrjquota", "grpjquota"),
+             cut(option, '=').first);
 }
 
 /// Others may hold a password or an address, and none bears on a verdict.
@@ -92,14 +125,17 @@ void read_filesystem_state(const Mount& mount, const Strings& devices, const Hos
 
 /// systemd's sandboxing binds a directory onto itself. The mount below is the one that matters at
 /// boot.
-std::string volume_point(const Mount& mount, std::span<const Mount> mounts) {
-  for (const auto& below : mounts) {
+std::string volume_point(const Mount& mount, const HostTables& host) {
+  if (std::ranges::any_of(host.declared,
+                          [&](const MountEntry& entry) { return entry.binds_onto_itself(mount); }))
+    return mount.point;
+  for (const auto& below : host.mounts) {
     if (below.device != mount.device || below.point == mount.point ||
         !is_within(mount.point, below.point))
       continue;
     if (absolute_path(below.root + "/" + mount.point.substr(below.point.size()), "/") ==
         mount.root) {
-      return volume_point(below, mounts);
+      return volume_point(below, host);
     }
   }
   return mount.point;
@@ -122,7 +158,8 @@ void read_host(HostTables& host) {
   host.facts = {.boot_id = read_value(sysroot + "/proc/sys/kernel/random/boot_id"),
                 .mounts_at_boot = fstab.error == 0 && !container,
                 .kernel_log_read = kernel_log.has_value(),
-                .max_map_count = parse_integer(read_value(sysroot + "/proc/sys/vm/max_map_count"))};
+                .max_map_count = parse_integer(read_value(sysroot + "/proc/sys/vm/max_map_count")),
+                .memory_errors = uncorrected_memory_errors(sysroot)};
   if (kernel_log) host.kernel_log = std::move(*kernel_log);
 }
 
@@ -133,31 +170,36 @@ void place_faults(IoFaults& faults, const HostTables& host) {
   }
 }
 
-void place_directory(DirFacts& dir, const HostTables& host) {
+std::optional<Disks> place_directory(DirFacts& dir, const HostTables& host) {
   place_faults(dir.io_faults, host);
   const auto& path = dir.real_path.empty() ? dir.path : dir.real_path;
   const auto by_id = std::ranges::find(host.mounts, dir.mount.id, &Mount::id);
   const auto* mount = by_id != host.mounts.end() ? &*by_id : mount_covering(host.mounts, path);
-  if (mount == nullptr) return;
+  if (mount == nullptr) return std::nullopt;
   dir.mount.point = mount->point;
-  dir.mount.volume_point = volume_point(*mount, host.mounts);
+  dir.mount.volume_point = volume_point(*mount, host);
   dir.mount.type = mount->type;
   // user:password@host:/path
   dir.mount.source = mount->source.substr(mount->source.rfind('@') + 1);
   dir.mount.device = mount->device;
   dir.mount.ephemeral = is_ephemeral(*mount);
-  auto [disks, devices] = find_disks(*mount, host.mounts, host.sysroot);
-  dir.disks = std::move(disks);
-  read_filesystem_state(*mount, devices, host, dir);
-  for (auto declared : host.declared) {
+  auto disks = find_disks(*mount, host.mounts, host.sysroot);
+  disks.has_quotas = !disks.devices.empty() && std::ranges::any_of(mount->options, enforces_quotas);
+  dir.disks = disks.facts;
+  read_filesystem_state(*mount, disks.devices, host, dir);
+  for (const auto& entry : host.declared) {
+    auto declared = entry.declared;
     // An entry may reach its mount point through the same link as the directory does.
     if (!is_within(path, declared.point) && is_within(dir.path, declared.point)) {
       const auto below = dir.path.substr(declared.point.size());
       if (path.ends_with(below)) declared.point = path.substr(0, path.size() - below.size());
     }
-    if (is_within(path, declared.point)) dir.mount.declared.push_back(std::move(declared));
+    if (!is_within(path, declared.point)) continue;
+    if (lacks_device(host.sysroot, entry)) declared.missing_device = entry.source;
+    dir.mount.declared.push_back(std::move(declared));
   }
   dir.probed.insert(Probe::mount);
+  return disks;
 }
 
 }  // namespace preflight

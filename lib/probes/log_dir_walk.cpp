@@ -7,11 +7,13 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/formats/metadata_replay.hpp"
+#include "read_ahead.hpp"
 
 namespace preflight {
 namespace {
 
 constexpr std::string_view metadata_topic_id = "AAAAAAAAAAAAAAAAAAAAAQ";
+constexpr std::string_view topic_id_file = "partition.metadata";
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
 constexpr auto offset_checkpoints = name_list(
@@ -43,10 +45,7 @@ class LogDirWalk {
       : dir_(dir), content_(dir.kafka), listing_(listing), audit_(audit), logs_(logs) {}
 
   void run() {
-    for (const auto& name : listing_.names) {
-      logs_.heartbeat().beat();
-      attempt(dir_.io_faults, [&] { visit_entry(name); });
-    }
+    visit_entries();
     for (auto& [key, found] : topics_) {
       auto& topic = content_.topics.emplace_back(TopicOnDisk{key.first, key.second, found.bytes});
       std::ranges::sort(found.replicas, {}, &Replicas::value_type::first);
@@ -72,6 +71,25 @@ class LogDirWalk {
 
   [[nodiscard]] std::string path_of(std::string_view name) const {
     return path_join(dir_.path, name);
+  }
+
+  void visit_entries() {
+    const auto& names = listing_.names;
+    ReadAhead ahead(names.size(), [&](std::size_t place) { rehearse(names[place]); });
+    for (std::size_t place = 0; place < names.size(); ++place) {
+      ahead.reach(place);
+      logs_.heartbeat().beat();
+      attempt(dir_.io_faults, [&] { visit_entry(names[place]); });
+    }
+  }
+
+  /// Reads what `visit_partition` will. It changes nothing, and so may run on any thread.
+  void rehearse(const std::string& name) const {
+    if (!parse_partition_name(name) || is_metadata_log(name)) return;
+    const LogFiles files(listing_.folder(), name);
+    for (const auto small_file : {epochs_file, topic_id_file})
+      std::ignore = read_all(files.open(std::string(small_file)));
+    if (dir_.use.partitions) logs_.rehearse(files);
   }
 
   void visit_entry(const std::string& name) {
@@ -187,14 +205,14 @@ class LogDirWalk {
   std::string read_topic_id(const LogFiles& files, bool serves_records) {
     const auto& listing = files.listing();
     if (listing.error != 0) return {};
-    const auto file = read_all(files.open("partition.metadata"));
+    const auto file = read_all(files.open(std::string(topic_id_file)));
     if (const auto id = parse_partition_metadata(file.text)) return id->text();
     if (file.error == ENOENT) {
       if (serves_records) content_.records_without_topic_id.add(listing.path);
     } else if (file.error != EACCES) {
       const std::string_view content = file.text.empty() ? "it is empty" : "it names no topic id";
       content_.bad_topic_id_files.add(
-          path_join(listing.path, "partition.metadata"),
+          path_join(listing.path, topic_id_file),
           file.error != 0 ? error_text(file.error) : std::string(content));
     }
     return {};

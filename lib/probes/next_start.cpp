@@ -12,12 +12,14 @@ namespace {
 
 using Versions = std::set<ZooKeeperVersion>;
 
+bool starts_the_server(const NodeQuery& query) {
+  return query.launch && (query.launch->program == Launch::Program::kafka ||
+                          query.launch->program == Launch::Program::zookeeper);
+}
+
 /// The one that says most about the next start comes first.
 std::vector<Invocation> invocations_of(const NodeQuery& query, const Service& service) {
-  const bool starts_the_server =
-      query.launch && (query.launch->program == Launch::Program::kafka ||
-                       query.launch->program == Launch::Program::zookeeper);
-  if (starts_the_server) return {{*query.launch, current_directory(), query.environment}};
+  if (starts_the_server(query)) return {{*query.launch, current_directory(), query.environment}};
   return service.invocations;
 }
 
@@ -69,9 +71,44 @@ Versions versions_of(const Invocation& invocation) {
 
 std::optional<Settings> find_java_properties(const NodeQuery& query, const Service& service) {
   for (const auto& invocation : invocations_of(query, service)) {
+    if (invocation.launch.program == Launch::Program::other) continue;
     if (auto properties = java_properties_of(invocation, read_script)) return properties;
   }
   return std::nullopt;
+}
+
+void list_needed_paths(const NodeQuery& query, const Service& service, const NodeConfig& config,
+                       ServiceFacts& facts) {
+  const auto invocations = invocations_of(query, service);
+  const auto add = [&](std::vector<NeededPath> paths, const std::string& working_dir) {
+    for (auto& needed : paths) {
+      // Where the server will start is not always known.
+      const bool is_known =
+          needed.path.starts_with('/') || (!needed.path.empty() && !working_dir.empty());
+      needed.path = is_known ? absolute_path(needed.path, working_dir) : "";
+      facts.paths.push_back(std::move(needed));
+    }
+  };
+  if (!starts_the_server(query)) {
+    facts.unit = service.unit;
+    facts.paths = service.paths;
+  }
+  // A file that the caller names may be a draft, or a pipe.
+  if (!invocations.empty() && !invocations.front().launch.config.empty())
+    add({{invocations.front().launch.config, "the server's command"}},
+        invocations.front().working_dir);
+  add(config.paths, invocations.empty() ? "" : invocations.front().working_dir);
+  for (const auto& invocation : invocations) {
+    const auto command = java_command_of(invocation, read_script);
+    if (!command || invocation.launch.program == Launch::Program::other) continue;
+    const auto read = [&](const std::string& path) {
+      return read_script(absolute_path(path, invocation.working_dir));
+    };
+    add(paths_of_java(invocation.launch, *command, config.reads_login_file, read),
+        invocation.working_dir);
+    facts.paths_include_java = true;
+    return;
+  }
 }
 
 std::optional<std::string> find_zookeeper_version(const NodeQuery& query, const Service& service,

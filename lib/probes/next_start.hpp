@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preflight/config/config_file.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/node.hpp"
 
@@ -12,5 +13,8 @@ namespace preflight {
 [[nodiscard]] std::optional<std::string> find_zookeeper_version(const NodeQuery& query,
                                                                 const Service& service,
                                                                 const ConfigFacts& config);
+/// Fills in the unit and the paths, which are yet to be tried.
+void list_needed_paths(const NodeQuery& query, const Service& service, const NodeConfig& config,
+                       ServiceFacts& facts);
 
 }  // namespace preflight

@@ -52,6 +52,25 @@ DirProbeOptions probe_options(const NodeQuery& query, const Facts& facts) {
   return options;
 }
 
+/// With --sysroot, a unit whose program is not here belongs to another filesystem.
+void excuse_foreign_paths(std::vector<NeededPath>& paths) {
+  const bool is_foreign = std::ranges::any_of(paths, [](const NeededPath& each) {
+    return each.use == PathUse::run_file && each.harm == Harm::unit_fails &&
+           each.state == PathState::missing;
+  });
+  for (auto& each : paths) {
+    if (is_foreign) each.state = PathState::not_seen;
+  }
+}
+
+void take_paths(const JobResult& result, Facts& facts) {
+  const std::string subject = "the server's other files";
+  take_result(result, subject, facts.io_faults, facts, [&](std::string_view text) {
+    facts.service = from_json<Facts>(text, subject).service;
+    facts.probed.insert(Probe::paths);
+  });
+}
+
 void probe_directories(const NodeQuery& query, const DirProbeOptions& options, Facts& facts,
                        const std::function<void()>& meanwhile) {
   std::vector<Job> jobs;
@@ -63,8 +82,14 @@ void probe_directories(const NodeQuery& query, const DirProbeOptions& options, F
                       return to_json(probe_directory(dir, options, heartbeat), JsonStyle::one_line);
                     }});
   }
+  if (!facts.probed.contains(Probe::paths)) {
+    jobs.push_back({facts.service.user, [&](Heartbeat& heartbeat) {
+                      return to_json(Facts{.service = try_paths(facts.service, heartbeat)},
+                                     JsonStyle::one_line);
+                    }});
+  }
   const auto results = run_jobs(jobs, query.patience, query.scan.progress, meanwhile);
-  for (std::size_t index = 0; index < results.size(); ++index) {
+  for (std::size_t index = 0; index < asked.size(); ++index) {
     DirFacts& dir = asked[index];
     const bool answered =
         take_result(results[index], dir.path, dir.io_faults, facts, [&](std::string_view text) {
@@ -75,6 +100,8 @@ void probe_directories(const NodeQuery& query, const DirProbeOptions& options, F
         });
     if (!answered) mark_unexamined(dir, facts);
   }
+  if (results.size() > asked.size()) take_paths(results.back(), facts);
+  if (!query.sysroot.empty()) excuse_foreign_paths(facts.service.paths);
   // Only now are the topics' own limits known.
   for (auto& dir : facts.directories) {
     std::erase_if(dir.scan.index_needs, [&](const IndexNeed& need) {
@@ -149,6 +176,27 @@ void probe_zookeeper_database(const NodeQuery& query, Facts& facts) {
               });
 }
 
+/// The server finds the storage as the image's entry point leaves it.
+void foresee_the_image(const ImageFacts& image, Facts& facts) {
+  if (!facts.zookeeper || !image.server_id) return;
+  auto& [present, id] = facts.zookeeper->myid;
+  const bool is_written = image.writes_identity == Writing::always ||
+                          (!present && (image.writes_identity == Writing::where_missing ||
+                                        facts.directories.front().file_count == 0));
+  if (is_written) std::tie(present, id) = std::pair(true, image.server_id);
+}
+
+/// ZooKeeper has no other native library.
+void drop_unpacking_without_snappy(Facts& facts) {
+  const bool loads_one = facts.zookeeper && facts.zookeeper->start &&
+                         facts.zookeeper->start->snapshot_with_digest.ends_with(".snappy");
+  if (loads_one ||
+      lower_case(setting(facts.config.values, "snapshot.compression.method")) == "snappy")
+    return;
+  std::erase_if(facts.service.paths,
+                [](const NeededPath& each) { return each.use == PathUse::unpack_into; });
+}
+
 }  // namespace
 
 std::int64_t now_ms() {
@@ -186,11 +234,15 @@ Facts collect_facts(const NodeQuery& query) {
   probe_service(query, facts);
   if (facts.probed.contains(Probe::service)) {
     probe_and_infer_release(query, facts, probe_host);
-    if (facts.kind == NodeKind::zookeeper) probe_zookeeper_database(query, facts);
+    if (facts.kind == NodeKind::zookeeper) {
+      probe_zookeeper_database(query, facts);
+      drop_unpacking_without_snappy(facts);
+    }
   } else {
     probe_host();
   }
-  for (auto& dir : facts.directories) attempt(facts.io_faults, [&] { place_directory(dir, host); });
+  if (facts.config.image) foresee_the_image(*facts.config.image, facts);
+  probe_mounts_and_devices(host, query.patience, facts);
   place_faults(facts.io_faults, host);
   return facts;
 }

@@ -31,23 +31,65 @@ std::string read_chosen_file(const std::string& path, std::optional<Account> cho
   }
 }
 
-/// Returns the name of the image whose rules were followed.
-std::string_view follow_image(const NodeQuery& query, ConfigInput& input) {
-  auto image = image_of(query.environment);
-  if (image == ContainerImage::apache &&
-      status_of(query.sysroot + "/etc/confluent/docker").error == 0) {
-    image = ContainerImage::confluent;
-  }
-  auto config = image_config(image, query.environment);
+ImageConfig ask_image(const NodeQuery& query, bool has_file) {
   const auto exists = [&](const std::string& path) {
-    return !path.empty() && status_of(query.sysroot + path).is_regular();
+    return status_of(query.sysroot + path).error == 0;
   };
-  if (input.path.empty() && exists(config.mounted_file))
-    input.path = query.sysroot + config.mounted_file;
-  if (input.path.empty() && config.settings.empty() && exists(config.default_file))
-    input.path = query.sysroot + config.default_file;
-  if (!config.mounted_file_wins || input.path.empty()) input.overrides = std::move(config.settings);
-  return config.image;
+  const auto read = [&](const std::string& path) {
+    auto file = read_file(query.sysroot + path);
+    return file.error == 0 ? std::optional(std::move(file.text)) : std::nullopt;
+  };
+  const Container container{query.environment, query.entry_point, exists, read};
+  try {
+    return image_config(query.image, container, has_file);
+  } catch (const NothingToJudge&) {
+    const auto names_dirs = [](const std::string& pair) { return pair.starts_with("log.dir"); };
+    if (std::ranges::none_of(query.overrides, names_dirs)) throw;
+    return image_config(query.image, container, true);
+  }
+}
+
+ImageConfig follow_image(const NodeQuery& query, ConfigInput& input) {
+  auto image = ask_image(query, !input.path.empty());
+  if (input.path.empty() && !image.file.empty()) input.path = query.sysroot + image.file;
+  input.overrides.clear();
+  const auto lines = parse_properties(image.lines);
+  if (lines.malformed_line != 0) {
+    throw UsageError(
+        "a variable has a malformed \\uxxxx escape, so Java cannot load the config that the image "
+        "writes; write a backslash as \\\\");
+  }
+  for (const auto& entry : lines.entries) {
+    // A value that ends in a backslash swallows the next variable.
+    const auto is_public =
+        is_public_kafka_key(entry.key) ? is_public_kafka_key : is_public_zookeeper_key;
+    input.overrides.push_back(
+        entry.key + "=" +
+        (is_public(entry.key) ? value_without_secrets(entry, is_public) : entry.value));
+  }
+  input.is_surely_a_config = !image.facts.name.empty();
+  return image;
+}
+
+void adopt_image(const NodeQuery& query, ImageConfig image, NodeConfig& config) {
+  auto& facts = config.facts;
+  for (const auto& key : image.computed) {
+    if (std::ranges::any_of(query.overrides,
+                            [&](const auto& pair) { return cut(pair, '=').first == key; }))
+      continue;
+    facts.values.erase(key);
+    std::erase(facts.overridden, key);
+    facts.unresolved.push_back(key);
+  }
+  std::erase_if(config.paths, [&](const NeededPath& needed) {
+    return !image.filled_folder.empty() && is_within(needed.path, image.filled_folder);
+  });
+  facts.source =
+      image.facts.name.empty()
+          ? "from the environment"
+          : fmt::format("from the environment, as the {} image reads it", image.facts.name);
+  facts.from_environment = true;
+  facts.image = std::move(image.facts);
 }
 
 KafkaVersion find_version(const NodeQuery& query, const Service& service, Facts& facts) {
@@ -76,8 +118,7 @@ KafkaVersion find_version(const NodeQuery& query, const Service& service, Facts&
   return query.target.value_or(version_of(facts.service));
 }
 
-/// Returns the effective settings.
-Settings resolve(const NodeQuery& query, const Service& service, Facts& facts) {
+NodeConfig resolve(const NodeQuery& query, const Service& service, Facts& facts) {
   const auto working_dir = service.working_dir.empty() ? current_directory() : service.working_dir;
   const bool named = !query.config_path.empty();
   ConfigInput input{
@@ -85,14 +126,11 @@ Settings resolve(const NodeQuery& query, const Service& service, Facts& facts) {
       .overrides = service.launch.overrides,
       .environment = service.environment};
   input.environment.insert(query.environment.begin(), query.environment.end());
-  auto source =
-      named || service.origin.empty() ? std::string(given_config) : "from " + service.origin;
-  if (query.from_environment)
-    source =
-        fmt::format("from the environment, as the {} image reads it", follow_image(query, input));
+  auto image = query.from_environment ? std::optional(follow_image(query, input)) : std::nullopt;
   input.overrides.insert(input.overrides.end(), query.overrides.begin(), query.overrides.end());
-  // Anyone can start a process that names any file.
-  const auto chooser = !named && service.source == Source::process ? service.user : std::nullopt;
+  // Anyone can start a process that names any file. A second invocation is that of its unit.
+  const bool by_a_process = service.source == Source::process && service.invocations.size() == 1;
+  const auto chooser = !named && by_a_process ? service.user : std::nullopt;
   if (!input.path.empty()) input.text = read_chosen_file(input.path, chooser, query);
   input.read_file = [&](const std::string& path) {
     auto reader = query.user ? query.user : service.user;
@@ -105,12 +143,17 @@ Settings resolve(const NodeQuery& query, const Service& service, Facts& facts) {
     note_member_lines(config.effective, members.empty() ? "" : input.read_file(members),
                       config.facts);
   }
+  config.facts.source =
+      named || service.origin.empty() ? std::string(given_config) : "from " + service.origin;
+  config.facts.working_dir = working_dir;
+  if (service.started_at_ms) {
+    if (const auto file = status_of(input.path); file.is_regular())
+      config.facts.written_at_ms = file.modified_at_ms();
+  }
+  if (image) adopt_image(query, std::move(*image), config);
   facts.kind = config.kind;
-  facts.config = std::move(config.facts);
-  facts.config.source = std::move(source);
-  facts.config.working_dir = working_dir;
-  facts.config.from_environment = query.from_environment;
-  return std::move(config.effective);
+  facts.config = config.facts;
+  return config;
 }
 
 }  // namespace
@@ -124,16 +167,18 @@ FoundNode read_node_config(const NodeQuery& query, Facts& facts) {
     }
     return {};
   }
-  const bool needs_no_file =
-      query.config_path.empty() && (query.from_environment || !query.overrides.empty());
-  auto service = needs_no_file ? Service{} : discover_service(query.sysroot, query.config_path);
+  const bool needs_no_file = query.config_path.empty() && query.unit.empty() &&
+                             (query.from_environment || !query.overrides.empty());
+  auto service = needs_no_file ? Service{}
+                               : discover_service({query.sysroot, query.config_path, query.unit,
+                                                   query.of_next_start, query.environment});
   const auto usual_overrides = service.launch.overrides;
   if (query.launch) {
     service.launch = *query.launch;
     service.working_dir.clear();
     service.environment.clear();
   }
-  auto effective = resolve(query, service, facts);
+  auto resolved = resolve(query, service, facts);
   for (const auto& pair : usual_overrides) {
     const std::string key(cut(pair, '=').first);
     if (!contains(key, "log.dir") || !is_public_kafka_key(key) ||
@@ -158,7 +203,7 @@ FoundNode read_node_config(const NodeQuery& query, Facts& facts) {
   if (facts.directories.size() > most_directories) {
     throw UsageError(fmt::format("{}: more than {} directories", config.path, most_directories));
   }
-  return {std::move(service), std::move(effective)};
+  return {std::move(service), std::move(resolved)};
 }
 
 }  // namespace preflight

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preflight/config/config_file.hpp"
 #include "preflight/probes/discovery.hpp"
 #include "preflight/probes/node.hpp"
 
@@ -8,8 +9,7 @@ namespace preflight {
 struct FoundNode {
   /// What the host knows of it.
   Service service;
-  /// See NodeConfig.
-  Settings effective;
+  NodeConfig config;
 };
 
 /// Finds the node, and fills in its kind, config, Kafka version and the names of its directories.

@@ -19,4 +19,10 @@ void mark_unexamined(DirFacts& dir, const Facts& facts);
 /// Fills in the config and the service, in a worker: their files too may be on a volume that hangs.
 void probe_service(const NodeQuery& query, Facts& facts);
 
+/// Adds the mount, the disks and their state to each directory.
+void probe_mounts_and_devices(const HostTables& host, const Patience& patience, Facts& facts);
+
+/// Tries each of the service's paths, and resolves the links in its sandbox. Runs in a worker.
+[[nodiscard]] ServiceFacts try_paths(ServiceFacts service, Heartbeat& heartbeat);
+
 }  // namespace preflight

@@ -181,6 +181,14 @@ class Planner {
 
 }  // namespace
 
+PartitionOffsets read_offsets(const std::string& log_dir, std::string_view name) {
+  PartitionOffsets offsets;
+  const auto file = read_file(path_join(log_dir, name), checkpoint_limit);
+  for (auto& entry : parse_checkpoint(file.text, CheckpointKind::offsets).entries)
+    offsets[std::move(entry.partition)] = entry.offset;
+  return offsets;
+}
+
 PartitionPlan plan_partition(const LogFiles& files, const LogDirState& dir,
                              const std::string& only_file, Reading& reading) {
   return Planner(files, dir, only_file, reading).run();

@@ -12,6 +12,11 @@ namespace preflight {
 
 using PartitionOffsets = std::map<std::string, std::int64_t, std::less<>>;
 
+inline constexpr std::string_view cleaner_checkpoint = "cleaner-offset-checkpoint";
+
+/// None where the checkpoint is missing or malformed.
+[[nodiscard]] PartitionOffsets read_offsets(const std::string& log_dir, std::string_view name);
+
 /// What a log dir says about all of its partitions.
 struct LogDirState {
   KafkaTraits kafka;

@@ -90,6 +90,17 @@ std::optional<std::int64_t> open_files_limit(const std::string& process_dir) {
   return limits.size() == 2 ? std::optional(limits[1]) : std::nullopt;
 }
 
+std::optional<std::string> unit_of_process(const std::string& process_dir) {
+  const auto groups = read_file(process_dir + "/cgroup");
+  if (groups.error != 0) return std::nullopt;
+  for (const auto line : split(groups.text, '\n')) {
+    for (const auto part : split(line, '/')) {
+      if (part.ends_with(".service") && !part.starts_with("user@")) return std::string(part);
+    }
+  }
+  return "";
+}
+
 std::vector<Service> running_services(const std::string& sysroot) {
   std::vector<Service> services;
   const auto skipped = kernel_threads(sysroot);
@@ -118,6 +129,7 @@ std::vector<Service> running_services(const std::string& sysroot) {
     service.invocations = {{service.launch, service.working_dir,
                             is_seen ? std::optional(service.environment) : std::nullopt}};
     service.user = user_of(process);
+    service.unit_name = unit_of_process(process);
     service.limits = {.open_files = open_files_limit(process), .origin = service.origin};
     if (is_server) {
       service.pid = *pid;

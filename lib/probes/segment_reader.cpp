@@ -100,7 +100,7 @@ int read_segment(Segment& segment, const PartitionPlan& plan, const LogDirState&
   if (file.open_error() != 0) return file.open_error();
   file.hurry();
   auto scan = scan_segment(file, request);
-  if (active && !log.live)
+  if (active && !log.live && !recovered)
     segment.walk = walk_headers(file, read_index_end(open_regular(sibling(segment.file, ".index")),
                                                      offset_entry_size, false)
                                           .position);

@@ -84,12 +84,13 @@ void settle_user(const NodeQuery& query, Facts& facts) {
 
 /// The user's source stays `assumed` where neither the call nor the host names one.
 Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& heartbeat) {
-  const auto [found, effective] = read_node_config(query, facts);
+  const auto [found, config] = read_node_config(query, facts);
   auto& service = facts.service;
   service.user_source = Source::assumed;
   if (const auto& user = query.user ? query.user : found.user) {
     service.user = *user;
-    service.user_source = query.user ? Source::option : found.source;
+    service.user_source = found.user_is_the_units ? Source::unit : found.source;
+    if (query.user) service.user_source = Source::option;
   }
   service.pid = found.pid;
   service.started_at_ms = found.started_at_ms;
@@ -99,6 +100,9 @@ Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& he
     service.limits = {open_files_limit("/proc/self"), "this process", found.limits.stop_timeout_s};
   facts.probed.insert(Probe::config);
   service.java_properties = find_java_properties(query, found);
+  list_needed_paths(query, found, config, service);
+  // Most have none, and then need no worker for them.
+  if (service.paths.empty() && !service.unit) facts.probed.insert(Probe::paths);
   if (facts.kind == NodeKind::zookeeper)
     service.zookeeper_version = find_zookeeper_version(query, found, facts.config);
   if (facts.kind != NodeKind::kafka) return facts;
@@ -107,7 +111,7 @@ Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& he
     // It is asked from here, so that the secrets stay in this worker.
     auto settled = facts;
     settle_user(query, settled);
-    facts.config.kafka_answer = ask_kafka(query, found, effective, settled, heartbeat);
+    facts.config.kafka_answer = ask_kafka(query, found, config.effective, settled, heartbeat);
   }
   return facts;
 }

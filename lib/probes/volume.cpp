@@ -44,6 +44,19 @@ void probe_volume(DirFacts& dir, const std::string& existing, const Account& use
     dir.mount.id = static_cast<std::int64_t>(status.data.stx_mnt_id);
 }
 
+void read_past_the_cache(const std::string& path) {
+  constexpr std::size_t block = 4096;
+  const auto file = open_regular(path);
+  if (file.error != 0) return;
+  const int descriptor = file.descriptor.get();
+  const int flags = ::fcntl(descriptor, F_GETFL);
+  alignas(block) std::array<char, block> buffer;  // NOLINT(*-member-init): the kernel fills it
+  const bool failed = flags < 0 || ::fcntl(descriptor, F_SETFL, flags | O_DIRECT) != 0 ||
+                      ::pread(descriptor, buffer.data(), block, 0) < 0;
+  // Some filesystems have no such reads.
+  if (failed && errno != EINVAL) expected_error(errno, path);
+}
+
 FsyncProbe time_fsync(const std::string& directory, Heartbeat& heartbeat) {
   using Clock = std::chrono::steady_clock;
   constexpr int rounds = 5;

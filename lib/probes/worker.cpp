@@ -35,6 +35,7 @@ namespace {
 enum Mark : std::uint8_t {
   done = '=',
   wrong_call = '?',
+  nothing_to_judge = '-',
   io_error = '#',
   own_failure = '!',
   silent = '~'
@@ -78,6 +79,8 @@ std::string last_word(const Job& job, int channel) {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     Heartbeat heartbeat(channel);
     return marked(done, job.work(heartbeat));
+  } catch (const NothingToJudge& error) {
+    return marked(nothing_to_judge, error.what());
   } catch (const UsageError& error) {
     Strings parts{error.what()};
     parts.insert(parts.end(), error.choices().begin(), error.choices().end());
@@ -97,6 +100,9 @@ std::string last_word(const Job& job, int channel) {
 }
 
 std::string describe_death(int status) {
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS) {
+    return "a filter of system calls killed its worker process. In a systemd unit, set SystemCallErrorNumber=EPERM";
+  }
   return WIFSIGNALED(status)
              ? fmt::format("its worker process was ended by signal {}", WTERMSIG(status))
              : fmt::format("its worker process exited with status {}", WEXITSTATUS(status));
@@ -194,6 +200,8 @@ std::string_view JobResult::text() const {
       const auto choices = others.empty() ? std::vector<std::string_view>() : split(others, '\0');
       throw UsageError(std::string(first), {choices.begin(), choices.end()});
     }
+    case nothing_to_judge:
+      throw NothingToJudge(std::string(rest));
     case io_error:
       throw IoError(std::string(first), std::string(others));
     default:

@@ -65,6 +65,23 @@ class Sheet {
   std::string text_;
 };
 
+void draw_devices(const DeviceFacts& devices, Sheet& sheet) {
+  sheet.row("offline", join(devices.offline));
+  sheet.row("lost", join(devices.lost));
+  if (devices.health == Answer::given || !devices.failing.empty())
+    sheet.row("health",
+              devices.failing.empty() ? "the disks report no fault" : join(devices.failing));
+  for (const auto* kind : {&devices.pools, &devices.quotas}) {
+    for (const auto& each : *kind) {
+      const auto amount = [&](std::int64_t number) {
+        return each.counts_bytes ? byte_size(number) : counted(number, "file");
+      };
+      sheet.row("limit", fmt::format("{} of {} used in {}", amount(each.used), amount(each.limit),
+                                     each.name));
+    }
+  }
+}
+
 void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
   sheet.heading(dir.path, describe_use(dir.use));
   if (dir.presence != Presence::present)
@@ -79,6 +96,7 @@ void draw_directory(const Facts& facts, const DirFacts& dir, Sheet& sheet) {
   sheet.row("disks",
             dir.disks.layers.empty() ? join(dir.disks.physical) : join(dir.disks.layers, " > "));
   if (dir.space) sheet.row("space", describe_space(*dir.space));
+  draw_devices(dir.devices, sheet);
   if (dir.fsync)
     sheet.row("fsync", dir.fsync->error.empty()
                            ? fmt::format("{} us at the slowest", dir.fsync->slowest_us)
@@ -180,6 +198,7 @@ std::string render_facts(const Facts& facts, const Terminal& terminal) {
     sheet.row("config", trim(fmt::format("{} ({})", facts.config.path, facts.config.source)));
   sheet.row("kafka", describe_version(facts.service));
   sheet.row("release", facts.service.zookeeper_version.value_or(""));
+  if (facts.service.unit) sheet.row("unit", facts.service.unit->name);
   sheet.row("user", describe_user(facts.service));
   if (const auto& limits = facts.service.limits; limits.open_files) {
     sheet.row("limits", fmt::format("{} open files (from {})", *limits.open_files, limits.origin));

@@ -14,8 +14,9 @@ std::string render_junit(const Report& report) {
   };
   for (const auto& finding : report.findings) {
     const auto message = escaped(finding.message);
-    const auto detail = escaped(
-        fmt::format("{}. Remedy: {}. {}", finding.message, finding.remedy, finding.command));
+    const auto detail =
+        escaped(fmt::format("{} Remedy: {}{}{}", finding.message, finding.remedy,
+                            finding.command.empty() ? "" : " Run: ", finding.command));
     // JUnit has no warning, so that is a pass with some output.
     auto body = fmt::format("<system-out>{}: {}</system-out>", name_of(finding.level), detail);
     if (finding.waived) {

@@ -6,8 +6,58 @@
 #include "preflight/base/wording.hpp"
 
 namespace preflight {
+namespace {
+
+Strings ranges_of(Strings names) {
+  constexpr std::ptrdiff_t shortest_range = 3;
+  std::ranges::sort(names, comes_before);
+  const auto is_a_break = [](const std::string& left, const std::string& right) {
+    const auto id = parse_java_int(left);
+    return !id || *id < 0 || parse_integer(right) != std::int64_t{*id} + 1;
+  };
+  Strings ranges;
+  for (auto first = names.begin(); first != names.end();) {
+    const auto last = std::min(std::adjacent_find(first, names.end(), is_a_break), names.end() - 1);
+    if (last - first + 1 >= shortest_range) {
+      ranges.push_back(fmt::format("{}-{}", *first, *last));
+    } else {
+      ranges.insert(ranges.end(), first, last + 1);
+    }
+    first = last + 1;
+  }
+  return ranges;
+}
+
+}  // namespace
 
 std::string name_nodes(const Strings& names) { return name_all(names, "node"); }
+
+bool comes_before(std::string_view node, std::string_view other) {
+  const auto rank = [](std::string_view name) {
+    return std::tuple(!parse_integer(name), name.size(), name);
+  };
+  return rank(node) < rank(other);
+}
+
+std::string node_ranges(Strings names) { return join(ranges_of(std::move(names))); }
+
+std::string list_nodes(const Strings& names) {
+  constexpr std::size_t most_listed = 12;
+  if (names.size() <= most_listed)
+    return fmt::format("node{} {}", names.size() == 1 ? "" : "s", node_ranges(names));
+  auto ranges = ranges_of(names);
+  if (ranges.size() > most_listed) {
+    ranges.resize(most_listed);
+    ranges.back() += " and more";
+  }
+  return fmt::format("{} nodes ({})", names.size(), join(ranges));
+}
+
+const Procedure* sole_procedure(const Report& report) {
+  if (report.procedure) return &*report.procedure;
+  if (report.nodes.size() != 1 || !report.nodes.front().procedure) return nullptr;
+  return &*report.nodes.front().procedure;
+}
 
 Strings batch_lines(const Report& report) {
   if (!report.batches) return {};

@@ -10,7 +10,7 @@ std::string render_terraform(const Report& report) {
   for (const auto& finding : report.findings) {
     if (!blocks(finding)) continue;
     lines.push_back(
-        printable(fmt::format("{} on node {}: {}: {}. Remedy: {}", finding.rule, finding.node,
+        printable(fmt::format("{} on node {}: {}: {} Remedy: {}", finding.rule, finding.node,
                               finding.subject, finding.message, finding.remedy)));
   }
   const Settings result{{"verdict", std::string(name_of(report.verdict))},

@@ -1,7 +1,9 @@
 #include "preflight/base/text.hpp"
 
 #include <map>
+#include <utility>
 
+#include "folding.hpp"
 #include "markup.hpp"
 #include "preflight/base/unicode.hpp"
 #include "preflight/base/wording.hpp"
@@ -46,27 +48,66 @@ std::string describe_node(const NodeSummary& node, const Terminal& terminal) {
   return out;
 }
 
-/// `only_node` is null in a report on several. Its config is named above, and needs no repeating.
-std::string describe_finding(const Finding& finding, const NodeSummary* only_node,
-                             const Terminal& terminal) {
-  auto label = std::string(standing_of(finding));
+/// `only_node` is null in a report on several.
+std::string heading_of(const Kind& kind, const NodeSummary* only_node, const Terminal& terminal) {
+  const auto& first = kind.first();
+  auto label = std::string(standing_of(first));
   std::ranges::transform(label, label.begin(), [](char letter) { return letter - 'a' + 'A'; });
-  auto out = painted(label, tint_of(finding), terminal) + " " +
-             painted(finding.rule, Tint::bold, terminal);
-  if (only_node == nullptr && !finding.node.empty()) out += " on node " + printable(finding.node);
-  if (finding.irreversible) out += " (irreversible)";
-  if (finding.retryable) out += " (may pass by waiting)";
-  out += "\n";
-  const bool plain =
-      only_node != nullptr && finding.subject == only_node->config && !blocks(finding.level);
-  if (!finding.subject.empty() && !plain) out += paragraph(indent, finding.subject, {});
-  for (const auto& subject : finding.also) out += paragraph(indent, subject, {});
-  out += paragraph(indent, finding.message, terminal);
-  if (finding.waived) return out + paragraph("  waived: ", finding.waiver_reason, terminal);
-  if (!finding.remedy.empty()) out += paragraph("  remedy: ", finding.remedy, terminal);
+  auto out =
+      painted(label, tint_of(first), terminal) + " " + painted(first.rule, Tint::bold, terminal);
+  if (only_node == nullptr && !kind.nodes.empty())
+    out += " on " + printable(list_nodes(kind.nodes));
+  out += marks_of(first);
+  if (kind.instances.size() > 1) out += ": " + counted(std::ssize(kind.findings), "finding");
+  return out + "\n";
+}
+
+/// What all findings of the kind have in common, or else what this one has of its own.
+std::string describe_texts(const Kind& kind, const Finding& finding, bool shared,
+                           const Terminal& terminal) {
+  const std::string lead(shared ? indent.size() : 2 * indent.size(), ' ');
+  auto out = kind.shares_message == shared ? paragraph(lead, finding.message, terminal) : "";
+  if (finding.waived)
+    return shared ? out + paragraph(lead + "waived: ", finding.waiver_reason, terminal) : out;
+  if (kind.shares_remedy == shared && !finding.remedy.empty())
+    out += paragraph(lead + "remedy: ", finding.remedy, terminal);
   // Never wrapped, so that it can be pasted.
-  if (!finding.command.empty()) out += paragraph("  run:    ", finding.command, {});
+  if (kind.shares_command == shared && !finding.command.empty())
+    out += paragraph(lead + "run:    ", finding.command, {});
   return out;
+}
+
+std::string describe_kind(const Kind& kind, const NodeSummary* only_node, const Terminal& terminal,
+                          Detail detail) {
+  std::string out;
+  for (const auto& [finding, nodes, count] : examples_of(kind.instances, false)) {
+    auto subjects = subject_lines(*finding, detail.all_findings);
+    // The node's config is named above, and needs no repeating.
+    if (only_node != nullptr && kind.instances.size() == 1 && !subjects.empty() &&
+        finding->subject == only_node->config && !blocks(finding->level))
+      subjects.erase(subjects.begin());
+    if (nodes != kind.nodes && !nodes.empty()) {
+      if (subjects.empty()) subjects.emplace_back();
+      subjects.front() = trim(fmt::format("{}: {}", list_nodes(nodes), subjects.front()));
+    }
+    for (const auto& subject : subjects) out += paragraph(indent, subject, {});
+    out += describe_texts(kind, *finding, false, terminal);
+  }
+  if (const auto rest = rest_of(kind); !rest.empty()) out += paragraph(indent, rest, terminal);
+  return heading_of(kind, only_node, terminal) +
+         kind.in_reading_order(describe_texts(kind, kind.first(), true, terminal), out);
+}
+
+/// Nobody must take the step that was just refused for the next thing to do.
+std::string caution_before_steps(const Report& report, const Terminal& terminal) {
+  const auto leads_on = [](const std::optional<Procedure>& procedure) {
+    return procedure && !procedure->ahead.empty();
+  };
+  const bool shows_steps = leads_on(report.procedure) ||
+                           std::ranges::any_of(report.nodes, leads_on, &NodeSummary::procedure);
+  if (report.verdict == Verdict::go || !shows_steps) return "";
+  return paragraph("", "The verdict is not go. Follow the findings above before you take a step.",
+                   terminal);
 }
 
 std::string describe_procedure(const Procedure& procedure, const Terminal& terminal) {
@@ -74,42 +115,22 @@ std::string describe_procedure(const Procedure& procedure, const Terminal& termi
   for (const auto& step : procedure.ahead) {
     out += paragraph(&step == procedure.ahead.data() ? "Next: " : "Then: ", step.action, terminal);
     for (const auto& change : step.changes) out += paragraph("      - ", change, terminal);
-    // Any other later step's commands would not work yet.
-    if (&step != procedure.ahead.data() && !step.needs_go) continue;
+    if (!shows_commands(procedure, step)) continue;
     for (const auto& command : step.commands) out += paragraph("      run: ", command, {});
   }
   return out + "\n";
 }
 
-/// The node, if there is just one, and the findings. A fleet has most warnings on every node, so
-/// those are spelled out for the first alone.
+/// The node, if there is just one, and the findings.
 std::string describe_findings(std::span<const NodeSummary> nodes, std::span<const Finding> findings,
-                              const Terminal& terminal) {
-  const auto* only_node = nodes.size() == 1 ? &nodes.front() : nullptr;
-  const auto kind_of = [](const Finding& finding) {
-    return std::tuple(finding.rule, finding.level, finding.waived);
-  };
-  const auto is_advice = [](const Finding& finding) {
-    return !blocks(finding) && finding.command.empty();
-  };
-  std::map<std::tuple<std::string, Level, bool>, Strings> nodes_by_kind;
-  for (const auto& finding : findings) {
-    auto& names = nodes_by_kind[kind_of(finding)];
-    if (is_advice(finding) && !has(names, finding.node)) names.push_back(finding.node);
-  }
+                              const Terminal& terminal, Detail detail) {
+  // With no heading for the node, each finding must name it.
+  const auto* only_node = nodes.size() == 1 && !detail.quiet ? &nodes.front() : nullptr;
   std::string out = only_node != nullptr ? describe_node(*only_node, terminal) + "\n" : "";
-  for (const auto& finding : findings) {
-    auto& names = nodes_by_kind[kind_of(finding)];
-    if (is_advice(finding) && finding.node != names.front()) continue;
-    out += describe_finding(finding, only_node, terminal);
-    if (is_advice(finding) && names.size() > 1) {
-      out += paragraph("  also:   ",
-                       fmt::format("on {}; -o html or json lists each",
-                                   name_nodes({names.begin() + 1, names.end()})),
-                       terminal);
-      names.resize(1);
-    }
-    if (blocks(finding)) out += "\n";
+  for (const auto& kind : kinds_of(findings, detail.all_findings)) {
+    if (detail.quiet && !blocks(kind.first())) continue;
+    out += describe_kind(kind, only_node, terminal, detail);
+    if (blocks(kind.first())) out += "\n";
   }
   return out.empty() || out.ends_with("\n\n") ? out : out + "\n";
 }
@@ -123,12 +144,13 @@ std::string describe_positions(const Report& report, const Terminal& terminal) {
     groups[{ahead.empty() ? "" : ahead.front().action, position}].push_back(node.node);
   }
   std::string out;
+  std::string_view lead = "Next: ";
   for (auto group = groups.begin(); group != groups.end();) {
     const auto& [next, position] = group->first;
     out +=
-        paragraph("Now:  ", fmt::format("{}: {}", name_nodes(group->second), position), terminal);
+        paragraph("Now:  ", fmt::format("{}: {}", list_nodes(group->second), position), terminal);
     if ((++group == groups.end() || group->first.first != next) && !next.empty())
-      out += paragraph("Next: ", next, terminal);
+      out += paragraph(std::exchange(lead, "Then: "), next, terminal);
   }
   return out.empty() ? out : out + "\n";
 }
@@ -150,8 +172,10 @@ std::string last_line(std::string_view text, Verdict verdict, const Terminal& te
 std::string describe_gaps(std::span<const NotExamined> gaps, const Terminal& terminal) {
   constexpr std::size_t most_named = 6;
   std::map<std::string, Strings> rules_by_reason;
-  for (const auto& gap : gaps) rules_by_reason[gap.reason].push_back(gap.rule);
-  std::string out = gaps.empty() ? "" : "Not examined:\n";
+  for (const auto& gap : gaps) {
+    if (!gap.routine) rules_by_reason[gap.reason].push_back(gap.rule);
+  }
+  std::string out = rules_by_reason.empty() ? "" : "Not examined:\n";
   for (const auto& [reason, rules] : rules_by_reason) {
     const auto named_rules = rules.size() > most_named
                                  ? counted(std::ssize(rules), "rule") + " (-o json lists them)"
@@ -163,12 +187,14 @@ std::string describe_gaps(std::span<const NotExamined> gaps, const Terminal& ter
 
 }  // namespace
 
-std::string render_text(const Report& report, const Terminal& terminal) {
-  auto out = describe_findings(report.nodes, report.findings, terminal);
-  if (report.procedure) {
-    out += describe_procedure(*report.procedure, terminal);
-  } else if (report.nodes.size() == 1 && report.nodes.front().procedure) {
-    out += describe_procedure(*report.nodes.front().procedure, terminal);
+std::string render_text(const Report& report, const Terminal& terminal, Detail detail) {
+  if (detail.quiet && report.verdict == Verdict::go) return "";
+  auto out = describe_findings(report.nodes, report.findings, terminal, detail);
+  const auto verdict = last_line(verdict_line(report), report.verdict, terminal);
+  if (detail.quiet) return out + verdict;
+  out += caution_before_steps(report, terminal);
+  if (const auto* procedure = sole_procedure(report)) {
+    out += describe_procedure(*procedure, terminal);
   } else if (report.gate == operations::retire.name && !report.together.empty()) {
     for (const auto& node : report.nodes) {
       if (node.procedure)
@@ -179,11 +205,14 @@ std::string render_text(const Report& report, const Terminal& terminal) {
     out += describe_positions(report, terminal);
   }
   return out + describe_batches(report, terminal) + describe_gaps(report.not_examined, terminal) +
-         last_line(verdict_line(report), report.verdict, terminal);
+         verdict;
 }
 
-std::string render_edit(const EditReport& report, const Terminal& terminal) {
-  auto out = describe_findings(report.nodes, report.findings, terminal);
+std::string render_edit(const EditReport& report, const Terminal& terminal, Detail detail) {
+  // Silence after a plan would look as if the files had been written.
+  const bool is_a_plan = !report.changed && !report.changes.empty();
+  if (detail.quiet && report.verdict == Verdict::go && !is_a_plan) return "";
+  auto out = describe_findings(report.nodes, report.findings, terminal, detail);
   for (const auto& change : report.changes) {
     out += painted(printable(change.path), Tint::bold, terminal) + "\n";
     for (const auto line : words(change.before)) {

@@ -3,6 +3,7 @@
 
 #include "preflight/base/paths.hpp"
 #include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/rules/order.hpp"
 #include "preflight/rules/tiering.hpp"
@@ -29,11 +30,12 @@ Level weigh_damage_aside(const Damage& damage, Finding& finding) {
       parse_partition_name(file_name(partition))->state == PartitionName::State::future &&
       damage.effect == Effect::nothing && !outside_any_checksum(damage) && !ends_early(damage);
   if (damage.effect != Effect::fails && !will_be_served) {
-    finding.remedy = "nothing: this directory is not the replica that is served";
+    finding.remedy = "No action is needed. Clients are not served from this directory.";
     return Level::note;
   }
   finding.remedy = fmt::format(
-      "with the broker stopped, move {} out of the log dir; it is not the replica that is served",
+      "While the broker is stopped, move {} out of the log directory. "
+      "It is not the replica that clients are served from.",
       partition);
   return Level::refuse;
 }
@@ -42,9 +44,9 @@ Level weigh_damage_aside(const Damage& damage, Finding& finding) {
 Level weigh_side_file(const Damage& damage, Finding& finding) {
   if (damage.fault != Fault::swap && !damage.file.ends_with(".log.swap")) return Level::refuse;
   finding.remedy =
-      "copy the partition's directory aside. If the .log files that the .swap files replace are all still there, "
-      "move the .swap files out of the partition, and ask again. "
-      "If they are gone, restore them from a backup or another replica, or accept the loss with a waiver";
+      "Copy the partition's directory to a safe place. "
+      "If all the .log files that the .swap files replace are still there, move the .swap files out of the partition, and ask again. "
+      "If those .log files are gone, restore them from a backup or another replica, or accept the loss with a waiver.";
   finding.irreversible = damage.effect == Effect::drops_records;
   return Level::refuse;
 }
@@ -57,7 +59,7 @@ std::optional<Level> weigh_among_replicas(const Context& c, const Replica& repli
                                                      damage.fault != Fault::index);
   const auto source = according_to(c, *replica.source);
   if (!order.remedy.empty()) {
-    finding.message += fmt::format("; {}{}", order.consequence, source);
+    finding.message += " " + with_source(order.consequence, source);
     finding.remedy = order.remedy;
     finding.irreversible =
         order.irreversible && (ends_early(damage) || damage.effect == Effect::drops_records);
@@ -68,12 +70,14 @@ std::optional<Level> weigh_among_replicas(const Context& c, const Replica& repli
   const auto others = alternatives_to(c, replica);
   if (blocks(order.level) || (!others.has_everything && !ends_early(damage))) return std::nullopt;
   if (others.best)
-    finding.message += fmt::format("; broker {} has these records too{}", *others.best, source);
+    finding.message += fmt::format(" Broker {} has these records too{}.", *others.best, source);
   finding.remedy =
       start_mends_it
-          ? "nothing: this broker cannot lead before it has fetched the records again"
+          ? "No action is needed. "
+            "This broker cannot become the leader before it has fetched the records again."
           : fmt::format(
-                "with the broker stopped, move {} out of the log dir, and ask again; it is then fetched from the leader",
+                "While the broker is stopped, move {} out of the log directory, and ask again. "
+                "The broker then fetches the partition from the leader.",
                 parent_path(damage.file));
   return refuse_if(!start_mends_it);
 }
@@ -81,13 +85,16 @@ std::optional<Level> weigh_among_replicas(const Context& c, const Replica& repli
 Level weigh_last_copy(const Damage& damage, Finding& finding) {
   if (damage.fault == Fault::index) {
     finding.remedy =
-        "with the broker stopped, move that segment's .index file out of the partition; Kafka rebuilds it";
+        "While the broker is stopped, move that segment's .index file out of the partition. "
+        "Kafka then rebuilds it.";
   } else if (damage.fault == (damage.effect == Effect::fails ? Fault::offset : Fault::torn_tail)) {
     finding.remedy = fmt::format(
-        "copy the partition's directory aside, then cut the segment off before that batch with `truncate -s {} {}`, and ask again: the gate then says what is missing",
+        "Copy the partition's directory to a safe place. "
+        "Then run truncate -s {} {} to end the segment before that batch. "
+        "Ask again to see which records are missing.",
         damage.position, shell_word(damage.file));
   } else if (damage.effect == Effect::drops_records) {
-    finding.message += ", and no other in-sync copy is known";
+    finding.message += " No other in-sync replica is known.";
   }
   finding.irreversible = damage.effect == Effect::drops_records;
   return Level::refuse;
@@ -112,7 +119,9 @@ Level weigh_data_damage(const Context& c, const Dir& dir, const Rule& rule, cons
   const auto level = weigh_last_copy(damage, finding);
   if (c.assigned->complete) return level;
   if (finding.remedy.empty()) {
-    finding.remedy = fmt::format("{}. If it has none: {}", ask_for_the_replicas(c), rule.remedy);
+    finding.remedy =
+        fmt::format("{} If the partition has no other replicas, continue as follows. {}",
+                    ask_for_the_replicas(c), rule.remedy);
     // No waiver is held out for a start that could make unseen replicas truncate.
     if (damage.effect == Effect::nothing && !ends_early(damage))
       finding.command = waiver_of(c, rule, damage);
@@ -126,13 +135,16 @@ bool may_be_rebuilt(const Context& c, Finding& finding) {
   const auto majority = majority_without(c);
   if (majority.state == Majority::State::holds) {
     finding.remedy = fmt::format(
-        "this node may be rebuilt from the quorum ({}): stop it, move {} aside, and start it",
+        "This node may be rebuilt from the quorum ({}). "
+        "Stop this node, move {} aside, and start the node again.",
         majority.account,
         c.node.is_zookeeper() ? "both version-2 directories" : "its metadata log's directory");
   } else if (majority.state == Majority::State::lacking && majority.voters > 1) {
     finding.remedy = fmt::format(
-        "copy its files aside, and do not rebuild this node: the others have no caught-up majority ({}). "
-        "Start those whose logs are whole, and ask again. If that makes no majority, only a backup or the waiver is left",
+        "Copy this node's files to a safe place, and do not rebuild this node. "
+        "The other voters have no majority that is caught up ({}). "
+        "Start the voters whose logs are undamaged, and ask again. "
+        "If there is still no majority, only a backup or the waiver is left.",
         majority.account);
   }
   return majority.state == Majority::State::holds;
@@ -143,7 +155,7 @@ Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& fin
   const bool harmless = damage.store == Store::metadata_snapshot || damage.fault == Fault::epoch;
   if (damage.effect == Effect::nothing && harmless) return Level::warn;
   if (damage.file.ends_with("bootstrap.checkpoint") && !c.node.settings.controller) {
-    finding.remedy = "move the file out of the directory; a broker does not need it";
+    finding.remedy = "Move the file out of the directory. A broker does not need it.";
     return Level::refuse;
   }
   if (!c.node.settings.controller) {
@@ -151,8 +163,9 @@ Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& fin
         damage.store == Store::metadata_log && damage.effect == Effect::drops_records;
     finding.remedy =
         refetched
-            ? "nothing: a broker fetches the records again from the quorum"
-            : "with the broker stopped, move its metadata log's directory out of the log dir; it is fetched again from the quorum";
+            ? "No action is needed. This broker fetches the records again from the controllers."
+            : "While the broker is stopped, move its metadata log's directory out of the log directory. "
+              "The broker then fetches the metadata again from the controllers.";
     return refuse_if(!refetched);
   }
   const bool is_a_cut =
@@ -161,7 +174,8 @@ Level weigh_metadata_damage(const Context& c, const Damage& damage, Finding& fin
   // In which order they must start is another rule's matter.
   if (is_a_cut && another_voter_has_every_commit(c)) {
     finding.remedy =
-        "nothing: another voter has every committed record, and this one fetches them again";
+        "No action is needed, because another voter has every committed record. "
+        "This controller fetches the records again.";
     return Level::warn;
   }
   finding.irreversible = damage.effect == Effect::drops_records;

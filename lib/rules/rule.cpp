@@ -1,6 +1,7 @@
 #include "preflight/rules/rule.hpp"
 
 #include "damage.hpp"
+#include "preflight/base/wording.hpp"
 
 namespace preflight {
 
@@ -35,11 +36,11 @@ Finding& Outcome::unknown(std::string subject, std::string message) {
   return add(Level::unknown, std::move(subject), std::move(message));
 }
 
-Finding& Outcome::add(Level level, const Tally& tally, std::string_view consequence) {
+Finding& Outcome::add(Level level, const Tally& tally, std::string_view sentences) {
   const auto first = tally.first();
-  auto message = first.detail.empty() ? std::string(consequence)
-                                      : fmt::format("{}: {}", first.detail, consequence);
-  if (tally.count > 1) message += fmt::format(" ({} in all)", tally.count);
+  std::string message(sentences);
+  if (!first.detail.empty()) message += " " + as_sentence("Detail: " + first.detail);
+  if (tally.count > 1) message += fmt::format(" There are {} in all.", tally.count);
   auto& finding = add(level, first.path, std::move(message));
   for (const auto& example : tally.examples) {
     if (example.path != first.path) finding.also.push_back(example.path);

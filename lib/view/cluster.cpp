@@ -104,7 +104,7 @@ void Cluster::index_listings() {
     for (const auto& topic : topics) {
       for (const auto& partition : topic.partitions) {
         for (const auto broker : partition.replicas)
-          listed_[{broker, source == zookeeper_}].push_back({&topic, &partition, source});
+          listed_[{broker, source == zookeeper_}].push_back({&topic, partition, source});
       }
     }
   };

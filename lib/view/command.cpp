@@ -11,7 +11,7 @@ std::string spelled(const GivenOption& option) {
   auto name = "--" + option.name;
   for (const auto& [full, letter] : {std::pair("--config", "-c"),
                                      {"--cluster-id", "-t"},
-                                     {"--ignore-formatted", "-g"},
+
                                      {"--output", "-o"}}) {
     if (name == full) name = letter;
   }

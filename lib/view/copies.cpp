@@ -32,13 +32,17 @@ const Damage* damage_to(const Node& broker, const Replica& replica) {
 }
 
 std::optional<LogPosition> sound_part(const Node* broker, const Replica& replica) {
-  if (broker == nullptr || !broker->facts.probed.contains(Probe::config) ||
-      lacks(*broker, Probe::contents) || lacks(*broker, Probe::logs))
+  if (broker == nullptr) return std::nullopt;
+  return sound_part(*broker, replica, broker->copy_of(replica.topic->name, replica.state.index));
+}
+
+std::optional<LogPosition> sound_part(const Node& broker, const Replica& replica,
+                                      const std::optional<Copy>& copy) {
+  if (lacks(broker, Probe::config) || lacks(broker, Probe::contents) || lacks(broker, Probe::logs))
     return std::nullopt;
-  const auto copy = broker->copy_of(replica.topic->name, replica.state->index);
   if (!copy) {
-    const bool sees_all = std::ranges::none_of(broker->dirs, [&](const Dir& dir) {
-      return gap_in_dir(*dir_need(Need::contents), broker->facts, dir.facts).has_value();
+    const bool sees_all = std::ranges::none_of(broker.dirs, [&](const Dir& dir) {
+      return gap_in_dir(*dir_need(Need::contents), broker.facts, dir.facts).has_value();
     });
     return sees_all ? std::optional(LogPosition{.end = 0}) : std::nullopt;
   }
@@ -47,7 +51,7 @@ std::optional<LogPosition> sound_part(const Node* broker, const Replica& replica
     return LogPosition{.end = 0};
   auto position = copy->position;
   if (position.end < 0) return std::nullopt;
-  if (const auto* damage = damage_to(*broker, replica)) {
+  if (const auto* damage = damage_to(broker, replica)) {
     const auto committed = position.committed();
     position.end = std::clamp<std::int64_t>(damage->offset, 0, position.end);
     position.uncommitted = std::max<std::int64_t>(position.end - committed, 0);

@@ -25,9 +25,7 @@ void cover_directories(const Node& node, const DirNeed& need, Coverage& coverage
   coverage.dirs = std::move(kept);
 }
 
-}  // namespace
-
-bool lacks(const Node& node, Probe probe) {
+bool is_lacking(const Node& node, Probe probe) {
   if (const auto* need = dir_need(probe)) {
     return std::ranges::any_of(node.dirs, [&](const Dir& dir) {
       return need->concerns(node, dir) && !dir.facts.probed.contains(probe);
@@ -36,6 +34,16 @@ bool lacks(const Node& node, Probe probe) {
   if (node.facts.probed.contains(probe)) return false;
   if (probe == Probe::metadata) return node.is_kafka() && node.metadata_home() != nullptr;
   return probe != Probe::database || node.is_zookeeper();
+}
+
+}  // namespace
+
+Probes probes_lacking_on(const Node& node) {
+  Probes lacking;
+  for (const auto probe : values_of<Probe>()) {
+    if (is_lacking(node, probe)) lacking.insert(probe);
+  }
+  return lacking;
 }
 
 std::optional<Gap> gap_in_probes(const Node& node, Probes probes) {

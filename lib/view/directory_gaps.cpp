@@ -14,6 +14,7 @@ bool has_any_store(const Node& node, const Dir& dir) {
 
 constexpr Topic of_directory{"the contents of a directory"};
 constexpr Topic of_logs{"the logs that the next start reads"};
+constexpr Topic of_devices{"the state of the devices", false, true};
 
 constexpr auto dir_needs = std::to_array<DirNeed>({
     {Need::presence, Probe::presence, of_directory, any_dir},
@@ -35,10 +36,32 @@ constexpr auto dir_needs = std::to_array<DirNeed>({
      {"the coordinators' records"},
      has_partitions},
     {Need::tiering, Probe::tiering, {"the files of tiered storage"}, has_partitions},
+    {Need::devices, Probe::devices, of_devices, is_written_to},
+    {Need::disk_health,
+     Probe::devices,
+     {"the disks' health reports", false, true},
+     is_written_to,
+     &DeviceFacts::health},
+    {Need::mapped_devices, Probe::devices, of_devices, is_written_to, &DeviceFacts::mapper},
+    {Need::quotas, Probe::devices, {"the quotas", false, true}, is_written_to, &DeviceFacts::quota},
 });
 
 Gap barred(const Topic& topic) {
-  return topic.gap(GapKind::no_rights, "some files may not be read");
+  return topic.gap(GapKind::no_rights, "needs permission to read some of the files");
+}
+
+std::optional<Gap> gap_in_answer(const DirNeed& need, const DeviceFacts& devices) {
+  const auto answer = need.answer == nullptr ? Answer::given : devices.*need.answer;
+  if (answer == Answer::no_rights)
+    return need.topic.gap(GapKind::no_rights, "needs root to query the devices");
+  if (answer == Answer::failed) {
+    auto gap = need.topic.gap(GapKind::no_answer, "a device did not answer");
+    gap.routine = false;
+    return gap;
+  }
+  // With no mapped device and no quota, there is nothing to miss.
+  return unless(answer == Answer::given || need.need != Need::disk_health,
+                need.topic.gap(GapKind::not_offered, "the device offers no health report"));
 }
 
 /// What kept a probe that did run from seeing everything.
@@ -47,6 +70,7 @@ std::optional<Gap> obstacle(const DirNeed& need, const DirFacts& dir) {
   if (need.probe == Probe::fsync && dir.fsync && !dir.fsync->supported)
     return topic.gap(GapKind::not_offered,
                      fmt::format("{} cannot be probed: {}", dir.path, dir.fsync->error));
+  if (need.probe == Probe::devices) return gap_in_answer(need, dir.devices);
   constexpr Probes from_outside{Probe::presence, Probe::mount, Probe::space, Probe::fsync};
   if (from_outside.contains(need.probe)) return std::nullopt;
   const auto unreadable = [&] {
@@ -64,13 +88,15 @@ std::optional<Gap> obstacle(const DirNeed& need, const DirFacts& dir) {
   if (need.probe == Probe::coordinator_records)
     return unless(
         dir.kafka.unread_coordinator_batches == 0,
-        topic.gap(GapKind::not_offered,
-                  "some of the coordinators' records are compressed, or may not be read"));
+        topic.gap(
+            GapKind::not_offered,
+            "some of the coordinators' records are compressed, or there is no permission to read them"));
   if (dir.scan.barred.count > 0) return barred(topic);
   const bool of_partitions = need.probe != Probe::contents && need.need != Need::metadata_log;
   if (of_partitions && dir.scan.unchecked_bytes > 0)
     return of_logs.gap(GapKind::over_budget,
-                       "needs more of the logs read than the budget allows (--deep)", "--deep");
+                       "needs to read more of the logs than the read budget allows (--deep)",
+                       "--deep");
   return std::nullopt;
 }
 
@@ -94,19 +120,20 @@ bool has_facts_for(const DirNeed& need, const DirFacts& dir) {
 std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts, const DirFacts& dir) {
   const auto& topic = need.topic;
   if (need.probe == Probe::fsync && !dir.fsync) return topic.needs("a trial write", "--probe");
-  if (need.probe == Probe::mount && dir.mount.point.empty() && facts.io_faults.count == 0)
+  if (Probes{Probe::mount, Probe::devices}.contains(need.probe) && dir.mount.point.empty() &&
+      facts.io_faults.count == 0)
     return topic.gap(GapKind::not_offered, "the mount table does not show the directory");
   if (need.probe == Probe::space && !dir.space && dir.presence == Presence::unreadable &&
       dir.io_faults.count == 0)
     return barred(topic);
   if (need.probe == Probe::coordinator_records && !has_facts_for(need, dir) &&
       dir.probed.contains(Probe::contents) && dir.io_faults.count == 0)
-    return topic.needs("the coordinators' logs read", "--deep");
+    return topic.needs("to read the coordinators' logs", "--deep");
   if (!has_facts_for(need, dir))
     return unprobed(topic, facts, dir.io_faults.count > 0 ? dir.io_faults : facts.io_faults,
                     dir.path);
   if (auto found = obstacle(need, dir)) return found;
-  if (!dir.probed.contains(need.probe)) return topic.needs("every segment read", "--deep");
+  if (!dir.probed.contains(need.probe)) return topic.needs("to read every segment", "--deep");
   return std::nullopt;
 }
 

@@ -12,7 +12,8 @@ namespace {
 constexpr std::string_view in_isr = "in the ISR";
 constexpr std::string_view in_elr = "an eligible leader replica (ELR)";
 constexpr std::string_view last_leader = "the last known leader";
-constexpr std::string_view unclean = "electable with unclean.leader.election.enable=true";
+constexpr std::string_view unclean =
+    "a candidate for an unclean leader election (unclean.leader.election.enable=true)";
 
 std::string_view candidacy(const AssignedPartition& state, std::optional<std::int32_t> broker) {
   if (has(state.isr, broker)) return in_isr;
@@ -23,7 +24,7 @@ std::string_view candidacy(const AssignedPartition& state, std::optional<std::in
 /// The last known leader is elected once every member of the ELR has come back uncleanly.
 Chance chance_of_last_leader(const Context& c, const Replica& replica) {
   auto chance = Chance::real;
-  for (const auto id : replica.state->complete_copies_besides(c.node.id)) {
+  for (const auto id : replica.state.complete_copies_besides(c.node.id)) {
     if (c.cluster.is_absent(std::to_string(id))) continue;
     const auto* member = c.cluster.kafka_node(id);
     if (member == nullptr) {
@@ -53,7 +54,7 @@ struct Rival {
 
 std::vector<Rival> rivals_of(const Context& c, const Replica& replica) {
   std::vector<Rival> all;
-  for (const auto id : replica.state->replicas) {
+  for (const auto id : replica.state.replicas) {
     if (!c.cluster.is_absent(std::to_string(id)) || id == c.node.id)
       all.push_back(
           {id, sound_part(id == c.node.id ? &c.node : c.cluster.kafka_node(id), replica)});
@@ -86,7 +87,7 @@ bool comes_back_clean(const Node& broker, const Replica& replica) {
 }
 
 Election election_of(const Context& c, const Replica& replica) {
-  const auto& state = *replica.state;
+  const auto& state = replica.state;
   const auto reason = candidacy(state, c.node.id);
   const bool is_alone = !reason.empty() && state.complete_copies_besides(c.node.id).empty();
   // An unclean start takes it out of the ELR, and then the last known leader is elected.
@@ -112,7 +113,7 @@ Alternatives alternatives_to(const Context& c, const Replica& replica) {
   const auto rivals = rivals_of(c, replica);
   const auto own = sound_part(&c.node, replica).value_or(LogPosition{.end = 0});
   const auto is_candidate = [&](const Rival& rival) {
-    return !candidacy(*replica.state, rival.id).empty();
+    return !candidacy(replica.state, rival.id).empty();
   };
   const auto rank = [&](const Rival& rival) {
     const auto log = rival.log.value_or(LogPosition());
@@ -137,14 +138,14 @@ Alternatives alternatives_to(const Context& c, const Replica& replica) {
   }
   if (best == nullptr) return found;
   found.best = best->id;
-  const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
+  const auto copy = c.node.copy_of(replica.topic->name, replica.state.index);
   found.has_everything = std::ranges::any_of(rivals, is_live_and_sound) || !best->log || !copy ||
                          offsets_lacking(*best->log, copy->position) == 0;
-  for (const auto id : best->log ? replica.state->replicas : Ids()) {
+  for (const auto id : best->log ? replica.state.replicas : BrokerList()) {
     const auto* broker = id == c.node.id ? &c.node : c.cluster.kafka_node(id);
     const auto whole = broker == nullptr
                            ? std::nullopt
-                           : broker->copy_of(replica.topic->name, replica.state->index);
+                           : broker->copy_of(replica.topic->name, replica.state.index);
     if (whole && damage_to(*broker, replica) != nullptr &&
         offsets_lacking(*best->log, whole->position) > 0)
       found.with_more_after_damage.push_back(id);

@@ -50,7 +50,7 @@ class Planner {
 
   void add(const Replica& replica) {
     const auto* running = reassignment_of(c_, replica);
-    auto brokers = replica.state->replicas;
+    auto brokers = replica.state.replicas.ids();
     if (running != nullptr)
       std::erase_if(brokers, [&](std::int32_t id) { return has(running->removing, id); });
     // A broker that was to be added, and is down, has nothing that another could not fetch.
@@ -62,14 +62,14 @@ class Planner {
     Ids down;
     std::ranges::copy_if(brokers, std::back_inserter(down),
                          [&](std::int32_t id) { return !must_go(id) && !is_live(c_, id); });
-    const bool has_leader = is_live(c_, replica.state->leader);
+    const bool has_leader = is_live(c_, replica.state.leader);
     if (!has_leader) {
-      down = replica.state->complete_copies_besides(std::nullopt);
+      down = replica.state.complete_copies_besides(std::nullopt);
       // The controller is about to elect one of those.
       if (std::ranges::any_of(down, [&](auto id) { return is_live(c_, id); }))
         std::erase_if(down, [&](auto id) { return !is_live(c_, id); });
       if (down.empty())
-        down = {replica.state->last_leader >= 0 ? replica.state->last_leader : *c_.node.id};
+        down = {replica.state.last_leader >= 0 ? replica.state.last_leader : *c_.node.id};
     }
     if (has_leader && std::ranges::none_of(brokers, must_go) &&
         (down.empty() || !replica.source->is_zookeeper())) {
@@ -98,7 +98,7 @@ class Planner {
   }
 
   bool stay_on_the_broker(const Replica& replica) {
-    const auto& brokers = replica.state->replicas;
+    const auto brokers = replica.state.replicas.ids();
     if (siblings_.empty() || !c_.node.serves_from(*retired_directory(c_))) return false;
     if (!is_live(c_, *c_.node.id)) {
       await(replica, {*c_.node.id});
@@ -176,7 +176,7 @@ std::string json_of(const Context& c, const Move& move) {
     dirs = fmt::format(R"(,"log_dirs":["{}"])", join(each, R"(",")"));
   }
   return fmt::format(R"({{"topic":"{}","partition":{},"replicas":[{}]{}}})",
-                     move.replica->topic->name, move.replica->state->index, join(move.brokers, ","),
+                     move.replica->topic->name, move.replica->state.index, join(move.brokers, ","),
                      dirs);
 }
 
@@ -202,11 +202,11 @@ std::string evacuation_command(const Context& c, const Evacuation& plan) {
 
 std::int64_t size_of(const Context& c, const Replica& replica) {
   std::int64_t largest = 0;
-  for (const auto id : replica.state->replicas) {
+  for (const auto id : replica.state.replicas) {
     const auto* broker = c.cluster.kafka_node(id);
     if (const auto copy = broker == nullptr
                               ? std::nullopt
-                              : broker->copy_of(replica.topic->name, replica.state->index))
+                              : broker->copy_of(replica.topic->name, replica.state.index))
       largest = std::max(largest, copy->topic->bytes / std::ssize(copy->topic->partitions));
   }
   return largest;

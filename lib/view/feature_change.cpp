@@ -14,25 +14,25 @@ int level_in(const Levels& levels, const std::string& feature) {
 
 std::string fault_of_call(const Context& c) {
   const auto& change = c.request.feature_change;
-  if (!change.fault.empty()) return "kafka-features exits, since " + change.fault;
+  if (!change.fault.empty()) return "kafka-features.sh exits, because " + change.fault;
   if (!change.release_version && !change.metadata && change.features.empty())
     return "the command names no feature";
   if (change.release_version && (change.metadata || !change.features.empty()))
-    return "kafka-features takes --release-version only without --metadata and --feature";
+    return "kafka-features.sh does not accept --release-version together with --metadata or --feature";
   return {};
 }
 
 std::string fault_of_step(const FeatureStep& step, bool lowers) {
   const auto& [feature, from, to] = step;
   if (to != from && (to < from) != lowers) {
-    return fmt::format("the cluster has {}, and kafka-features {} cannot {} that to {}",
+    return fmt::format("the cluster has {}, and kafka-features.sh {} cannot {} that to {}",
                        describe_level(feature, from), lowers ? "downgrade" : "upgrade",
                        lowers ? "raise" : "lower", describe_level(feature, to));
   }
   if (feature == kraft_version && to < from) return "kraft.version can never be lowered";
   if (feature != metadata_version || to >= lowest_level_from(from)) return {};
   return fmt::format(
-      "{} cannot be lowered below {}, which changed the format of the metadata; --unsafe does not help",
+      "{} cannot be lowered below {}, even with --unsafe, because that level changed the format of the metadata",
       describe_level(feature, from), metadata_level_name(lowest_level_from(from)));
 }
 
@@ -111,7 +111,7 @@ FeaturePlan plan_features(const Context& c, const MetadataFacts& metadata) {
         level_in(levels, kraft_version) > level_in(metadata.features, kraft_version))
       return {
           .fault =
-              "before Kafka 4.1, kafka-features reports that it has raised kraft.version, but the quorum stays static"};
+              "before Kafka 4.1, kafka-features.sh reports that it has raised kraft.version, but the quorum stays static"};
     levels.erase(kraft_version);
   }
   FeaturePlan plan;
@@ -136,7 +136,7 @@ std::optional<Procedure> feature_procedure(const Context& c) {
   Strings now;
   for (const auto& [feature, level] : metadata->features)
     now.push_back(describe_level(feature, level));
-  Procedure procedure{"the cluster has " + join(now)};
+  Procedure procedure{fmt::format("The cluster has {}.", join(now))};
   const auto plan = plan_features(c, *metadata);
   Strings changed;
   for (const auto& [feature, from, to] : plan.steps) {
@@ -146,18 +146,20 @@ std::optional<Procedure> feature_procedure(const Context& c) {
   const auto& change = c.request.feature_change;
   const auto command =
       change.is_wrapped
-          ? std::string("the command")
+          ? std::string("The command")
           : fmt::format(
-                "on a go, kafka-features.sh --bootstrap-server HOST:PORT upgrade --{} {}",
+                "Once this check says go, run kafka-features.sh --bootstrap-server HOST:PORT upgrade --{} {} to finalize. That",
                 traits_of(acting_release(c)).finalizes_by_release ? "release-version" : "metadata",
                 change.release_version.value_or(""));
-  procedure.ahead.push_back({fmt::format("{} gives it {}", command, join(changed))});
+  procedure.ahead.push_back({fmt::format("{} gives the cluster {}.", command, join(changed))});
   if (plan.enables(kraft_version)) {
     // Each voter reports to a new leader only after a few fetch timeouts, which no disk shows.
     procedure.ahead.back().action +=
-        ". If it says that not all of the voters support it, nothing has changed: run it again in half a minute";
+        " If the command says that not all of the voters support the change, nothing has changed. "
+        "In that case, run it again in half a minute.";
     procedure.ahead.push_back(
-        {"only after that, ask the restart gate on each controller and broker in turn; it prints the change to that node's config"});
+        {"Only after that, run kafka-preflight restart on each controller and broker in turn. "
+         "It prints the change to that node's config."});
   }
   return procedure;
 }

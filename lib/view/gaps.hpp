@@ -9,13 +9,15 @@ namespace preflight {
 struct Topic {
   std::string_view missing;
   bool matters = true;
+  bool routine = false;
 
   [[nodiscard]] Gap gap(GapKind kind, std::string reason, std::string option = {}) const {
     return {.reason = std::move(reason),
             .kind = kind,
             .missing = std::string(missing),
             .option = std::move(option),
-            .matters = matters};
+            .matters = matters,
+            .routine = routine};
   }
   [[nodiscard]] Gap needs(std::string_view what, const std::string& option) const {
     return gap(GapKind::not_asked, fmt::format("needs {} ({})", what, option), option);
@@ -41,14 +43,19 @@ struct DirNeed {
   Probe probe = Probe::presence;
   Topic topic;
   bool (*concerns)(const Node&, const Dir&) = nullptr;
+  /// The question to the devices that must have been answered, if any.
+  Answer DeviceFacts::* answer = nullptr;
 };
 
 /// Null for a need of the node.
 [[nodiscard]] const DirNeed* dir_need(Need need);
 /// The widest need that the probe serves. Null for a probe of the node.
 [[nodiscard]] const DirNeed* dir_need(Probe probe);
-/// The probe belongs on the node or on one of its directories, and did not complete.
-[[nodiscard]] bool lacks(const Node& node, Probe probe);
+/// Works out `Node::lacking`.
+[[nodiscard]] Probes probes_lacking_on(const Node& node);
+[[nodiscard]] inline bool lacks(const Node& node, Probe probe) {
+  return node.lacking.contains(probe);
+}
 /// Whether the directory has facts of that kind, though perhaps not all.
 [[nodiscard]] bool has_facts_for(const DirNeed& need, const DirFacts& dir);
 [[nodiscard]] std::optional<Gap> gap_in_dir(const DirNeed& need, const Facts& facts,

@@ -28,19 +28,20 @@ Identity identity_of(const MetaFile& file, const KafkaTraits& kafka) {
   if (const auto text = value("version")) {
     const auto version = parse_java_int(kafka.has_directory_ids ? trim(*text) : *text);
     if (!version || *version < 0 || *version > 1) {
-      return invalid(fmt::format("version is \"{}\", and Kafka knows only 0 and 1", *text));
+      return invalid(fmt::format("version is \"{}\", but Kafka knows only 0 and 1", *text));
     }
     identity.version = *version;
   }
   const char* id_key = identity.version == 0 ? "broker.id" : "node.id";
   if (const auto text = value(id_key)) {
     identity.node_id = parse_java_int(*text);
-    if (!identity.node_id) return invalid(fmt::format("{} is \"{}\", not a number", id_key, *text));
+    if (!identity.node_id)
+      return invalid(fmt::format("{} is \"{}\", which is not a number", id_key, *text));
   }
   if (const auto text = value("directory.id")) {
     identity.directory_id = Uuid::parse(*text);
     if (!identity.directory_id && kafka.has_directory_ids) {
-      return invalid(fmt::format("directory.id is \"{}\", not a Uuid", *text));
+      return invalid(fmt::format("directory.id is \"{}\", which is not a valid Uuid", *text));
     }
   }
   return identity;

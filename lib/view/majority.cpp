@@ -196,7 +196,7 @@ Majority majority_without(const Context& c) {
   });
   if (!majority.sound.empty() && std::ranges::none_of(majority.sound, can_lead))
     majority.account +=
-        "; but none of those that are caught up has controller.quorum.voters, so none can lead";
+        "; no voter that is caught up has controller.quorum.voters in its config, so none can lead";
   if (quorum.voters.empty()) return majority;
   using enum Standing;
   majority.is_down = !carries({sound, behind, unseen, unread, damaged, stopping}, true);

@@ -78,7 +78,7 @@ ConfigEdit set_id(const Context& c, std::string key, std::string replaces = {}) 
 
 ConfigEdit set_zookeeper(const Context& c) {
   return set_to("zookeeper.connect", zookeeper_connect(c.cluster),
-                "the value that the cluster has used so far, with its chroot");
+                "the value that the cluster has used so far, including its chroot");
 }
 
 void swap_authorizer(const Node& node, std::string_view from, std::string to, Edits& edits) {
@@ -94,18 +94,18 @@ Edits edits_to_begin(const Context& c) {
   Edits edits{
       {migration_flag, "true"},
       set_to("zookeeper.connect", broker == nullptr ? "" : value_of(*broker, "zookeeper.connect"),
-             "the brokers' value, with its chroot"),
+             "the brokers' value, including its chroot"),
       set_to("inter.broker.listener.name", listener,
              "the listener that the brokers use among themselves")};
   if (broker != nullptr && !has(security_protocols, listener)) {
     edits.push_back({.key = protocol_map,
-                     .unknown = fmt::format("a map that also has {}:{}", listener,
+                     .unknown = fmt::format("a map that also has {}:{} as an entry", listener,
                                             protocol_of(*broker, listener))});
   }
   if (const auto* guarded = broker_with_authorizer(c.cluster)) {
     const bool is_kafkas = value_of(*guarded, authorizer_key).ends_with(".AclAuthorizer");
     edits.push_back(set_to(authorizer_key, is_kafkas ? kraft_authorizer : "",
-                           "the KRaft form of the brokers' authorizer"));
+                           "the KRaft version of the brokers' authorizer"));
   }
   return edits;
 }

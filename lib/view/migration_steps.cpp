@@ -27,6 +27,13 @@ std::string name_each(const std::vector<const Node*>& nodes, std::string_view no
   return name_all(names, noun);
 }
 
+/// "Brokers 1, 2 are running."
+std::string say_of(const std::vector<const Node*>& nodes, std::string_view noun,
+                   std::string_view state) {
+  return as_sentence(
+      fmt::format("{} {} {}", name_each(nodes, noun), nodes.size() == 1 ? "is" : "are", state));
+}
+
 /// The steps ahead, for the context's node or for the whole cluster.
 class Planner {
  public:
@@ -44,18 +51,18 @@ class Planner {
     if (next == Forward::controllers) steps.push_back(begin());
     if (next <= Forward::migration_mode) {
       add_roll(
-          steps, "restart each broker in migration mode", operations::migrate,
+          steps, "Restart each broker in migration mode.", operations::migrate,
           [](const Node& node) { return mode_of(node) == Mode::zookeeper; },
           edits_into_migration_mode);
     }
     if (next == Forward::copy)
       steps.push_back(
-          {R"(wait until the active controller has copied the metadata; it logs "Completed migration of metadata")"});
+          {R"(Wait until the active controller has copied the metadata. It logs "Completed migration of metadata".)"});
     if (next <= Forward::kraft_mode) {
       add_roll(
           steps,
-          next < Forward::copy ? "when the copy is done, restart each broker in KRaft mode"
-                               : "restart each broker in KRaft mode",
+          next < Forward::copy ? "When the copy is done, restart each broker in KRaft mode."
+                               : "Restart each broker in KRaft mode.",
           operations::migrate,
           [](const Node& node) { return node.is_broker() && node.settings.zookeeper_mode; },
           edits_into_kraft_mode);
@@ -64,7 +71,8 @@ class Planner {
       add_roll(
           steps,
           fmt::format(
-              "finalize, which ends the way back: restart each controller without {}, with the waiver that the finalize gate prints",
+              "Finalize the migration. After this step, you cannot roll back. "
+              "Restart each controller without {}, and use the waiver that the finalize gate prints.",
               migration_flag),
           operations::finalize,
           [](const Node& node) {
@@ -80,7 +88,7 @@ class Planner {
     std::vector<Step> steps;
     if (next == Back::migration_mode) {
       add_roll(
-          steps, "restart each KRaft broker in migration mode", operations::rollback,
+          steps, "Restart each KRaft broker in migration mode.", operations::rollback,
           [](const Node& node) { return mode_of(node) == Mode::kraft; },
           edits_back_to_migration_mode);
     }
@@ -88,7 +96,7 @@ class Planner {
     if (next <= Back::zookeeper_mode) {
       add_roll(
           steps,
-          "when a broker has become the controller, restart each broker in plain ZooKeeper mode",
+          "When a broker has become the controller, restart each broker in plain ZooKeeper mode.",
           operations::rollback,
           [](const Node& node) { return node.is_broker() && mode_of(node) != Mode::zookeeper; },
           [](const Context& /*c*/) { return edits_back_to_zookeeper_mode(); });
@@ -107,12 +115,13 @@ class Planner {
     const Context first(c_.request, *due.front(), c_.cluster);
     add_edits(first, operation, edits(first), step);
     step.edits.clear();
-    step.action += fmt::format(". That is due on {}{}:", name_each(due, "node"),
-                               due.size() > 1 ? ". For example, on node " + first.node.name() : "");
+    step.action += fmt::format(" This is still to do on {}.", name_each(due, "node"));
+    if (due.size() > 1 && !step.changes.empty())
+      step.action += fmt::format(" The changes below are for node {}.", first.node.name());
   }
 
   [[nodiscard]] Step dismantle() const {
-    Step step{"delete /controller and /migration in ZooKeeper"};
+    Step step;
     const auto controllers = c_.cluster.controllers();
     for (const auto* node : controllers) {
       if (node->is_blank()) continue;
@@ -120,16 +129,17 @@ class Planner {
       for (const auto& dir : node->dirs) paths.push_back(dir.facts.path);
       step.changes.push_back(
           node->settings.broker
-              ? fmt::format("on node {}, which is a broker too, move only {} aside", node->name(),
+              ? fmt::format("Node {} is a broker too, so move only {} aside.", node->name(),
                             node->metadata_path())
-              : fmt::format("on controller {}, empty {}", node->name(), join(paths)));
+              : fmt::format("Empty {} on controller {}.", join(paths), node->name()));
     }
     const auto voters = c_.node.voters();
     const bool are_gone =
         step.changes.empty() && !voters.empty() &&
         std::ranges::all_of(voters, [&](std::int32_t id) { return is_down(c_, id); });
-    if (!are_gone)
-      step.action = "stop the controllers and wipe their metadata; then " + step.action;
+    step.action = are_gone ? "Delete /controller and /migration in ZooKeeper."
+                           : "Stop the controllers and wipe their metadata. "
+                             "Then delete /controller and /migration in ZooKeeper.";
     const auto* znodes = c_.cluster.znodes();
     // A /controller that a broker holds is not in the way.
     if (znodes == nullptr || znodes->controller_is_persistent)
@@ -142,20 +152,25 @@ class Planner {
   [[nodiscard]] Step begin() const {
     const auto controllers = c_.cluster.controllers();
     if (!controllers.empty() && std::ranges::none_of(controllers, &Node::is_blank))
-      return {"start the controllers that do not run; they are formatted"};
-    Step step{"format the controllers with ZooKeeper's cluster id, and start them"};
-    for (const auto& edit : edits_to_begin(c_))
-      step.changes.push_back("on the controllers, " + describe(edit));
+      return {"Start the controllers that are not running. They are already formatted."};
+    Step step{"Format the controllers with the cluster id from ZooKeeper, and start them."};
+    for (const auto& edit : edits_to_begin(c_)) {
+      step.changes.push_back(edit.unknown.empty()
+                                 ? as_sentence(describe(edit) + " on the controllers")
+                                 : as_sentence("on the controllers, " + describe(edit)));
+    }
     for (const auto& [content, secret] : {std::pair(Content::encrypted_setting, encoder_secret),
                                           {Content::delegation_token, token_secret}}) {
       if (znodes_with(c_.cluster, content) != nullptr)
         step.changes.push_back(
-            fmt::format("on the controllers, set {} to the brokers' value", secret));
+            fmt::format("On the controllers, set {} to the brokers' value.", secret));
     }
     if (broker_with_authorizer(c_.cluster) != nullptr) {
-      step.changes.push_back(fmt::format(
-          "on the controllers, set the brokers' super.users and {}, and add the controllers' and brokers' own principals to super.users; on a PLAINTEXT listener that is User:ANONYMOUS",
-          authorizer_flag));
+      step.changes.push_back(
+          fmt::format("On the controllers, set super.users and {} to the brokers' values. "
+                      "Add the principals of the controllers and the brokers to super.users. "
+                      "On a PLAINTEXT listener, User:ANONYMOUS is the principal.",
+                      authorizer_flag));
     }
     if (controllers.empty()) step.commands.push_back(format_command(R"("$CONTROLLER_CONFIG")"));
     for (const auto* node : controllers) {
@@ -186,45 +201,48 @@ std::string position_of_node(const Context& c) {
   const auto& settings = c.node.settings;
   const bool dual_write = c.phase.phase == Phase::dual_write;
   // The numbers are those of the way forward.
-  const auto at = [&](int step, std::string_view where) {
-    return c.operation().rolls_back ? std::string(where) : fmt::format("step {}, {}", step, where);
+  const auto at = [&](int stage, std::string_view where) {
+    return c.operation().rolls_back
+               ? std::string(where)
+               : fmt::format("{} That is stage {} of the migration.", where, stage);
   };
-  if (c.phase.phase == Phase::kraft) return "in KRaft mode for good";
+  if (c.phase.phase == Phase::kraft) return "This node is permanently in KRaft mode.";
   if (settings.controller)
-    return dual_write ? at(3, "a controller in dual-write")
-                      : at(1, "a controller that waits for the brokers");
+    return dual_write ? at(3, "This controller is in dual-write.")
+                      : at(1, "This controller waits for the brokers.");
   if (!settings.zookeeper_mode)
-    return c.phase.phase ? at(3, "in KRaft mode with dual-write") : "in KRaft mode";
-  if (!settings.migration_enabled) return at(0, "in ZooKeeper mode");
-  if (c.operation().rolls_back) return "in migration mode";
-  return at(2, dual_write ? "in migration mode, with the copy done"
-                          : "in migration mode, before the copy");
+    return c.phase.phase ? at(3, "This broker is in KRaft mode, with dual-write.")
+                         : "This broker is in KRaft mode.";
+  if (!settings.migration_enabled) return at(0, "This broker is in ZooKeeper mode.");
+  if (c.operation().rolls_back) return "This broker is in migration mode.";
+  return at(2, dual_write
+                   ? "This broker is in migration mode, and the copy to KRaft is done."
+                   : "This broker is in migration mode, and the copy to KRaft is not done yet.");
 }
 
 std::string position_of_cluster(const Context& c) {
-  constexpr auto modes = name_list("ZooKeeper", "migration", "KRaft");
+  constexpr auto modes = name_list("in ZooKeeper mode", "in migration mode", "in KRaft mode");
   Strings parts;
   for (const auto mode : {Mode::zookeeper, Mode::migration, Mode::kraft}) {
     const auto brokers =
         nodes_where(c.cluster, [&](const Node& node) { return mode_of(node) == mode; });
     if (!brokers.empty())
-      parts.push_back(fmt::format("{} in {} mode", name_each(brokers, "broker"),
-                                  modes.at(static_cast<std::size_t>(mode))));
+      parts.push_back(say_of(brokers, "broker", modes.at(static_cast<std::size_t>(mode))));
   }
   for (const bool running : {true, false}) {
     const auto controllers = nodes_where(c.cluster, [&](const Node& node) {
       return node.is_kafka() && node.settings.controller && node.running == running;
     });
     if (!controllers.empty())
-      parts.push_back(name_each(controllers, "controller") +
-                      (running ? " running" : " not running"));
+      parts.push_back(say_of(controllers, "controller", running ? "running" : "not running"));
   }
-  std::string_view state = "the metadata is in ZooKeeper only";
+  std::string_view state = "The metadata is in ZooKeeper only.";
   if (c.phase.phase == Phase::dual_write && should_write_back(c))
-    state = "the cluster is in dual-write";
-  if (c.phase.phase == Phase::kraft) state = "the cluster is in KRaft mode for good";
-  if (!c.phase.phase) state = "nothing shows the phase";
-  return fmt::format("{}: {}", state, join(parts, "; "));
+    state = "The cluster is in dual-write.";
+  if (c.phase.phase == Phase::kraft)
+    state = "No migration is left to do. The cluster is permanently in KRaft mode.";
+  if (!c.phase.phase) state = "The facts do not show the phase of the migration.";
+  return fmt::format("{} {}", state, join(parts, " "));
 }
 
 }  // namespace

@@ -1,9 +1,36 @@
 #include "preflight/view/node.hpp"
 
+#include "gaps.hpp"
 #include "preflight/base/paths.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 
 namespace preflight {
+namespace {
+
+std::optional<Copy> copy_in(const Dir& dir, const TopicOnDisk& topic, std::int32_t partition) {
+  const auto found = std::ranges::lower_bound(topic.partitions, partition);
+  if (found == topic.partitions.end() || *found != partition) return std::nullopt;
+  const auto place = static_cast<std::size_t>(found - topic.partitions.begin());
+  return Copy{&dir, &topic,
+              place < topic.positions.size() ? topic.positions[place] : LogPosition()};
+}
+
+bool is_usable(const MetadataFacts& stored) {
+  return stored.problem.empty() && stored.metadata_level() && stored.end_offset > 0;
+}
+
+NameIndex index_topics(const std::vector<Dir>& dirs) {
+  NameIndex index;
+  for (std::size_t dir = 0; dir < dirs.size(); ++dir) {
+    const auto& topics = dirs[dir].facts.kafka.topics;
+    for (std::size_t topic = 0; topic < topics.size(); ++topic)
+      index.add(topics[topic].name, dir, topic);
+  }
+  index.sort();
+  return index;
+}
+
+}  // namespace
 
 bool Dir::unformatted() const {
   const bool seen = facts.presence == Presence::present || facts.presence == Presence::missing;
@@ -22,10 +49,7 @@ bool Dir::has_failed() const {
 std::optional<Copy> Dir::copy_of(std::string_view topic, std::int32_t partition) const {
   for (const auto& each :
        std::ranges::equal_range(facts.kafka.topics, topic, {}, &TopicOnDisk::name)) {
-    const auto found = std::ranges::lower_bound(each.partitions, partition);
-    if (found == each.partitions.end() || *found != partition) continue;
-    const auto place = static_cast<std::size_t>(found - each.partitions.begin());
-    return Copy{this, &each, place < each.positions.size() ? each.positions[place] : LogPosition()};
+    if (auto copy = copy_in(*this, each, partition)) return copy;
   }
   return std::nullopt;
 }
@@ -57,16 +81,13 @@ Node::Node(const Facts& node_facts, std::optional<KafkaVersion> target)
     if (!id) id = dirs.back().identity.node_id;
     if (!stored_cluster_id) stored_cluster_id = dirs.back().identity.cluster_id;
   }
+  if (facts.metadata && is_usable(*facts.metadata) && keeps_metadata())
+    metadata_ = &*facts.metadata;
+  topics_on_disk_ = index_topics(dirs);
+  lacking = probes_lacking_on(*this);
 }
 
 bool Node::is_blank() const { return std::ranges::all_of(dirs, &Dir::unformatted); }
-
-const MetadataFacts* Node::metadata() const {
-  const auto& stored = facts.metadata;
-  const bool usable =
-      stored && stored->problem.empty() && stored->metadata_level() && stored->end_offset > 0;
-  return usable && keeps_metadata() ? &*stored : nullptr;
-}
 
 const ZooKeeperFacts* Node::database() const {
   const auto& found = facts.zookeeper;
@@ -103,18 +124,22 @@ std::optional<MigrationState> Node::migration_state() const {
   return recorded;
 }
 
-std::pair<const AssignedTopic*, const AssignedPartition*> Node::assignment(
+std::pair<const AssignedTopic*, std::optional<AssignedPartition>> Node::assignment(
     std::string_view topic, std::int32_t partition) const {
   const auto* replayed = metadata();
   const auto* assigned = replayed == nullptr ? nullptr : topic_named(replayed->topics, topic);
-  const auto* found = partition_of(assigned, partition);
-  if (found == nullptr) return {};
-  return {assigned, found};
+  auto found = partition_of(assigned, partition);
+  if (!found) return {};
+  return {assigned, std::move(found)};
 }
 
-std::optional<Copy> Node::copy_of(std::string_view topic, std::int32_t partition) const {
-  for (const auto& dir : dirs) {
-    if (auto copy = dir.copy_of(topic, partition)) return copy;
+[[gnu::flatten]] std::optional<Copy> Node::copy_of(std::string_view topic,
+                                                   std::int32_t partition) const {
+  for (const auto& place : topics_on_disk_.candidates(topic)) {
+    const auto& dir = dirs[place.list];
+    const auto& stored = dir.facts.kafka.topics[place.item];
+    if (stored.name != topic) continue;
+    if (auto copy = copy_in(dir, stored, partition)) return copy;
   }
   return std::nullopt;
 }

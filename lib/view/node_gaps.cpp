@@ -22,8 +22,9 @@ MaybeGap gap_in_probe(const Facts& facts, Probe probe, const Topic& topic) {
 MaybeGap gap_in_metadata(const Node& node, const Topic& topic) {
   if (node.metadata() != nullptr) return std::nullopt;
   if (!node.kafka.metadata_is_replayable)
-    return topic.gap(GapKind::not_offered,
-                     "the metadata log of a Kafka before 3.3 is not replayed");
+    return topic.gap(
+        GapKind::not_offered,
+        "kafka-preflight does not replay the metadata log of a Kafka release before 3.3");
   if (auto gap = gap_in_probe(node.facts, Probe::metadata, topic)) return gap;
   if (node.facts.metadata && !node.facts.metadata->problem.empty())
     return topic.gap(GapKind::unreadable, "the metadata log cannot be replayed");
@@ -49,6 +50,8 @@ constexpr Topic of_metadata{"the metadata log"};
 constexpr Topic of_database{"ZooKeeper's database"};
 constexpr Topic of_limits{"the service's limits", false};
 constexpr Topic of_kernel_log{"the kernel's log", false};
+constexpr Topic of_memory{"the memory errors", false, true};
+constexpr Topic of_paths{"the server's other files", false};
 constexpr Topic of_replicas{"the in-sync replicas"};
 constexpr std::string_view zookeeper_facts = "a ZooKeeper server's facts";
 
@@ -59,7 +62,7 @@ MaybeGap gap_in_assignment(const Context& c, bool is_met) {
     return of_replicas.gap(
         GapKind::other_release,
         fmt::format(
-            "needs ZooKeeper's facts to list the partitions, as they do from release 1.1, for up to {}",
+            "needs a list of the partitions in ZooKeeper's facts, which kafka-preflight 1.1 and later write for up to {} partitions",
             most_listed_partitions));
   }
   auto gap = gap_in_metadata(c.node, of_replicas);
@@ -70,11 +73,8 @@ MaybeGap gap_in_assignment(const Context& c, bool is_met) {
 
 MaybeGap gap_in_other_replicas(const Context& c) {
   constexpr Topic topic{"the other replicas"};
-  std::set<std::int32_t> brokers;
-  for (const auto& replica : c.assigned->replicas)
-    brokers.insert(replica.state->replicas.begin(), replica.state->replicas.end());
-  for (const auto id : brokers) {
-    if (id == c.node.id || c.cluster.is_absent(std::to_string(id))) continue;
+  for (const auto id : c.assigned->other_brokers) {
+    if (c.cluster.is_absent(std::to_string(id))) continue;
     const auto* broker = c.cluster.kafka_node(id);
     if (broker == nullptr) return topic.needs("the other brokers' facts", "--peer");
     if (auto gap =
@@ -105,6 +105,22 @@ MaybeGap gap_in_znodes(const Cluster& cluster) {
           "ZooKeeper's facts do not show this cluster; check the chroot in zookeeper.connect"));
 }
 
+MaybeGap gap_in_paths(const ServiceFacts& service) {
+  const auto unseen = std::ranges::find(service.paths, PathState::not_seen, &NeededPath::state);
+  if (unseen != service.paths.end()) {
+    if (unseen->path.empty())
+      return of_paths.gap(GapKind::not_offered, "only the server can resolve " + unseen->named_by);
+    return service.probed_as_user
+               ? of_paths.gap(GapKind::not_offered, "the unit's program is not in this filesystem")
+               : of_paths.gap(GapKind::no_rights,
+                              "needs root or the service's user to check the server's other files");
+  }
+  return unless(service.paths_include_java,
+                Topic{of_paths.missing, false, true}.gap(
+                    GapKind::not_offered,
+                    "the JVM's options were not found in a running process or a systemd unit"));
+}
+
 bool is_a_cluster_of_one(const Node& node) {
   return node.is_sole_voter() && node.settings.broker &&
          (node.metadata() == nullptr || node.metadata()->brokers.size() <= 1);
@@ -122,7 +138,7 @@ Gap unprobed(const Topic& topic, const Facts& facts, const IoFaults& faults,
     return topic.gap(
         GapKind::other_release,
         fmt::format(
-            "needs facts taken with this release; these are from {}, and lack a field or have a value that is not known",
+            "needs facts taken with this release of kafka-preflight; these are from {}, and they lack a field or have an unknown value",
             facts.written_by));
   }
   if (failure->kind == ProbeFailure::Kind::silent)
@@ -141,6 +157,8 @@ std::optional<Gap> gap_in_probe(const Facts& facts, Probe probe) {
       return gap_in_probe(facts, probe, of_metadata);
     case Probe::database:
       return gap_in_probe(facts, probe, of_database);
+    case Probe::paths:
+      return gap_in_probe(facts, probe, of_paths);
     default:
       return gap_in_probe(facts, probe, of_config);
   }
@@ -151,8 +169,8 @@ Gap gap_for_setting(const Node& node, std::string_view key) {
   if (has(node.facts.config.unresolved, key))
     return topic.needs(fmt::format("the value of {}", key), "--override");
   return topic.gap(GapKind::other_release,
-                   fmt::format("needs {}, which the facts of release {} do not carry", key,
-                               node.facts.written_by));
+                   fmt::format("needs {}, which the facts from kafka-preflight {} do not include",
+                               key, node.facts.written_by));
 }
 
 std::optional<Gap> gap_in(const Context& c, Need need) {
@@ -170,21 +188,32 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
           facts.service.started_at_ms.has_value(),
           Topic{"when the server started"}.gap(
               GapKind::not_offered,
-              "the server's process is not seen here, so an earlier one may be taken for it"));
+              "the server's process is not visible here, so it cannot be distinguished from an earlier process"));
     case Need::open_files_limit:
       return unless(
           facts.service.limits.open_files.has_value(),
-          of_limits.gap(GapKind::not_offered, "no process or unit shows the service's limits"));
+          of_limits.gap(
+              GapKind::not_offered,
+              "the service's limits were not found in a running process or a systemd unit"));
     case Need::map_count:
       return gap_in_host(facts, facts.machine.max_map_count.has_value(), of_limits,
                          of_limits.gap(GapKind::not_offered, "vm.max_map_count cannot be read"));
     case Need::kernel_log:
       return gap_in_host(
           facts, facts.machine.kernel_log_read, of_kernel_log,
-          of_kernel_log.gap(GapKind::no_rights, "needs root, to read the kernel's log"));
-    case Need::disk_health:
-      return Topic{"the disks' health reports", false}.gap(GapKind::not_offered,
-                                                           "SMART is not read; ask smartctl");
+          of_kernel_log.gap(GapKind::no_rights, "needs root to read the kernel's log"));
+    case Need::memory_errors:
+      // They are read since the same release as the paths.
+      if (auto gap = gap_in_probe(facts, Probe::paths, of_memory);
+          gap && gap->kind == GapKind::other_release)
+        return gap;
+      return gap_in_host(
+          facts, facts.machine.memory_errors.has_value(), of_memory,
+          of_memory.gap(GapKind::not_offered, "the kernel does not count memory errors here"));
+    case Need::unit_and_paths:
+      return gap_in_probe(facts, Probe::paths);
+    case Need::every_path:
+      return gap_in_paths(facts.service);
     case Need::metadata_probe:
       return gap_in_probe(facts, Probe::metadata);
     case Need::metadata:
@@ -211,8 +240,8 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
     case Need::placement:
       if (placement_of(c) != nullptr) return std::nullopt;
       if (auto gap = gap_in(c, Need::assignment)) return gap;
-      return Topic{"the reassignments and cordons"}.gap(GapKind::other_release,
-                                                        "needs facts from release 1.1");
+      return Topic{"the reassignments and cordons"}.gap(
+          GapKind::other_release, "needs facts from kafka-preflight 1.1 or later");
     case Need::other_nodes:
       return unless(c.cluster.has_peers() || is_a_cluster_of_one(node),
                     Topic{"the other nodes"}.needs("the other nodes' facts", "--peer"));
@@ -230,17 +259,19 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
       return gap_in_znodes(c.cluster);
     case Need::tenants:
       if (c.cluster.zookeeper() == nullptr) return gap_in(c, Need::database);
-      return unless(c.cluster.zookeeper()->database()->tenants.has_value(),
-                    Topic{"ZooKeeper's other users"}.gap(
-                        GapKind::other_release, "needs ZooKeeper's facts from release 1.1"));
+      return unless(
+          c.cluster.zookeeper()->database()->tenants.has_value(),
+          Topic{"ZooKeeper's other users"}.gap(
+              GapKind::other_release, "needs ZooKeeper's facts from kafka-preflight 1.1 or later"));
     case Need::listed_topics:
       return unless(c.cluster.lister() != nullptr,
                     Topic{"the metadata log's topics"}.needs("a controller's facts", "--peer"));
     case Need::dry_run:
       if (auto gap = gap_in(c, Need::znodes)) return gap;
-      return unless(c.cluster.znodes()->dry_run.has_value(),
-                    Topic{"what the migration would copy"}.gap(
-                        GapKind::other_release, "needs ZooKeeper's facts from release 1.1"));
+      return unless(
+          c.cluster.znodes()->dry_run.has_value(),
+          Topic{"what the migration would copy"}.gap(
+              GapKind::other_release, "needs ZooKeeper's facts from kafka-preflight 1.1 or later"));
     case Need::cluster_metadata:
       return unless(
           c.cluster.znodes() != nullptr ||
@@ -261,7 +292,8 @@ std::optional<Gap> gap_in(const Context& c, Need need) {
         return gap_in_probe(before->facts, Probe::config);
       return Topic{"a node's baseline"}.needs("a baseline of each node", "--baseline");
     default:
-      return gap_about_releases(c, need);
+      return dir_need(need) != nullptr ? coverage_of(c, {&need, 1}).gap
+                                       : gap_about_releases(c, need);
   }
 }
 

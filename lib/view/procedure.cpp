@@ -2,6 +2,7 @@
 
 #include "migration_edits.hpp"
 #include "preflight/base/unicode.hpp"
+#include "preflight/base/wording.hpp"
 #include "preflight/view/command.hpp"
 #include "preflight/view/feature_change.hpp"
 #include "preflight/view/upgrade.hpp"
@@ -15,6 +16,12 @@ std::string patch_command(const Context& c, const Operation& operation) {
   if (config.path.empty() || config.from_environment) return {};
   return fmt::format("{} > next.patch && patch {} next.patch",
                      command_on_node(c, operation, {{"output", "patch"}}), shell_word(config.path));
+}
+
+/// The full stop must not follow a value, where it could be taken for a part of it.
+std::string change_sentence(const ConfigEdit& edit) {
+  if (!edit.unknown.empty()) return as_sentence(describe(edit));
+  return as_sentence(describe(edit) + (edit.value ? " in the config" : " from the config"));
 }
 
 bool is_plannable(const Context& c) {
@@ -38,7 +45,7 @@ void add_edits(const Context& c, const Operation& operation, std::vector<ConfigE
     if (!edit.unknown.empty() || !edit.replaces.empty()) return false;
     return edit.value ? setting(values, edit.key) == *edit.value : !values.contains(edit.key);
   });
-  for (const auto& edit : edits) step.changes.push_back(describe(edit));
+  for (const auto& edit : edits) step.changes.push_back(change_sentence(edit));
   if (const auto command = edits.empty() ? "" : patch_command(c, operation); !command.empty())
     step.commands.push_back(command);
   step.edits = std::move(edits);

@@ -26,7 +26,7 @@ bool is_of_an_earlier_process(const Node& node, std::optional<std::int64_t> time
 }
 
 constexpr const char* earlier_process =
-    "the registration is still that of the process before this one, whose session must end first";
+    "The registration still belongs to the process before this one, whose session must end first.";
 
 std::optional<std::int64_t> time_of_registration(const Node& node, const KafkaZnodes& znodes) {
   const auto& times = znodes.registration_times;
@@ -35,7 +35,7 @@ std::optional<std::int64_t> time_of_registration(const Node& node, const KafkaZn
 }
 
 std::string lack_of_admission_in_zookeeper(const Node& node, const KafkaZnodes& znodes) {
-  if (!has(znodes.live_brokers, node.id)) return "it has not yet registered in ZooKeeper";
+  if (!has(znodes.live_brokers, node.id)) return "It has not yet registered in ZooKeeper.";
   return is_of_an_earlier_process(node, time_of_registration(node, znodes)) ? earlier_process : "";
 }
 
@@ -49,9 +49,10 @@ std::optional<std::int64_t> by_our_clock(const MetadataFacts& log,
 std::string lag_in_metadata(const Context& c) {
   const auto* log = c.node.metadata();
   if (log == nullptr || is_before_the_start(c.node, log->written_at_ms))
-    return "it has received no metadata since it started";
+    return "It has received no metadata since it started.";
   if (!is_behind(c, c.node)) return {};
-  return fmt::format("its last metadata record is {} old", duration_text(c.node.metadata_age_ms()));
+  return fmt::format("Its last metadata record is {} old.",
+                     duration_text(c.node.metadata_age_ms()));
 }
 
 }  // namespace
@@ -62,8 +63,8 @@ std::string lack_of_admission(const Context& c) {
     return lack_of_admission_in_zookeeper(node, *c.cluster.znodes());
   if (auto lag = lag_in_metadata(c); !lag.empty()) return lag;
   const auto& log = *node.metadata();
-  if (!has(log.brokers, node.id)) return "it has not yet registered with the controller";
-  if (has(log.fenced_brokers, node.id)) return "it is still fenced";
+  if (!has(log.brokers, node.id)) return "It has not yet registered with the active controller.";
+  if (has(log.fenced_brokers, node.id)) return "It is still fenced.";
   return is_of_an_earlier_process(node, by_our_clock(log, log.registered_at_ms)) ? earlier_process
                                                                                  : "";
 }
@@ -73,7 +74,7 @@ std::string lag_of_controller(const Context& c) {
   if (auto lag = lag_in_metadata(c); !lag.empty()) return lag;
   const auto& log = *c.node.metadata();
   return is_of_an_earlier_process(c.node, by_our_clock(log, log.controller_registered_at_ms))
-             ? "it has not registered as a controller since it started"
+             ? "It has not registered as a controller since it started."
              : "";
 }
 
@@ -81,12 +82,14 @@ std::string lag_in_ensemble(const Context& c) {
   const auto& database = *c.node.database();
   if (c.node.zookeeper.standalone) {
     return database.empty || is_before_the_start(c.node, database.snapshot_written_at_ms)
-               ? "it has not yet loaded its database"
+               ? "It has not yet loaded its database."
                : "";
   }
   if (is_before_the_start(c.node, database.epoch_written_at_ms))
-    return "it has not synchronised with a leader since it started";
-  return is_behind(c, c.node) ? "another server has an epoch or transactions that it lacks" : "";
+    return "It has not synchronised with a leader since it started.";
+  return is_behind(c, c.node)
+             ? "Another server has an epoch or transactions that this server lacks."
+             : "";
 }
 
 bool has_not_rejoined_its_quorum(const Node& voter) {
@@ -110,7 +113,7 @@ bool is_mistaken_for_its_predecessor(const Cluster& cluster, const Node& broker)
 }
 
 bool is_in_sync(const Context& c, const Replica& replica) {
-  return replica.state->leader >= 0 && has(replica.state->isr, c.node.id);
+  return replica.state.leader >= 0 && has(replica.state.isr, c.node.id);
 }
 
 std::optional<ReplicaCount> count_replicas(const Context& c) {

@@ -8,7 +8,7 @@ namespace {
 
 Gap from_another_release(const Topic& topic, const Node& node) {
   return topic.gap(GapKind::other_release,
-                   fmt::format("needs {}, which the facts of release {} do not carry",
+                   fmt::format("needs {}, which the facts from kafka-preflight {} do not include",
                                topic.missing, node.facts.written_by));
 }
 
@@ -65,9 +65,11 @@ std::optional<Gap> gap_about_releases(const Context& c, Need need) {
                                        [](const Node& voter) { return voter.release_is_stated; }),
                     Topic{"the controllers' releases"}.needs("every controller's facts", "--peer"));
     case Need::java:
-      return unless(service.java && service.java->version,
-                    Topic{"the service's Java", c.operation().changes_release}.gap(
-                        GapKind::not_offered, "no process or unit shows the service's Java"));
+      return unless(
+          service.java && service.java->version,
+          Topic{"the service's Java", c.operation().changes_release}.gap(
+              GapKind::not_offered,
+              "the service's Java version was not found through a running process or a systemd unit"));
     case Need::all_settings:
       return unless(node.facts.config.other_values.has_value(),
                     from_another_release({"the rest of the config"}, node));

@@ -30,15 +30,15 @@ bool serves_nothing(const Context& c, std::int32_t broker) {
 
 Ids live_in_sync(const Context& c, const Replica& replica) {
   Ids live;
-  for (const auto id : replica.state->replicas) {
-    if (id == c.node.id || !has(replica.state->isr, id) || serves_nothing(c, id)) continue;
-    live.insert(id == replica.state->leader ? live.begin() : live.end(), id);
+  for (const auto id : replica.state.replicas) {
+    if (id == c.node.id || !has(replica.state.isr, id) || serves_nothing(c, id)) continue;
+    live.insert(id == replica.state.leader ? live.begin() : live.end(), id);
   }
   return live;
 }
 
 bool serves_as_it_stands(const Context& c, const Replica& replica) {
-  const auto& state = *replica.state;
+  const auto& state = replica.state;
   return state.leader == c.node.id || (state.leader >= 0 && has(state.isr, c.node.id) &&
                                        live_in_sync(c, replica).size() + 1 == state.isr.size());
 }
@@ -69,16 +69,20 @@ bool allows_unclean_election(const Context& c, const Replica& replica) {
   // The active controller's setting counts, and in ZooKeeper mode any broker may be that.
   if (!replica.source->is_zookeeper() && !c.cluster.controllers().empty())
     return std::ranges::any_of(c.cluster.controllers(), allows);
-  return std::ranges::any_of(replica.state->replicas,
+  return std::ranges::any_of(replica.state.replicas,
                              [&](std::int32_t id) { return allows(c.cluster.kafka_node(id)); });
 }
 
 std::optional<Uuid> assigned_directory(const Node& broker, const Replica& replica) {
   // Only the broker itself asks for a change of directory, so its own copy is not out of date.
-  const auto* own = broker.assignment(replica.topic->name, replica.state->index).second;
-  if (own == nullptr) return std::nullopt;
+  auto directory = replica.state.directory;
+  if (replica.source != &broker) {
+    const auto own = broker.assignment(replica.topic->name, replica.state.index).second;
+    if (!own) return std::nullopt;
+    directory = own->directory;
+  }
   const auto& directories = broker.metadata()->directories;
-  const auto place = static_cast<std::size_t>(own->directory);
+  const auto place = static_cast<std::size_t>(directory);
   return place < directories.size() ? Uuid::parse(directories[place]) : std::nullopt;
 }
 

@@ -9,7 +9,7 @@ namespace preflight {
 namespace {
 
 bool holds(const Dir& dir, const Replica& replica) {
-  return dir.copy_of(replica.topic->name, replica.state->index).has_value();
+  return dir.copy_of(replica.topic->name, replica.state.index).has_value();
 }
 
 bool is_recorded_in(const Context& c, const Dir& dir, const Replica& replica) {
@@ -33,7 +33,7 @@ Replicas replicas_at_stake(const Context& c) {
   if (retired != nullptr && !retired->facts.use.partitions) return found;
   for (const auto& replica : c.assigned->replicas) {
     if (retired == nullptr || holds(*retired, replica) ||
-        !c.node.copy_of(replica.topic->name, replica.state->index))
+        !c.node.copy_of(replica.topic->name, replica.state.index))
       found.push_back(&replica);
   }
   return found;
@@ -43,9 +43,8 @@ bool is_last_copy(const Context& c, const Replica& replica) {
   // The ISR does not know of damage, and learns of a failed disk only with the next write.
   return std::ranges::all_of(live_in_sync(c, replica), [&](std::int32_t id) {
     const auto* broker = c.cluster.kafka_node(id);
-    const auto copy = broker == nullptr
-                          ? std::nullopt
-                          : broker->copy_of(replica.topic->name, replica.state->index);
+    const auto copy = broker == nullptr ? std::nullopt
+                                        : broker->copy_of(replica.topic->name, replica.state.index);
     return copy && (copy->dir->has_failed() || damage_to(*broker, replica) != nullptr);
   });
 }
@@ -58,7 +57,7 @@ bool refill_blocks_writes(const Context& c, const Replica& replica) {
       !holds(*retired, replica))
     return false;
   return std::ssize(others) <
-         std::min(min_insync(c, replica, others.front()), std::ssize(replica.state->replicas));
+         std::min(min_insync(c, replica, others.front()), std::ssize(replica.state.replicas));
 }
 
 std::vector<DirectoryMove> moves_between_directories(const Context& c) {
@@ -79,7 +78,7 @@ std::vector<DirectoryMove> moves_between_directories(const Context& c) {
     }
   }
   for (const auto& replica : c.assigned->replicas) {
-    const auto copy = c.node.copy_of(replica.topic->name, replica.state->index);
+    const auto copy = c.node.copy_of(replica.topic->name, replica.state.index);
     if (copy && !holds(*retired, replica) && is_recorded_in(c, *retired, replica))
       moves.push_back(
           {&replica,

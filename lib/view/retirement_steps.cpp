@@ -17,44 +17,52 @@ Step& after_a_go(std::vector<Step>& steps, std::string action, std::string comma
   return step;
 }
 
-constexpr std::string_view for_good = "and disable its service, so that no boot starts it again";
+constexpr std::string_view stay_off =
+    "Disable its service, so that it does not start again at the next boot.";
 
 Procedure of_zookeeper_server(const Context& c) {
   const auto users = zookeeper_users(c);
   std::vector<Step> steps;
   if (users.is_unused()) {
-    after_a_go(steps, fmt::format("stop every ZooKeeper server, {}", for_good));
+    after_a_go(steps,
+               "Stop every ZooKeeper server. "
+               "Disable their services, so that they do not start again at the next boot.");
     after_a_go(
         steps,
-        "keep a copy of one server's dataDir and dataLogDir, if you may want the old metadata");
-    return {"nothing uses ZooKeeper any more, so the whole ensemble can go", std::move(steps)};
+        "If you may need the old metadata later, keep a copy of one server's dataDir and dataLogDir.");
+    return {"Nothing uses ZooKeeper any more, so you can retire the entire ensemble.",
+            std::move(steps)};
   }
-  if (ends_the_ensemble(c)) return {"no other server would remain, so ZooKeeper itself would go"};
+  if (ends_the_ensemble(c))
+    return {"No other server would remain, so this would be the end of the ZooKeeper ensemble."};
   const auto key = fmt::format("server.{}", c.node.id.value_or(0));
   const auto& values = c.node.facts.config.values;
   const bool is_listed = values.contains(key);
   const bool reconfigures = parse_flag(setting(values, "reconfigEnabled")).value_or(false);
   if (is_listed && reconfigures) {
-    after_a_go(
-        steps,
-        "take it out of the ensemble, as a user that may reconfigure it; set ZOOKEEPER to the host:port of a server that stays. If the command loses its connection, the change may still be made: ask this gate again",
-        fmt::format(R"(zookeeper-shell.sh "$ZOOKEEPER" reconfig -remove {})",
-                    c.node.id.value_or(0)));
+    after_a_go(steps,
+               "Remove this server from the ensemble, as a user that may reconfigure ZooKeeper. "
+               "Set ZOOKEEPER to the host:port of a server that stays. "
+               "If the command loses its connection, the change may still have been made. "
+               "In that case, run kafka-preflight retire again.",
+               fmt::format(R"(zookeeper-shell.sh "$ZOOKEEPER" reconfig -remove {})",
+                           c.node.id.value_or(0)));
   }
-  if (c.node.running) after_a_go(steps, fmt::format("stop this server, {}", for_good));
+  if (c.node.running) after_a_go(steps, fmt::format("Stop this server. {}", stay_off));
   if (is_listed && !reconfigures)
     after_a_go(
         steps,
         fmt::format(
-            "restart each other server without its line {}, one at a time, and ask the ready gate after each{}",
+            "Restart each other server without the line {} in its config, one at a time. "
+            "After each restart, run kafka-preflight ready on that server.{}",
             key,
             c.node.voters().size() <= 4
-                ? ". With so few servers, ZooKeeper has no majority during each restart, so keep them short"
+                ? " With so few servers, ZooKeeper has no majority during each restart, so keep the restarts short."
                 : ""));
   after_a_go(
       steps,
-      "take its address out of zookeeper.connect on the Kafka nodes, before their next restart");
-  return {"ZooKeeper is not shown to be unused, so the other servers must stay", std::move(steps)};
+      "Remove this server's address from zookeeper.connect on the Kafka nodes, before their next restart.");
+  return {"ZooKeeper may still be in use, so the other servers must stay.", std::move(steps)};
 }
 
 std::string position_of_node(const Context& c, const Quorum& quorum) {
@@ -62,16 +70,16 @@ std::string position_of_node(const Context& c, const Quorum& quorum) {
   if (c.node.settings.broker) {
     const auto count = std::ssize(c.assigned->replicas);
     parts.push_back(count == 0
-                        ? "no partition is assigned to this broker"
-                        : fmt::format("this broker still has {}", counted(count, "replica")));
-    if (!c.assigned->complete) parts.back() = "the partitions of this broker are not known";
+                        ? "No partition is assigned to this broker."
+                        : fmt::format("This broker still has {}.", counted(count, "replica")));
+    if (!c.assigned->complete) parts.back() = "The partitions of this broker are not known.";
   }
   if (c.node.settings.controller && !quorum.voters.empty()) {
-    parts.push_back(fmt::format("this controller is {} the voters ({}) of a {} quorum",
+    parts.push_back(fmt::format("This controller is {} the voters ({}) of a {} quorum.",
                                 quorum.seat_of(c.node) != nullptr ? "among" : "not among",
                                 join(quorum.ids()), quorum.is_dynamic() ? "dynamic" : "static"));
   }
-  return parts.empty() ? "the voters are not known" : join(parts, "; ");
+  return parts.empty() ? "The voters are not known." : join(parts, " ");
 }
 
 Procedure of_kafka_node(const Context& c) {
@@ -81,36 +89,40 @@ Procedure of_kafka_node(const Context& c) {
   std::vector<Step> steps;
   if (const auto* seat = quorum.seat_of(c.node); seat != nullptr && quorum.is_dynamic()) {
     after_a_go(steps,
-               "remove it from the voters; set CONTROLLER to the host:port of a voter that stays",
+               "Remove this controller from the voters. "
+               "Set CONTROLLER to the host:port of a voter that stays.",
                remove_voter_command(*seat));
   }
-  if (c.node.running) after_a_go(steps, fmt::format("stop this node, {}", for_good));
+  if (c.node.running) after_a_go(steps, fmt::format("Stop this node. {}", stay_off));
   if (c.node.running && c.node.settings.broker) {
-    after_a_go(
-        steps,
-        "ask this gate once more, with new facts of the other nodes, since a new topic may have reached the broker meanwhile");
+    after_a_go(steps,
+               "Run kafka-preflight retire again, with new facts of the other nodes. "
+               "A new topic may have been assigned to this broker before it stopped.");
   }
   if (authority != nullptr && has(authority->metadata()->brokers, id)) {
-    after_a_go(steps, "unregister the broker; set BROKER to the host:port of a broker that stays",
+    after_a_go(steps, "Unregister the broker. Set BROKER to the host:port of a broker that stays.",
                unregister_broker_command(id));
   }
   if (authority != nullptr && has(authority->metadata()->controllers, id)) {
     auto command = unregister_controller_command(c.cluster, id);
     std::string action =
         command.empty()
-            ? "keep its config. Below metadata.version 4.4-IV2 a controller stays registered, so before each later finalize it must run once on the new release, as an observer"
-            : "unregister the controller; set CONTROLLER to the host:port of a voter";
+            ? "Keep this controller's config. "
+              "Below metadata.version 4.4-IV2, a controller cannot be unregistered. "
+              "So before you finalize any later release, this controller must run once on that release, as an observer."
+            : "Unregister the controller. Set CONTROLLER to the host:port of a voter.";
     after_a_go(steps, std::move(action), std::move(command));
   }
   if (c.node.settings.controller) {
     after_a_go(
         steps,
-        fmt::format("take its address out of {} on the other nodes, before their next restart",
-                    bootstrap_servers_key));
+        fmt::format(
+            "Remove this controller's address from {} on the other nodes, before their next restart.",
+            bootstrap_servers_key));
   }
-  after_a_go(
-      steps,
-      "take it out of your list of hosts and facts files, so that no gate takes it for a node to start");
+  after_a_go(steps,
+             "Remove this node from your list of hosts and from your facts files. "
+             "Otherwise kafka-preflight treats it as a node that should be started.");
   return {position_of_node(c, quorum), std::move(steps)};
 }
 
@@ -119,21 +131,22 @@ std::string position_of_directory(const Context& c, const Dir& dir) {
   const auto last =
       std::ranges::count_if(replicas, [&](const Replica* each) { return is_last_copy(c, *each); });
   const auto& path = dir.facts.path;
-  if (!dir.facts.use.partitions) return path + " holds no partitions";
+  if (!dir.facts.use.partitions) return path + " holds no partitions.";
   if (!knows_the_assignment(c))
-    return fmt::format("the partitions of {} are not known as they are now", path);
+    return fmt::format("Nothing shows which partitions {} holds now.", path);
   if (replicas.empty() && moves_between_directories(c).empty())
     return fmt::format("{} is empty, {}", path,
-                       is_open_to_new_replicas(c) ? "but new replicas can still land in it"
-                                                  : "and nothing can land in it");
-  if (replicas.empty()) return fmt::format("a replica is being moved into {}", path);
-  return fmt::format("{} {} {}, {}", path,
-                     c.node.serves_from(dir) && !dir.unformatted()
-                         ? "holds"
-                         : "is blank or out of service, and held",
-                     counted(std::ssize(replicas), "replica"),
-                     last == 0 ? "and every one can be refilled from another broker"
-                               : fmt::format("of which {} cannot be refilled", last));
+                       is_open_to_new_replicas(c)
+                           ? "but the broker can still create new replicas in it."
+                           : "and no new replica can be created in it.");
+  if (replicas.empty()) return fmt::format("A replica is being moved into {} at the moment.", path);
+  return fmt::format(
+      "{} {} {}. {}", path,
+      c.node.serves_from(dir) && !dir.unformatted() ? "holds"
+                                                    : "is blank or out of service, and held",
+      counted(std::ssize(replicas), "replica"),
+      last == 0 ? "Every replica can be fetched again from another broker."
+                : fmt::format("Of these, {} cannot be fetched again from another broker.", last));
 }
 
 std::vector<ConfigEdit> edits_to_drop(const Context& c, const Dir& dir) {
@@ -149,8 +162,9 @@ std::vector<ConfigEdit> edits_to_drop(const Context& c, const Dir& dir) {
 }
 
 void add_change_of_disk(const Context& c, const Dir& dir, std::vector<Step>& steps) {
-  const auto swap = fmt::format("mount the new disk and make an empty {} there, with the old owner",
-                                dir.facts.path);
+  const auto swap = fmt::format(
+      "Mount the new disk, and create {} on it as an empty directory, with the same owner as before.",
+      dir.facts.path);
   const auto& log_dirs = c.node.settings.log_dirs;
   const bool can_be_dropped =
       c.node.settings.broker &&
@@ -161,8 +175,11 @@ void add_change_of_disk(const Context& c, const Dir& dir, std::vector<Step>& ste
   }
   auto& step = after_a_go(
       steps,
-      "take the directory out of the config, if it goes for good. If you only swap its disk, do NOT make the change below: " +
-          swap);
+      fmt::format(
+          "Choose one of two cases. "
+          "To REPLACE the disk, leave the config as it is, and do not run the command below. {} "
+          "To REMOVE the directory permanently, make this change.",
+          swap));
   add_edits(c, operations::retire_directory, edits_to_drop(c, dir), step);
   // The gate prints the patch only when that is the next step.
   if (steps.size() > 1) step.commands.clear();
@@ -174,23 +191,23 @@ Procedure of_directory(const Context& c, const Dir& dir) {
     const bool is_drained = replicas_at_stake(c).empty() || !c.node.serves_from(dir);
     // Its cordon stays until then, so the gate cannot say go before the stop.
     const bool needs_go = !(is_drained && cordon_remains(c) && !c.node.settings.controller);
-    steps.push_back({"ask whether the cluster can spare this node",
+    steps.push_back({"Check that the cluster can work without this node.",
                      {},
                      {command_on_node(c, operations::stop, {})},
                      {},
                      needs_go});
-    steps.push_back({.action = "stop this node", .needs_go = needs_go});
-    steps.push_back(
-        {.action =
-             "ask this gate again, with new facts of the other nodes; it then prints the next command",
-         .needs_go = needs_go});
+    steps.push_back({.action = "Stop this node.", .needs_go = needs_go});
+    steps.push_back({.action =
+                         "Run kafka-preflight retire again, with new facts of the other nodes. "
+                         "It then prints the next command.",
+                     .needs_go = needs_go});
   }
   add_change_of_disk(c, dir, steps);
-  after_a_go(
-      steps,
-      "ask the start gate, with new facts of the other nodes. It says how to format a new disk");
-  after_a_go(steps, "start this node");
-  after_a_go(steps, "wait until it is in service, with `kafka-preflight ready --wait 600`");
+  after_a_go(steps,
+             "Run kafka-preflight start, with new facts of the other nodes. "
+             "It says how to format a new disk.");
+  after_a_go(steps, "Start this node.");
+  after_a_go(steps, "Wait until this node is in service: kafka-preflight ready --wait 600");
   return {position_of_directory(c, dir), std::move(steps)};
 }
 

@@ -52,7 +52,7 @@ SharedPartitions::SharedPartitions(std::span<const Context> nodes) : groups_of_(
   for (std::uint32_t place = 0; place < nodes.size(); ++place) {
     const auto& c = nodes[place];
     for (const auto& replica : c.assigned->replicas) {
-      const auto& state = *replica.state;
+      const auto& state = replica.state;
       std::int64_t live = 0;
       members.clear();
       for (const auto id : state.isr) {

@@ -35,29 +35,31 @@ int rank_of(const Node& node, const Cluster& cluster) {
 }
 
 std::string step_in_cluster(const Context& c) {
-  constexpr auto groups = name_list("the controllers that do not lead", "the active controller",
+  constexpr auto groups = name_list("the standby controllers", "the active controller",
                                     "the brokers", "the broker that is the controller");
   std::set<int> ranks;
   for (const auto& node : c.cluster.nodes()) {
     if (node.is_kafka() && !is_done(node)) ranks.insert(rank_of(node, c.cluster));
   }
   const auto place = std::distance(ranks.begin(), ranks.find(rank_of(c.node, c.cluster))) + 1;
-  return fmt::format("step {} of {}: restart {} with Kafka {}, one node at a time", place,
-                     ranks.size(), groups.at(static_cast<std::size_t>(turn_of(c.node, c.cluster))),
-                     c.node.version.text());
+  const auto turn = turn_of(c.node, c.cluster);
+  const bool is_one = turn == Turn::active || turn == Turn::active_broker;
+  return fmt::format("Step {} of {}: restart {} with Kafka {}{}.", place, ranks.size(),
+                     groups.at(static_cast<std::size_t>(turn)), c.node.version.text(),
+                     is_one ? "" : ", one node at a time");
 }
 
 std::string position_of(const Node& node) {
   if (node.facts.service.version_source == Source::assumed)
-    return "the installed release is not known, so neither is the way back to it";
+    return "The installed release is not known, so nothing shows whether you can go back to it.";
   const auto installed = fmt::format("Kafka {} is installed", node.installed.text());
-  if (is_done(node)) return installed + " already";
-  if (node.version < node.installed) return installed + ", and this is a downgrade";
+  if (is_done(node)) return installed + " already.";
+  if (node.version < node.installed) return installed + ", so this is a downgrade.";
   if (!hindrances_to_going_back(node).empty())
-    return installed + ", and the way back to it does not stay fully open";
+    return installed + ". After this upgrade, you may not be able to go back to it.";
   if (node.installed.line() == node.version.line())
-    return installed + ", and the way back to it stays open";
-  return fmt::format("{}, and the way back to it stays open until {}", installed,
+    return installed + ". You can go back to it after this upgrade.";
+  return fmt::format("{}. You can go back to it until {}.", installed,
                      node.settings.zookeeper_mode ? "inter.broker.protocol.version is raised"
                                                   : "a feature level is raised");
 }
@@ -135,27 +137,31 @@ std::vector<Hindrance> hindrances_to_going_back(const Node& node) {
   if (node.settings.broker && node.kafka.writes_offsets_in_version_4 &&
       !gets_past(node.installed, newer_offset)) {
     found.push_back(
-        {fmt::format(
-             "Kafka {} commits offsets in a format that Kafka {} cannot load. After a downgrade, consumer groups would have no committed offsets",
-             new_release, old_release),
-         "upgrade to Kafka 3.9 first, and stay there until you are sure of it; that is then the way back"});
+        {fmt::format("Kafka {} commits offsets in a format that Kafka {} cannot load. "
+                     "After a downgrade, consumer groups would have no committed offsets.",
+                     new_release, old_release),
+         "Upgrade to Kafka 3.9 first, and stay there until you are sure that it works. "
+         "After the next upgrade, Kafka 3.9 is the release that you can go back to."});
   }
   if (would_change_its_protocol(node)) {
     found.push_back(
         {fmt::format(
-             "{} is not set, so this broker will speak the protocol of Kafka {} from its first start. Brokers on Kafka {} may not understand it, and Kafka promises no downgrade after that",
+             "{} is not set, so this broker will use the protocol of Kafka {} from its first start. "
+             "Brokers on Kafka {} may not understand that protocol. "
+             "Kafka does not promise that a downgrade works after that.",
              protocol_key, new_release, old_release),
-         fmt::format("set {}={} on every broker first", protocol_key,
+         fmt::format("Set {}={} on every broker first.", protocol_key,
                      node.installed.line().text())});
   }
   const bool compares_whole_files = node.settings.zookeeper_mode || !before.kraft_accepts_version_0;
   if (node.dirs.size() > 1 && node.kafka.has_directory_ids && !before.has_directory_ids &&
       compares_whole_files) {
     found.push_back(
-        {fmt::format(
-             "Kafka {} adds a directory.id to each meta.properties, and Kafka {} exits unless those files are alike",
-             new_release, old_release),
-         "nothing now; before a downgrade, remove the directory.id lines while the node is stopped"});
+        {fmt::format("Kafka {} adds a different directory.id to each meta.properties. "
+                     "After a downgrade, Kafka {} exits unless those files are identical.",
+                     new_release, old_release),
+         "You need to do nothing now. "
+         "Before a downgrade, stop the node, and remove the directory.id line from each meta.properties."});
   }
   return found;
 }
@@ -166,11 +172,12 @@ Procedure upgrade_procedure(const Context& c) {
   procedure.ahead.push_back(
       {c.cluster.is_judged_whole()
            ? step_in_cluster(c)
-           : fmt::format("on a go, ask the restart gate, and restart this node with Kafka {}",
+           : fmt::format("Once this check says go, run kafka-preflight restart. "
+                         "If that says go too, restart this node with Kafka {}.",
                          c.node.version.text())});
   if (c.node.version.line() > c.node.installed.line() && !c.node.settings.zookeeper_mode) {
     procedure.ahead.push_back({fmt::format(
-        "when every node runs it and you are sure of it, ask: kafka-preflight finalize --release-version {}",
+        "When every node runs the new release and you are sure that it works, run: kafka-preflight finalize --release-version {}",
         c.node.version.line().text())});
   }
   return procedure;

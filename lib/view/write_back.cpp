@@ -69,7 +69,7 @@ std::string TopicDifferences::describe() const {
   if (!only_in_zookeeper.empty())
     parts.push_back(
         fmt::format("bring back {}, which KRaft does not have", name_topics(only_in_zookeeper)));
-  return parts.empty() ? "" : "A rollback would " + join(parts, ", and ");
+  return parts.empty() ? "" : "A rollback would " + join(parts, ". It would also ") + ".";
 }
 
 TopicDifferences topic_differences(const Cluster& cluster) {
@@ -88,8 +88,8 @@ TopicDifferences topic_differences(const Cluster& cluster) {
         only_in_log.insert(topic.name);
       } else if (twin->id != topic.id ||
                  std::ranges::any_of(topic.partitions, [&](const auto& each) {
-                   const auto* other = partition_of(twin, each.index);
-                   return other == nullptr || other->replicas != each.replicas;
+                   const auto other = partition_of(twin, each.index);
+                   return !other || other->replicas != each.replicas;
                  })) {
         changed.insert(topic.name);
       }

@@ -31,7 +31,7 @@ void add_cluster(const Context& c, const KafkaZnodes& znodes, ZooKeeperUsers& us
     users.kafka.push_back(fmt::format("{} has {} in ZooKeeper mode", name,
                                       counted(std::ssize(znodes.live_brokers), "live broker")));
   } else if (!znodes.has_migration && finalized != true) {
-    users.kafka.push_back(name + " has its metadata only here, and was never migrated");
+    users.kafka.push_back(name + " has its metadata only in ZooKeeper, and was never migrated");
   } else if (!finalized) {
     users.doubts.push_back(
         fmt::format("nothing shows whether the migration of {} is finalized", name));
@@ -57,24 +57,25 @@ ZooKeeperUsers zookeeper_users(const Context& c) {
       configured.push_back(node.name());
   }
   if (users.kafka.empty() && !configured.empty())
-    users.kafka.push_back(fmt::format("{} would connect to it with the present config",
+    users.kafka.push_back(fmt::format("{} would connect to ZooKeeper with the present config",
                                       name_all(configured, "node")));
   if (!shows_the_present(c, *server))
     users.doubts.emplace_back(
-        "no server that runs, and no majority of the servers, shows the present znodes");
+        "the facts come neither from a running server nor from a majority of the servers, so the znodes may have changed");
   if (!database.tenants) {
-    users.doubts.emplace_back("the facts of release 1.0 do not show other applications' znodes");
+    users.doubts.emplace_back(
+        "facts from kafka-preflight 1.0 do not show the znodes of other applications");
     return users;
   }
   if (const auto& znodes = database.tenants->znodes; znodes.count > 0) {
     Strings paths;
     std::ranges::transform(znodes.examples, std::back_inserter(paths), &Example::path);
-    users.others.push_back(fmt::format("it has {} that no Kafka cluster wrote ({})",
+    users.others.push_back(fmt::format("the ensemble has {} that no Kafka cluster wrote ({})",
                                        counted(znodes.count, "znode"), join(paths)));
   }
   if (const auto sessions = database.tenants->sessions;
       sessions > 0 && server->running && users.is_unused()) {
-    users.others.push_back("it has " + counted(sessions, "open client session"));
+    users.others.push_back("the ensemble has " + counted(sessions, "open client session"));
     users.has_only_sessions = true;
   }
   return users;

@@ -1,7 +1,20 @@
+import os
+
 import pytest
 from kafkalab.images import Image
 from kafkalab.releases import K39
 from made_up_host import Host
+
+# What `./dev arm64` leaves out, and why.
+BEYOND_THE_EMULATOR = {
+    "test_with_no_threads_one_reads_everything": "qemu aborts when it cannot start its own thread",
+}
+
+
+def pytest_runtest_setup(item):
+    reason = BEYOND_THE_EMULATOR.get(item.originalname)
+    if reason and os.environ.get("KAFKA_PREFLIGHT_EMULATED"):
+        pytest.skip(f"{item.name} cannot run under qemu-user: {reason}")
 
 
 @pytest.fixture

@@ -1,8 +1,12 @@
-"""A host for --sysroot: mount table, sysfs, processes and units, all as plain files."""
+"""A host for --sysroot, as plain files: made up line by line, or as captured in the guest."""
 
+import collections
 import os
+import re
 
 from kafkalab.images import FIXTURES
+
+MOUNT_TABLE = "proc/self/mountinfo"
 
 
 class Host:
@@ -30,21 +34,30 @@ class Host:
     def mount(self, point, device, kind="ext4", options="rw,relatime", source="/dev/x", root="/"):
         self.mounts += 1
         line = f"{900000 + self.mounts} 1 {device} {root} {point} {options} shared:1 - {kind} {source} rw\n"
-        self.write("proc/self/mountinfo", line, "a")
+        self.write(MOUNT_TABLE, line, "a")
 
-    def sysfs(self, name):
-        sys = self.root / "sys"
-        for line in (FIXTURES / "sysfs" / f"{name}.tree").read_text().splitlines():
+    def replay(self, name, moved=None):
+        """Lays out fixtures/NAME.tree from the guest. `moved` maps its paths to those here."""
+        text = (FIXTURES / f"{name}.tree").read_text()
+        if moved:
+            paths = "|".join(map(re.escape, sorted(moved, key=len, reverse=True)))
+            text = re.sub(rf"(?<![\w/.])({paths})(?![\w.-])", lambda m: str(moved[m[1]]), text)
+        files = collections.defaultdict(str)
+        for line in text.splitlines():
             if line.startswith("#"):
                 continue
-            path, how, value = line.split(" ", 2)
-            if how == "->":
-                self.link(f"sys/{path}", sys / value)
-                continue
-            file = self.write(f"sys/{path}", value + "\n")
-            if file.name == "dev":
-                self.link(f"sys/dev/block/{value}", file.parent)
-                self.link(f"sys/class/block/{file.parent.name}", file.parent)
+            path, _, rest = line.partition(" ")
+            how, _, value = rest.partition(" ")
+            if how == "=":
+                # A mount's id must not be that of a real one here.
+                files[path] += f"{'8000' if path == MOUNT_TABLE else ''}{value}\n"
+            elif how == "->":
+                is_inside = value.startswith("/") and value != "/dev/null"
+                self.link(path, f"{self.root}{value}" if is_inside else value)
+            else:
+                (self.root / path).mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            self.write(path, content)
 
     def process(self, pid, *arguments, open_files=200000, cwd="/"):
         uid, gid, groups = os.getuid(), os.getgid(), " ".join(map(str, os.getgroups()))

@@ -79,8 +79,8 @@ def test_old_doubled_or_missing_facts_are_unknown(facts):
 def test_text_spells_out_a_fleets_warning_once(facts):
     text = run("cluster", "rollback", facts.folder).stdout
     assert text.count("WARN mount.volatile") == 1
-    assert "also:   on nodes 100, zk@" in text
-    assert text.count("Next: restart each KRaft broker in migration mode") == 1
+    assert "WARN mount.volatile on nodes 1, 100, zk@" in text
+    assert text.count("Next: Restart each KRaft broker in migration mode") == 1
 
 
 def test_ids_that_differ_or_repeat(facts):

@@ -1,21 +1,11 @@
 import json
-import os
-import pty
-import subprocess
 
 import pytest
 from kafkalab import faults
-from kafkalab.gate import PROGRAM, REPOSITORY, about, ask, ask_node, run
+from kafkalab.gate import REPOSITORY, about, ask, ask_node, run
+from screen import on_terminal
 
 EXAMPLES = REPOSITORY / "fixtures" / "examples"
-
-
-def on_terminal(*arguments, env=None):
-    ours, theirs = pty.openpty()
-    subprocess.run([PROGRAM, *map(str, arguments)], stdout=theirs, env=env or {}, check=False)
-    os.close(theirs)
-    with os.fdopen(ours, "rb", buffering=0) as screen:
-        return screen.read(65536).decode()
 
 
 @pytest.mark.parametrize(("example", "status"), [("migrated-broker", 0), ("replaced-broker", 1)])
@@ -28,7 +18,8 @@ def test_text_has_the_worst_first_and_the_verdict_last(migrated):
     migrated.set({"log.dir": "/unused"})
     text = run("rollback", *about(migrated)).stdout
     assert text.index("REFUSE meta.version-blocks-rollback") < text.index("WARN config.ignored-key")
-    assert "remedy: stop the broker" in text
+    remedy = ask_node(migrated, "rollback").finding("meta.version-blocks-rollback")["remedy"]
+    assert f"\n  remedy: {remedy}\n" in text
     assert text.splitlines()[-1].startswith("refuse: rollback is not safe")
     assert "\x1b" not in text
 

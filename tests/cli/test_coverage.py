@@ -51,7 +51,7 @@ def test_the_verdict_line_names_the_in_sync_replicas(stage):
 
 
 def test_strict_asks_for_all_but_the_slow_and_the_writing_probes(node):
-    strict = ("--strict", "--only", "log,meta,disk", "--waive", "disk.smart-failing")
+    strict = ("--strict", "--only", "log,meta,disk")
     assert ask_node(node, "start", *strict).rules("unknown") == ["meta.cluster-id-mismatch"]
     assert ask_node(node, "start", *strict, "-t", CLUSTER_ID).status == 0
 
@@ -132,6 +132,16 @@ def test_facts_of_1_0_have_what_1_0_probed():
         rule for rule, gap in answer.gaps().items() if gap["kind"] == "other-release"
     }
     assert of_that_release == {
+        "access.path-unusable",
+        "disk.degraded-array",
+        "disk.offline",
+        "disk.smart-failing",
+        "host.memory-errors",
+        "mount.not-awaited",
+        "space.quota-reached",
+        "space.thin-pool-full",
+        "unit.not-reloaded",
+        "unit.sandbox-blocks",
         "config.invalid-value",
         "log.bad-transaction-index",
         "log.oversized-index",
@@ -238,10 +248,10 @@ def test_the_budget_goes_to_last_copies_first(stage, host, dirs, last_copy):
     one_partition = sum(path.stat().st_size for path in node.partition().glob("*.log"))
     answer = ask_node(node, "start", "--boot", *budget(host, one_partition))
     assert answer.rules() == ["log.records-dropped"]
-    assert "last in-sync copy" not in answer.finding("log.recovery-unchecked")["message"]
+    assert "last in-sync replica" not in answer.finding("log.recovery-unchecked")["message"]
     nothing = ask_node(node, "start", *budget(host, 0)).finding("log.recovery-unchecked")
     assert f"(orders-{last_copy}, " in nothing["message"]
-    assert "for 1 of them this is the last in-sync copy" in nothing["message"]
+    assert "For 1 of them, this is the last in-sync replica" in nothing["message"]
 
 
 def test_boot_says_what_it_had_no_time_for(stage, host):

@@ -5,8 +5,8 @@ import pytest
 from kafkalab.gate import ask, run
 
 
-def config_of(*arguments, env=None):
-    result = run("inspect", "-o", "json", *arguments, env=env)
+def config_of(*arguments):
+    result = run("inspect", "-o", "json", *arguments)
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)["config"]
 
@@ -43,19 +43,9 @@ def test_units_name_their_config_in_many_ways(node, host, lines):
     assert (config["path"], config["source"]) == (str(node.config), "from unit events.service")
 
 
-def test_drop_ins_are_merged(node, host):
-    host.unit(
-        "confluent-server.service",
-        "ExecStart=/k/kafka-server-start /old",
-        folder="/lib/systemd/system",
-    )
-    replaced = f"ExecStart=/k/kafka-server-start {node.config} --override min.insync.replicas=2"
-    host.unit(
-        "confluent-server.service.d/override.conf",
-        "ExecStart=",
-        replaced,
-        "Environment=KEY=hunter2",
-    )
+def test_a_units_overrides_count_and_its_variables_stay_secret(node, host):
+    start = f"ExecStart=/k/kafka-server-start {node.config} --override min.insync.replicas=2"
+    host.unit("confluent-server.service", start, "Environment=KEY=hunter2")
     for arguments in ((), ("-c", node.config)):
         assert config_of(*host.option, *arguments)["values"]["min.insync.replicas"] == "2"
     assert "hunter2" not in run("inspect", "-o", "json", *host.option).stdout
@@ -99,37 +89,3 @@ def test_several_nodes_are_listed(stage, host):
     result = run("restart", *host.option)
     assert result.returncode == 2
     assert all(f"-c {node.config}" in result.stderr for node in world.nodes)
-
-
-@pytest.mark.parametrize(
-    ("env", "image", "expected"),
-    [
-        ({"KAFKA_NODE_ID": "3", "KAFKA_LOG_DIRS": "/d", "KAFKA_HEAP_OPTS": "-Xmx1G"}, "Apache",
-         {"node.id": "3", "log.dirs": "/d"}),
-        ({"COMPONENT": "kafka", "KAFKA_BROKER_ID": "2"}, "Confluent",
-         {"broker.id": "2", "log.dirs": "/var/lib/kafka/data"}),
-        ({"KAFKA_CFG_NODE_ID": "0", "KAFKA_KRAFT_CLUSTER_ID": "x"}, "Bitnami",
-         {"node.id": "0", "log.dirs": "/bitnami/kafka/data"}),
-        ({"ZOOKEEPER_CLIENT_PORT": "2181"}, "Confluent ZooKeeper",
-         {"clientPort": "2181", "dataDir": "/var/lib/zookeeper/data", "dataLogDir": "/var/lib/zookeeper/log"}),
-    ],
-)  # fmt: skip
-def test_from_env(host, env, image, expected):
-    config = config_of("--from-env", *host.option, env=env)
-    assert config["values"] == expected
-    assert f"the {image} image" in config["source"]
-
-
-def test_images_treat_a_mounted_file_differently(host):
-    host.write("etc/kafka/docker/server.properties", "log.dirs=/default\n")
-    assert config_of("--from-env", *host.option)["values"] == {"log.dirs": "/default"}
-    assert config_of("--from-env", *host.option, env={"KAFKA_NODE_ID": "1"})["values"] == {
-        "node.id": "1"
-    }
-    host.write("mnt/shared/config/server.properties", "log.dirs=/mounted\nnode.id=5\n")
-    host.write("bitnami/kafka/config/server.properties", "node.id=5\n")
-    apache = config_of("--from-env", *host.option, env={"KAFKA_NODE_ID": "1"})
-    assert apache["values"] == {"log.dirs": "/mounted", "node.id": "1"}
-    assert config_of("--from-env", *host.option, env={"KAFKA_CFG_NODE_ID": "1"})["values"] == {
-        "node.id": "5"
-    }

@@ -104,7 +104,8 @@ def test_diagnose_follows_caused_by_and_groups_repeats(tmp_path):
     (tmp_path / "log.gz").write_bytes(packed + packed)
     assert ask("diagnose", tmp_path / "log.gz").report["symptoms"][0]["count"] == 10000
     (tmp_path / "log.gz").write_bytes(packed[:-30])
-    assert run("diagnose", tmp_path / "log.gz").returncode == 2
+    answer = ask("diagnose", tmp_path / "log.gz")
+    assert (answer.status, len(answer.report["unread"])) == (1, 1)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +131,7 @@ def test_diagnose_tells_storage_from_the_rest(line, status, cause, transient):
 
 def test_diagnose_says_whether_the_cause_is_still_there(node):
     log = "\n".join(outcomes.recorded(K39)["start/combined/lost-and-found"]["log"])
+    log = log.replace("/lab/", f"{node.world.root}/")
 
     def still_there():
         return ask("diagnose", "-", *about(node), input=log).report["symptoms"][0]["still_there"]

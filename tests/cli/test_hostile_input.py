@@ -75,6 +75,7 @@ def test_a_metadata_log_beyond_the_limits(node):
 
 
 def test_a_log_of_one_endless_line(tmp_path):
+    (tmp_path / "server.log").write_text("INFO ")
     huge(tmp_path / "server.log", 1 << 31)
     assert ask("diagnose", tmp_path / "server.log", **CAPPED).report["lines"] == 1
 

@@ -1,6 +1,7 @@
 """An I/O error is a finding about the disk, wherever it strikes, and even if it strikes only once."""
 
 import json
+import os
 import re
 import shutil
 
@@ -101,6 +102,10 @@ def test_no_error_gives_go_or_advice_to_move_a_file(stage, state, question, amon
             assert all("Input/output error" in each["message"] for each in blocking), (call, answer)
             advice = (f"{each['remedy']} {each['command']}" for each in blocking)
             assert not any(map(MOVES_A_FILE.search, advice)), (call, answer)
+    if os.environ.get("KAFKA_PREFLIGHT_EMULATED"):
+        # qemu lacks the first call, and arm64 the second.
+        instead = {"preadv2": "pread64", "readlink": "readlinkat"}
+        among_them = {instead.get(name, name) for name in among_them}
     assert among_them <= {name for name, _ in tried}
 
 

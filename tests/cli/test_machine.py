@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import re
 
 import pytest
 from kafkalab import faults
@@ -11,40 +12,69 @@ def facts_of(*arguments):
     return json.loads(run("inspect", *arguments, "-o", "json").stdout)
 
 
+def put_on_volumes(host, tree, volumes, folders):
+    """The guest had its volumes at /mnt/disk0, /mnt/disk1 and so on."""
+    points = (f"/mnt/disk{number}" for number in volumes)
+    host.replay(f"sysfs/{tree}", dict(zip(points, folders, strict=True)))
+
+
+def with_any_letter(text):
+    """SCSI disks get their letters in the order in which they answer."""
+    return re.sub(r"\bsd[a-z]+", "sdX", text)
+
+
+SHARED, DEGRADED = "disk.shared-by-jbod", "disk.degraded-array"
+
+
 @pytest.mark.parametrize(
-    ("tree", "devices", "disks", "warnings"),
+    ("tree", "volumes", "disks", "warnings"),
     [
-        ("lvm-on-crypt", ["253:1", "253:2"], [["sda"], ["sda"]], ["disk.shared-by-jbod"]),
-        ("lvm-on-crypt", ["253:1", "253:3"], [["sda"], ["sdb"]], []),
-        ("md", ["259:0", "9:1"], [["sda"], ["sdb", "sdc"]], ["disk.degraded-array"]),
-        ("md", ["8:32", "9:1"], [["sdc"], ["sdb", "sdc"]], ["disk.shared-by-jbod"]),
-        ("multipath", ["253:1", "253:2"], [["mpatha"], ["mpatha"]], ["disk.shared-by-jbod"]),
-        ("nvme", ["259:0", "259:1"], [["nvme0"], ["nvme0"]], ["disk.shared-by-jbod"]),
-        ("nvme", ["259:0", "259:2"], [["nvme0"], ["nvme-subsys1"]], []),
-        ("nvme", ["259:3", "259:4"], [["nvme2n1"], ["nvme2n2"]], []),
+        ("lvm-on-crypt", [0, 1], ["sdX", "sdX"], [SHARED]),
+        ("lvm-on-crypt", [0, 2], ["sdX", "sdX"], []),
+        ("md", [0, 1], ["sdX", "sdX sdX"], [DEGRADED, SHARED]),
+        ("multipath", [0, 1], ["mpatha", "mpatha"], [SHARED]),
+        ("nvme", [0, 1], ["nvme3n1", "nvme3n2"], []),
+        ("nvme", [2, 3], ["nvme0", "nvme0"], [SHARED]),
+        ("nvme", [2, 4], ["nvme0", "nvme-subsys1"], []),
+        ("thin", [0], ["sdX"], []),
     ],
 )
-def test_directories_are_followed_to_their_disks(stage, host, tree, devices, disks, warnings):
-    node = stage("combined", dirs=2).brokers[0]
-    host.sysfs(tree)
-    for folder, device in zip(node.dirs, devices, strict=True):
-        host.mount(folder, device)
+def test_directories_are_followed_to_their_disks(stage, host, tree, volumes, disks, warnings):
+    node = stage("combined", dirs=len(volumes)).brokers[0]
+    put_on_volumes(host, tree, volumes, node.dirs)
     answer = ask_node(node, "start", *host.option, "--only", "disk")
-    assert [each["disks"] for each in answer.report["nodes"][0]["directories"]] == disks
-    assert answer.rules("warn") == warnings
+    directories = answer.report["nodes"][0]["directories"]
+    assert [with_any_letter(" ".join(each["disks"])) for each in directories] == disks
+    assert (answer.status, sorted(answer.rules("warn"))) == (0, warnings)
 
 
-def test_zookeepers_log_wants_a_disk_of_its_own(stage, host):
+@pytest.mark.parametrize(
+    ("tree", "rule", "cause"),
+    [
+        ("offline", "disk.offline", "the kernel has disk sdX in the state offline"),
+        ("multipath-no-path", "disk.offline", "multipath map mpatha has no working path"),
+        ("nvme-no-path", "disk.offline", "NVMe namespace nvme3n1 has no working path"),
+        ("multipath-one-path", DEGRADED, "multipath map mpatha has lost 1 of its 2 paths"),
+        ("lvm-raid1", DEGRADED, "the kernel has disk sdX in the state offline"),
+        ("md", DEGRADED, "md0 (raid1) lacks 1 member"),
+    ],
+)
+def test_a_lost_device_refuses_unless_another_stands_in(node, host, tree, rule, cause):
+    put_on_volumes(host, tree, [0], node.dirs)
+    answer = ask_node(node, "start", *host.option, "--only", "disk")
+    (finding,) = answer.report["findings"]
+    assert (finding["rule"], answer.status) == (rule, 0 if rule == DEGRADED else 1)
+    assert cause in with_any_letter(finding["message"])
+
+
+@pytest.mark.parametrize(("log_volume", "warnings"), [(1, ["disk.txn-log-shared"]), (2, [])])
+def test_zookeepers_log_wants_a_disk_of_its_own(stage, host, log_volume, warnings):
     node = stage("zookeeper").zookeeper
-    host.sysfs("lvm-on-crypt")
-    host.mount(node.data, "253:1")
-    host.mount(node.txn, "253:3")
+    put_on_volumes(host, "lvm-on-crypt", [0, log_volume], [node.data, node.txn])
     options = (*host.option, "--only", "disk")
-    assert ask_node(node, "start", *options).rules("warn") == []
-    host.mount(node.txn, "253:2")
-    assert (
-        "shares sda" in ask_node(node, "start", *options).finding("disk.txn-log-shared")["message"]
-    )
+    answer = ask_node(node, "start", *options)
+    assert answer.rules("warn") == warnings
+    assert all("shares sd" in finding["message"] for finding in answer.findings("warn"))
     node.set({"dataLogDir": None})
     assert "not set" in ask_node(node, "start", *options).finding("disk.txn-log-shared")["message"]
 
@@ -72,12 +102,12 @@ def test_mount_table(node, host, kind, options, rule):
 
 
 def test_recorded_and_logged_errors(node, host):
-    host.sysfs("md")
-    host.mount(node.dirs[0], "9:1")
+    put_on_volumes(host, "md", [1], node.dirs)
     options = (*host.option, "--only", "mount")
-    host.write("dev/kmsg", "6,1,1,-;I/O error, dev sda, sector 9\n")
+    member = ask_node(node, "start", *options).report["nodes"][0]["directories"][0]["disks"][-1]
+    host.write("dev/kmsg", "6,1,1,-;I/O error, dev vda, sector 9\n")
     assert ask_node(node, "start", *options).rules("warn") == []
-    host.write("dev/kmsg", "3,1,1,-;I/O error, dev sdc, sector 9\n")
+    host.write("dev/kmsg", f"3,1,1,-;I/O error, dev {member}, sector 9\n")
     assert ask_node(node, "start", *options).rules("warn") == ["mount.io-errors"]
     host.write("sys/fs/ext4/md1/errors_count", "2\n")
     assert ask_node(node, "start", *options).rules("warn") == ["mount.filesystem-errors"]

@@ -1,5 +1,6 @@
-"""What is generated from the program's definitions, and what users have stored."""
+"""The manual, what is generated from the program's definitions, and what users have stored."""
 
+import importlib.util
 import json
 import re
 import subprocess
@@ -9,9 +10,45 @@ import pytest
 from kafkalab import faults
 from kafkalab.gate import PROGRAM, REPOSITORY, about, ask, ask_node, run
 from kafkalab.images import FIXTURES
+from kafkalab.manual import FENCED, RUNBOOKS
 from kafkalab.releases import RELEASES
+from kafkalab.runbooks.book import Runbook
 
 COMMANDS = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", run("--help").stdout, re.MULTILINE)
+PAGES = [REPOSITORY / "README.md", *(REPOSITORY / "docs").rglob("*.md")]
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
+
+
+@pytest.mark.parametrize("page", RUNBOOKS, ids=lambda page: page.stem)
+def test_a_runbook_is_listed_and_names_what_exists(page):
+    """The lab runs it. This much is known without Kafka."""
+    assert f"(docs/runbooks/{page.name})" in PAGES[0].read_text()
+    assert importlib.util.find_spec(f"kafkalab.runbooks.{page.stem.replace('-', '_')}")
+
+    book = Runbook(page)
+    used = set(re.findall(r"\$\{?([A-Z_]+)", "".join(book.steps.values())))
+    assert used <= set(re.findall(r"^\w+", book.assignments, re.MULTILINE))
+
+    first_cells = "".join(re.findall(r"^\| (`[^|]*)", book.text, re.MULTILINE))
+    named = set(re.findall(r"`(.*?)`", first_cells))
+    assert named
+    assert named <= {rule["id"] for rule in ask("explain").report}
 
 
 def test_generated_files_are_current(tmp_path):

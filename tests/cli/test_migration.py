@@ -1,5 +1,6 @@
 import pytest
 from kafkalab import damage, encode, faults
+from kafkalab.cluster import take_facts
 from kafkalab.gate import about, ask_node, run
 from kafkalab.nodes import FLAG
 from kafkalab.releases import K36
@@ -15,18 +16,19 @@ def procedure(node, gate):
 def test_each_gate_names_the_step_and_the_changes_ahead(stage, migrated):
     plain = stage("zk").brokers[0].set({"control.plane.listener.name": "CP"})
     forward = procedure(plain, "migrate")
-    assert (forward["position"][:6], len(forward["ahead"])) == ("step 0", 4)
-    assert "remove control.plane.listener.name" in forward["ahead"][2]["changes"]
+    assert ("stage 0" in forward["position"], len(forward["ahead"])) == (True, 4)
+    assert "Remove control.plane.listener.name from the config." in forward["ahead"][2]["changes"]
     assert procedure(plain, "rollback")["ahead"] == []
     assert procedure(stage("migrating").brokers[0], "migrate")["ahead"][0]["action"].endswith(
-        "in KRaft mode"
+        "in KRaft mode."
     )
     back = procedure(migrated, "rollback")["ahead"]
-    assert {f"set {FLAG}=true", "set inter.broker.protocol.version=3.9-IV0"} <= set(
-        back[0]["changes"]
-    )
+    assert {
+        f"Set {FLAG}=true in the config.",
+        "Set inter.broker.protocol.version=3.9-IV0 in the config.",
+    } <= set(back[0]["changes"])
     assert (
-        "Next: restart each KRaft broker in migration mode"
+        "Next: Restart each KRaft broker in migration mode"
         in run("rollback", *about(migrated)).stdout
     )
 
@@ -96,4 +98,12 @@ def test_a_release_that_migrates_no_authorizer_is_told_to_upgrade(stage):
     broker.set({"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer"})
     broker.release = "3.5.0"
     finding = ask_node(broker, "migrate").finding("migration.wrong-authorizer")
-    assert (finding["level"], finding["remedy"][:20]) == ("refuse", "upgrade to Kafka 3.9")
+    assert (finding["level"], finding["remedy"][:20]) == ("refuse", "Upgrade to Kafka 3.9")
+
+
+def test_a_refused_step_is_not_simply_next(migrated):
+    caution = "The verdict is not go."
+    assert caution not in run("cluster", "rollback", take_facts(migrated.world)).stdout
+    faults.meta_version(1)(migrated)
+    text = run("cluster", "rollback", take_facts(migrated.world)).stdout
+    assert text.index(caution) < text.index("Next:")

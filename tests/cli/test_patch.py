@@ -177,7 +177,7 @@ def test_a_cluster_has_one_position_and_one_next_step(stage):
     world = stage("migrated")
     text = run("cluster", "migrate", take_facts(world)).stdout
     assert (text.count("Now: "), text.count("Next: ")) == (1, 1)
-    assert "Next: finalize" in text
+    assert "Next: Finalize" in text
     assert run("cluster", "migrate", take_facts(world), "-o", "patch").returncode == 2
 
 
@@ -186,4 +186,4 @@ def test_a_wiped_controller_does_not_stand_in_a_rollbacks_way(stage):
     world.wipe(world.controllers[0])
     answer = ask("cluster", "rollback", take_facts(world))
     assert set(answer.rules()) == {"migration.leftover-znodes"}
-    assert answer.report["procedure"]["ahead"][0]["action"].startswith("delete /controller")
+    assert answer.report["procedure"]["ahead"][0]["action"].startswith("Delete /controller")

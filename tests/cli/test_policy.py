@@ -69,15 +69,12 @@ def test_strict(node):
     node.set({"log.dir": "/unused"})
     assert ask_node(node, "start", "--only", "config").status == 0
     assert ask_node(node, "start", "--only", "config", "--strict").rules() == ["config.ignored-key"]
-    assert ask_node(node, "start", "--only", "disk", "--strict").rules("unknown") == [
-        "disk.smart-failing"
-    ]
-    assert (
-        ask_node(
-            node, "start", "--only", "disk", "--strict", "--waive", "disk.smart-failing"
-        ).status
-        == 0
-    )
+
+
+def test_strict_accepts_a_disk_that_offers_no_health_report(node, host):
+    answer = ask_node(node, "start", "--only", "disk", "--strict", *host.option)
+    assert answer.status == 0
+    assert answer.gaps()["disk.smart-failing"]["routine"]
 
 
 @pytest.mark.parametrize(

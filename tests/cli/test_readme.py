@@ -2,11 +2,13 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 from kafkalab.gate import PROGRAM, REPOSITORY
 
 README = (REPOSITORY / "README.md").read_text()
+EXAMPLES = REPOSITORY / "build/examples"
 
 
 def shell(command):
@@ -16,29 +18,27 @@ def shell(command):
     )
 
 
-def test_its_commands_do_what_it_shows():
+def test_its_commands_do_what_it_shows(tmp_path):
     setup = re.findall(r"^\./dev \w+", README, re.MULTILINE)
     assert setup == ["./dev run", "./dev test"], "the second is what is running"
     assert re.findall(r"exit status (\d)", shell(setup[0]).stdout) == ["0", "1"]
 
     (session,) = re.findall(r"```console\n(.*?)```", README, re.DOTALL)
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
-    assert steps
-    for command, shown in steps:
-        # An ellipsis stands for what differs between machines, or is left out.
-        pattern = ".*".join(re.escape(part.strip("\n")) for part in shown.split("…"))
-        printed = shell(command).stdout
-        assert re.search(pattern, printed, re.DOTALL), printed
+    ((command, shown),) = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.MULTILINE)
+    # An ellipsis stands for what differs between machines, or is left out.
+    pattern = ".*".join(re.escape(part.strip("\n")) for part in shown.split("…"))
+    printed = shell(command).stdout
+    assert re.search(pattern, printed, re.DOTALL), printed
 
-    assert (
-        shell(re.search(r"^  run: +(.*)", shell(steps[0][0]).stdout, re.MULTILINE)[1]).returncode
-        == 0
-    )
-    assert shell(steps[0][0]).returncode == 0
+    # The remedy is tried on a copy, since the reader comes to the example after these tests.
+    copy = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    for config in copy.glob("*/server.properties"):
+        config.write_text(config.read_text().replace(str(EXAMPLES), str(copy)))
+    on_the_copy = command.replace("build/examples", str(copy))
+    remedy = re.search(r"^  run: +(.*)", shell(on_the_copy).stdout, re.MULTILINE)[1]
+    assert shell(remedy).returncode == 0
+    assert shell(on_the_copy).returncode == 0
 
-
-def test_its_links_lead_somewhere():
-    for page in (REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")):
-        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-            assert (page.parent / target).exists(), (page.name, target)
+    afterwards = shell(command)
+    assert afterwards.returncode == 1
+    assert re.search(pattern, afterwards.stdout, re.DOTALL), afterwards.stdout

@@ -8,6 +8,7 @@ from kafkalab import encode
 from kafkalab.cluster import take_facts
 from kafkalab.gate import about, ask, ask_node, run
 from kafkalab.images import FIXTURES
+from kafkalab.nodes import CLUSTER_ID
 from kafkalab.releases import K36, K39, K44
 from metadata_log import append
 
@@ -40,7 +41,7 @@ def test_a_healthy_node_may_go_up_and_hears_of_the_way_back(node):
         0,
         {"release.changed-default"},
     )
-    assert "the way back to it stays open" in position(answer)
+    assert "You can go back to it until a feature level is raised" in position(answer)
 
 
 def test_everything_that_stops_the_target_is_reported_at_once(node):
@@ -111,8 +112,8 @@ def test_the_cluster_form_gives_the_order(stage, tmp_path):
             node["role"]: node["procedure"]["ahead"][0]["action"][:6] for node in report["nodes"]
         }
 
-    assert steps("4.4") == {"controller": "step 1", "KRaft broker": "step 2"}
-    assert steps("3.8") == {"controller": "step 2", "KRaft broker": "step 1"}
+    assert steps("4.4") == {"controller": "Step 1", "KRaft broker": "Step 2"}
+    assert steps("3.8") == {"controller": "Step 2", "KRaft broker": "Step 1"}
 
     append(world.controllers[0], SMALL_SEGMENTS)
     facts_of(world.controllers[0], tmp_path)
@@ -125,7 +126,7 @@ def test_the_cluster_form_gives_the_order(stage, tmp_path):
     facts_of(world.controllers[0], tmp_path)
     text = run("cluster", "upgrade", "--to", "4.4", *facts).stdout
     assert "node 100: Kafka 4.4.0 is installed already" in text
-    assert "step 1 of 1: restart the brokers" in text
+    assert "Step 1 of 1: restart the brokers" in text
     assert "cluster.versions-differ" not in text + run("cluster", "start", *facts).stdout
 
 
@@ -355,3 +356,12 @@ def test_kafka_is_asked_also_where_the_release_is_inferred(stage):
     (controller,) = world.add_controllers(migrating=True)
     question = ("-c", controller.write_config(), "--new-cluster", "--peer", peers, "--ask-kafka")
     assert ask("format", *question).rules("unknown") == ["config.rejected-by-kafka"]
+
+
+def test_a_cluster_id_that_an_older_format_respelled_is_the_same(node):
+    assert CLUSTER_ID.endswith("Qg")
+    given = ("-c", node.config, "-t", CLUSTER_ID[:-1] + "k", "--only", "meta")
+    assert ask("start", *given).status == 0
+    assert ask("format", *given, "-g", "--kafka-version", "3.6.2").status == 0
+    later = ask("format", *given, "-g", "--kafka-version", "3.9.2")
+    assert later.rules() == ["meta.cluster-id-mismatch"]

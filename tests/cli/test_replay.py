@@ -3,6 +3,7 @@
 import pytest
 from kafkalab import outcomes
 from kafkalab.compare import ask_gate, ask_plainly, assert_agreement, assert_honest
+from kafkalab.diagnosis import assert_not_called_gone
 from kafkalab.scenario import cases
 from kafkalab.scenarios import SCENARIOS
 
@@ -17,6 +18,7 @@ def test_gate_agrees_with_the_record(scenario, release, record_property):
         outcome = outcomes.lookup(scenario, release, scenario.fingerprint(world))
         assert outcome, "real Kafka has not judged this state yet: run ./dev lab"
         answer, plain = ask_gate(scenario, world), ask_plainly(scenario, world)
+        assert_not_called_gone(scenario, world, outcome)
     assert_agreement(scenario, release, answer, outcome)
     record_property("asked plainly", assert_honest(plain, answer, outcome))
 

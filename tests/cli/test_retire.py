@@ -124,5 +124,5 @@ def test_a_rollback_never_empties_a_combined_nodes_partitions(stage):
     append(node, encode.migration_state(1))
     steps = ask_node(node, "rollback").report["nodes"][0]["procedure"]["ahead"]
     changes = [change for step in steps for change in step["changes"]]
-    assert f"on node 1, which is a broker too, move only {node.metadata_log} aside" in changes
-    assert not [change for change in changes if "empty" in change]
+    assert f"Node 1 is a broker too, so move only {node.metadata_log} aside." in changes
+    assert not [change for change in changes if "empty" in change.lower()]

@@ -51,9 +51,9 @@ def test_a_topic_that_may_be_tiered_is_spared(stage):
     def remedy():
         return ask_node(broker, "start").finding("layout.malformed-checkpoint")["remedy"]
 
-    assert remedy().startswith("move the file aside")
+    assert remedy().startswith("Move the file aside")
     broker.set(TIERING)
-    assert "Do not start the broker without it" in remedy()
+    assert "Do not start the broker without leader-epoch-checkpoint" in remedy()
 
 
 def test_a_lost_last_copy_is_sought_in_remote_storage(tiered):

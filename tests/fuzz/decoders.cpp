@@ -6,15 +6,18 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/config/config_file.hpp"
 #include "preflight/config/config_patch.hpp"
+#include "preflight/config/container_image.hpp"
 #include "preflight/config/host_list.hpp"
 #include "preflight/config/java_options.hpp"
 #include "preflight/config/kafka_answer.hpp"
 #include "preflight/config/kafka_settings.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/config/policy.hpp"
+#include "preflight/config/systemd_unit.hpp"
 #include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/formats/coordinator_records.hpp"
 #include "preflight/formats/crc32c.hpp"
+#include "preflight/formats/device_status.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/formats/metadata_replay.hpp"
 #include "preflight/formats/mount_table.hpp"
@@ -66,8 +69,11 @@ std::string with_right_checksums(std::string_view bytes) {
 
 void config(std::string_view bytes) {
   const auto referred_to = [&](const std::string& /*path*/) { return std::string(bytes); };
-  const auto values =
-      resolve_config({"input", std::string(bytes), {}, {{"DIRS", "/d"}}, referred_to}).facts.values;
+  const auto values = resolve_config({.path = "input",
+                                      .text = std::string(bytes),
+                                      .environment = {{"DIRS", "/d"}},
+                                      .read_file = referred_to})
+                          .facts.values;
   for (const KafkaVersion version : {KafkaVersion{2, 8}, {3, 9}, {4, 4}})
     use(kafka_directories(kafka_settings(values, traits_of(version)), "/"));
   use(zookeeper_directories(zookeeper_settings(values), "/"));
@@ -80,16 +86,37 @@ void config(std::string_view bytes) {
 void policy(std::string_view bytes) { validate(parse_policy(bytes, "input").policy); }
 
 void host_tables(std::string_view bytes) {
-  ServiceUnit unit;
+  ServiceUnit unit{.name = {"kafka-broker@b1.service"}};
+  unit.merge_defaults(bytes);
   unit.merge(bytes);
   unit.merge_environment_file(bytes);
-  use(parse_launch(unit.command()), parse_launch(split_command(bytes)),
-      image_config(image_of(unit.environment), unit.environment));
+  use(parse_launch(unit.command()), parse_launch(split_command(bytes)), facts_of(unit),
+      paths_of_unit(unit), UnitName{std::string(bytes.substr(0, 256))}.drop_in_names(),
+      unescape_unit_name(bytes));
+  const Container container{
+      unit.environment, unit.command(), [](const auto& /*path*/) { return false; },
+      [&](const auto& /*path*/) { return std::optional<std::string>(bytes); }};
+  for (const auto image : values_of<ContainerImage>()) {
+    try {
+      use(image_config(image, container, true));
+    } catch (const UsageError& error) {
+      // The image's own script exits on some variables.
+      require(contains(error.what(), "image"));
+    }
+  }
+  for (const auto& entry : parse_fstab(bytes))
+    use(entry.device(), entry.binds_onto_itself({.point = entry.declared.point}));
   for (const auto& mount : parse_mountinfo(bytes)) use(is_ephemeral(mount));
   const auto lines = split(bytes, '\n');
-  use(parse_fstab(bytes), kernel_errors({lines.begin(), lines.end()}, {"sda1", "sda"}),
+  use(kernel_errors({lines.begin(), lines.end()}, {"sda1", "sda"}),
       permits({.mode = 0750, .acl = std::string(bytes)}, 1, std::array{1U}, 7),
       KafkaVersion::of_jar(bytes));
+}
+
+void device_status(std::string_view bytes) {
+  const auto pool = parse_target_status(bytes).pool;
+  require(!pool || (pool->total_data > 0 && pool->used_data <= pool->total_data));
+  use(nvme_health(bytes), ata_health(bytes), scsi_health(bytes), scsi_sense_health(bytes));
 }
 
 void log_dir_files(std::string_view bytes) {
@@ -210,7 +237,8 @@ void zookeeper_log(std::string_view bytes) {
 /// It serves as the main file and as the dynamic one.
 void zookeeper_config(std::string_view bytes) {
   const auto referred_to = [&](const std::string& /*path*/) { return std::string(bytes); };
-  auto resolved = resolve_config({"input", std::string(bytes), {}, {}, referred_to});
+  auto resolved =
+      resolve_config({.path = "input", .text = std::string(bytes), .read_file = referred_to});
   Facts node{.config = std::move(resolved.facts), .zookeeper = ZooKeeperFacts{.myid = {true, 1}}};
   note_member_lines(resolved.effective, bytes, node.config);
   for (const char* version : {"", "3.4.14", "3.5.9", "3.9.4"}) {
@@ -249,8 +277,12 @@ void java_options(std::string_view bytes) {
   const Settings environment{{"KAFKA_OPTS", std::string(bytes)}};
   for (const auto command : {bytes, std::string_view("/bin/zkServer.sh start"),
                              std::string_view("/bin/kafka-server-start.sh file")}) {
-    const auto properties =
-        java_properties_of({parse_launch(split_command(command)), "/", environment}, read);
+    const Invocation invocation{parse_launch(split_command(command)), "/", environment};
+    const auto java = java_command_of(invocation, read);
+    for (const auto& needed :
+         paths_of_java(invocation.launch, java.value_or(JavaCommand()), true, read))
+      require(!contains(needed.path, "="));
+    const auto properties = java_properties_of(invocation, read);
     for (const auto& [name, value] : properties.value_or(Settings()))
       require(!contains(value, "="));
   }
@@ -302,9 +334,29 @@ void facts(std::string_view bytes) {
 void server_log(std::string_view bytes) {
   MemorySource file(bytes, window_size);
   LogReader reader;
-  reader.read("input",
-              bytes.starts_with(gzip_magic) ? gunzip(plain_stream(file)) : plain_stream(file));
+  use(reader.read("input", plain_stream(file)));
   use(render_diagnosis(reader.diagnosis(), {}), to_json(reader.diagnosis()));
+}
+
+/// The lines keep to their limit, and do not depend on the pieces in which the bytes arrive.
+void journal_output(std::string_view bytes) {
+  const auto read_in = [&](std::size_t piece_size) {
+    std::vector<std::pair<std::int64_t, std::string>> lines;
+    auto rest = bytes;
+    const auto next = [&] {
+      const auto piece = rest.substr(0, piece_size);
+      rest.remove_prefix(piece.size());
+      return piece;
+    };
+    const auto fault = read_server_log(next, [&](std::int64_t number, std::string_view line) {
+      require(line.size() <= longest_log_line && !contains(line, "\n"));
+      require(lines.empty() || lines.back().first <= number);
+      lines.emplace_back(number, line);
+    });
+    return std::pair(fault, lines);
+  };
+  // How far a gzip stream is inflated before its text is rejected does depend on them.
+  if (!bytes.starts_with(gzip_magic)) require(read_in(window_size) == read_in(bytes.size()));
 }
 
 constexpr auto decoders = std::to_array<Decoder>({
@@ -312,6 +364,7 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"policy", or_rejected<policy>},
     {"host-list", or_rejected<host_list>},
     {"host-tables", host_tables},
+    {"device-status", device_status},
     {"log-dir-files", log_dir_files},
     {"segment", segment},
     {"index-files", index_files},
@@ -326,6 +379,7 @@ constexpr auto decoders = std::to_array<Decoder>({
     {"patched-config", patched_config},
     {"facts", or_rejected<facts>},
     {"server-log", server_log},
+    {"journal-output", journal_output},
 });
 
 }  // namespace

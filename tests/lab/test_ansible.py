@@ -2,14 +2,17 @@
 
 import json
 import os
+import pwd
 import re
+from pathlib import Path
 
 import pytest
 from kafkalab import faults
 from kafkalab.cluster import GatedCluster, take_facts
 from kafkalab.gate import PROGRAM, ask_node
 from kafkalab.images import Image
-from kafkalab.playbooks import ROLLING_RESTART, play
+from kafkalab.manual import snippet
+from kafkalab.playbooks import ENVIRONMENT, ROLLING_RESTART, play
 from kafkalab.releases import K39
 from kafkalab.rolls.manager import ServiceManager
 from kafkalab.rolls.racks import RackedCluster
@@ -63,7 +66,7 @@ def test_the_role_and_the_modules(tmp_path):
         2,
         True,
     )
-    for changes in (2, 0):
+    for changes in (3, 0):
         result, changed = run_tasks(meta_properties=convert, gate=gate)
         assert (result.returncode, changed) == (0, changes), result.stdout
         assert "warn mount.volatile" in result.stdout
@@ -111,7 +114,26 @@ def test_a_rolling_restart_sees_a_broker_that_has_just_died(tmp_path):
         assert "refuse replica.goes-offline" in result.stdout
 
 
-def run_modules(world, **calls):
+def test_the_cp_ansible_snippet_on_a_new_host(tmp_path, monkeypatch):
+    assert "cp-kafka" not in [user.pw_name for user in pwd.getpwall()]
+    assert not Path("/var/lib/kafka").exists()
+    world = Image("migrated").unpack(tmp_path, K39)
+    (tmp_path / "site.yml").write_text(snippet("yaml", "cp-ansible may format"))
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/kafka-preflight").symlink_to(PROGRAM)
+    monkeypatch.setitem(ENVIRONMENT, "PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+
+    result = play(world, tmp_path / "site.yml")
+    assert (result.returncode, re.findall(r"refuse ([a-z.-]+):", result.stdout)) == (
+        2,
+        ["meta.version-blocks-rollback"],
+    ), result.stdout
+    result = play(world, tmp_path / "site.yml", preflight_phase="kraft")
+    assert result.returncode == 0, result.stdout
+    assert not Path("/var/lib/kafka").exists()
+
+
+def run_modules(world, *options, **calls):
     """Each call is a module and its arguments. Returns the results under the calls' names."""
     tasks = [
         {
@@ -124,14 +146,57 @@ def run_modules(world, **calls):
     results = world.root / "results.json"
     everything = ", ".join(f"{name}={name}" for name in calls)
     content = f"{{{{ dict({everything}) | to_json }}}}"
-    tasks.append({"ansible.builtin.copy": {"dest": results, "content": content}})
+    tasks.append(
+        {"ansible.builtin.copy": {"dest": results, "content": content}, "check_mode": False}
+    )
     site = world.root / "site.yml"
     site.write_text(
         json.dumps([{"hosts": "broker1", "gather_facts": False, "tasks": tasks}], default=str)
     )
-    result = play(world, site)
+    result = play(world, site, *options)
     assert result.returncode == 0, result.stdout
     return json.loads(results.read_text())
+
+
+def test_the_modules_take_a_unit_and_keep_a_state(tmp_path):
+    world = Image("combined").unpack(tmp_path, K39)
+    node, state = world.brokers[0], tmp_path / "state.json"
+    units = tmp_path / "host/etc/systemd/system"
+    units.mkdir(parents=True)
+    for name, config in (("kafka", node.write_config()), ("other", tmp_path / "other.properties")):
+        (units / f"{name}.service").write_text(
+            f"[Service]\nExecStart=/opt/kafka/bin/kafka-server-start.sh {config}\n"
+        )
+    unit = {"unit": "kafka", "arguments": [f"--sysroot={tmp_path}/host"]}
+    start = ("gate", {"gate": "start", "config": node.config, "state_file": state})
+
+    results = run_modules(
+        world,
+        "--check",
+        start=start,
+        facts=("node_facts", unit),
+        meta=("meta_properties", {"state": "version_1", **unit}),
+    )
+    assert [name for name, result in results.items() if result["failed"]] == [], results
+    assert results["facts"]["ansible_facts"]["kafka_preflight"]["config"]["path"] == str(
+        node.config
+    )
+    assert not state.exists()
+
+    assert run_modules(world, start=start)["start"]["verdict"] == "go"
+    kept = state.read_bytes()
+    faults.blank(node)
+    for options in (["--check"], []):
+        result = run_modules(world, *options, start=start)["start"]
+        assert (result["verdict"], state.read_bytes()) == ("refuse", kept), result
+
+
+def test_a_module_reads_the_environment_as_an_image_does(tmp_path, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "KAFKA_BROKER_ID", "7")
+    world = Image("combined").unpack(tmp_path, K39)
+    facts = run_modules(world, taken=("node_facts", {"image": "confluent"}))["taken"]
+    values = facts["ansible_facts"]["kafka_preflight"]["config"]["values"]
+    assert (values["broker.id"], values["log.dirs"]) == ("7", "/var/lib/kafka/data")
 
 
 def test_the_modules_ask_other_hosts(tmp_path):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from kafkalab import faults
 from kafkalab.cluster import take_facts
+from kafkalab.containers import variables
 from kafkalab.gate import PROGRAM, REPOSITORY, about, run
 from kafkalab.images import FIXTURES, Image
 from kafkalab.opentofu import tofu
@@ -15,7 +16,6 @@ from kafkalab.releases import CACHE, K39
 from kafkalab.sshd import Sshd, entry
 from kafkalab.volumes import sh
 
-pytestmark = pytest.mark.short
 INTEGRATIONS = REPOSITORY / "integrations"
 
 
@@ -31,10 +31,17 @@ def assert_installed(prefix, tmp_path):
     assert (result.returncode, "meta.version-blocks-rollback" in result.stdout) == (1, True)
     assert "EXIT STATUS" in sh("man", "-M", prefix / "share/man", "kafka-preflight")
     for name in ("kafka-preflight/schemas/facts.schema.json", "kafka-preflight/policy.example.toml",
-                 "bash-completion/completions/kafka-preflight", "zsh/site-functions/_kafka-preflight"):  # fmt: skip
+                 "bash-completion/completions/kafka-preflight", "zsh/site-functions/_kafka-preflight",
+                 "kafka-preflight/prometheus/kafka-preflight.rules.yml"):  # fmt: skip
         assert (prefix / "share" / name).is_file()
+    units = {path.name for path in (INTEGRATIONS / "systemd").iterdir()}
+    assert {path.name for path in (prefix / "share/kafka-preflight/systemd").iterdir()} == units
+    assert {path.name for path in (prefix / "lib/systemd/system").iterdir()} == units - {
+        "preflight.conf"
+    }
 
 
+@pytest.mark.short
 def test_packages(tmp_path):
     sh("cpack", "--config", REPOSITORY / "build/CPackConfig.cmake", "-B", tmp_path)
     deb, rpm, tarball = (next(tmp_path.glob(f"*.{ending}")) for ending in ("deb", "rpm", "tar.gz"))
@@ -43,7 +50,12 @@ def test_packages(tmp_path):
             hashlib.sha256(package.read_bytes()).hexdigest()
             in package.with_name(f"{package.name}.sha256").read_text()
         )
-    assert "/usr/bin/kafka-preflight" in sh("rpm", "-qlp", rpm).split()
+    listed = set(sh("rpm", "-qlp", rpm).split())
+    assert {
+        "/usr/bin/kafka-preflight",
+        "/usr/lib/systemd/system/kafka-preflight-state@.timer",
+    } <= listed
+    assert "/usr/lib/systemd/system" not in listed, "systemd's own package has that folder"
     assert any(name.endswith("/bin/kafka-preflight") for name in sh("tar", "-tf", tarball).split())
     root = tmp_path / "root"
     (root / "var/lib/dpkg/updates").mkdir(parents=True)
@@ -64,6 +76,7 @@ def test_install_from_a_clone(tmp_path):
     assert_installed(tmp_path / "prefix", tmp_path)
 
 
+@pytest.mark.short
 def test_the_init_containers_command_in_an_empty_root(world, tmp_path):
     """An image from scratch is an empty chroot with a numeric user."""
     root = tmp_path / "root"
@@ -72,8 +85,8 @@ def test_the_init_containers_command_in_an_empty_root(world, tmp_path):
     (root / "dev").mkdir()
     (root / "dev/termination-log").touch()
     sh("chown", "-R", "1000:1000", root / "var", root / "dev/termination-log")
-    settings = world.brokers[0].settings | {"log.dirs": "/var/lib/kafka/data"}
-    env = {"KAFKA_" + key.upper().replace(".", "_"): str(value) for key, value in settings.items()}
+    # The image supplies the log dir.
+    env = variables(world.brokers[0].set({"log.dirs": None}).settings)
 
     def inside(*arguments):
         command = [
@@ -90,27 +103,33 @@ def test_the_init_containers_command_in_an_empty_root(world, tmp_path):
     assert (
         (root / "dev/termination-log").read_text().splitlines()[-1].startswith("go: start is safe")
     )
-    assert [
-        inside(gate, "--from-env") for gate in ("restart", "migrate", "rollback", "format")
-    ] == [0, 0, 0, 1]
+    image = ("--from-env", "--image=confluent")
+    assert [inside(gate, *image) for gate in ("restart", "migrate", "rollback", "format")] == [
+        0,
+        0,
+        0,
+        1,
+    ]
     sh("chown", "-R", "0:0", root / "var/lib/kafka/data/orders-0")
-    assert inside("start", "--from-env") == 1
+    assert inside("start", *image) == 1
 
 
+@pytest.mark.short
 def test_systemd_accepts_the_units(tmp_path):
     (tmp_path / "kafka.service.d").mkdir()
     (tmp_path / "kafka.service").write_text("[Service]\nExecStart=/bin/true\n")
     for unit in (INTEGRATIONS / "systemd").iterdir():
         folder = tmp_path / "kafka.service.d" if unit.suffix == ".conf" else tmp_path
         (folder / unit.name).write_text(
-            unit.read_text().replace("/usr/bin/kafka-preflight", str(PROGRAM))
+            unit.read_text().replace("ExecStart=kafka-preflight", f"ExecStart={PROGRAM}")
         )
-    units = [path for path in tmp_path.iterdir() if path.is_file()]
+    units = [str(path).replace("@.", "@kafka.") for path in tmp_path.iterdir() if path.is_file()]
     command = ["systemd-analyze", "verify", "--man=no", *units]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.short
 def test_promtool_accepts_the_metrics(world):
     faults.meta_version(1)(world.brokers[0])
     for arguments in (
@@ -127,6 +146,7 @@ def test_promtool_accepts_the_metrics(world):
         )
 
 
+@pytest.mark.short
 def test_opentofu_goes_on_only_at_go(world, tmp_path):
     broker = world.brokers[0]
     facts = take_facts(world)
@@ -151,6 +171,7 @@ def test_opentofu_goes_on_only_at_go(world, tmp_path):
     assert applied("plan", gate="format", command_prefix=["false"]).returncode == 0
 
 
+@pytest.mark.short
 def test_the_checklist_module_fails_the_plan(world, tmp_path):
     def planned(gate="rollback", **inputs):
         result = tofu(tmp_path / "tofu", "checklist", "plan", gate=gate, **inputs)
@@ -166,6 +187,7 @@ def test_the_checklist_module_fails_the_plan(world, tmp_path):
     assert (status, "meta.version-blocks-rollback" in error) == (1, True)
 
 
+@pytest.mark.short
 def test_opentofu_asks_hosts(world, tmp_path):
     with Sshd(tmp_path / "ssh") as sshd:
 

@@ -141,7 +141,7 @@ def test_harmless_and_mended_content_comes_through(world):
     mend_harmful_content(world)
     answer = world.checklist("migrate")
     assert LEAVING in answer.rules("warn"), answer
-    assert "restart the broker" in answer.finding("migration.missing-topic-id")["remedy"]
+    assert "Restart the broker" in answer.finding("migration.missing-topic-id")["remedy"]
     world.start(broker)
     assert world.missing_records() == 0
     world.stop(broker)
@@ -328,7 +328,7 @@ def test_a_znode_too_large_for_the_controller(world):
 def test_the_copy_waits_for_a_broker_that_is_gone(world):
     broker = world.found_small()
     world.tree.put({TOPIC: assigned([1, 9])})
-    assert "reassign" in world.refusal("migrate", "migration.absent-broker")["remedy"]
+    assert "Reassign" in world.refusal("migrate", "migration.absent-broker")["remedy"]
     (controller,) = world.add_controllers(migrating=True)
     world.go_ahead(controller)
     assert COPY_DONE not in world.await_log(controller, "ZK brokers [9] found in metadata", 3)

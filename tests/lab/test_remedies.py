@@ -68,7 +68,7 @@ def test_a_command_that_would_run_as_the_wrong_user():
             world.launch(node, gate).wait_for()
         log = world.running[node.name].log()
         assert "access.wrong-user" in log
-        switch = re.search(r"`(runuser .*?)`", log)[1].split()
+        switch = re.search(r"(runuser -u \S+ --)", log)[1].split()
         world.launch(node, [*gate, *switch]).wait_for()
         missing = world.missing_records()
         world.stop(node)
@@ -92,7 +92,7 @@ def test_the_remedies_that_need_a_live_cluster():
             assert all(words in finding["remedy"] for finding in answer.findings("refuse"))
 
         world.stop(other, down)
-        refuses(broker, "stop", ["replica.goes-offline", "replica.below-min-isr"], "back, and wait")
+        refuses(broker, "stop", ["replica.goes-offline", "replica.below-min-isr"], "are in the ISR")
         refuses(voter, "stop", ["quorum.no-majority"], "bring the other voters back")
         world.start(other, down)
         world.await_sync()

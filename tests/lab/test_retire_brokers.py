@@ -62,7 +62,7 @@ def test_a_broker_that_is_only_stopped_blocks_finalizing(tmp_path):
         yard.found("--release-version", "4.3")
         yard.create("kept", [stays])
         steps = steps_ahead(yard.go(goes, "retire"))
-        assert steps[0]["action"].startswith("stop ")
+        assert steps[0]["action"].startswith("Stop ")
         yard.stop(goes)
         yard.lose(goes)
 

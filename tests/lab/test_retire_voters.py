@@ -1,6 +1,9 @@
 """Controllers are added, replaced and retired by following only what the gates print."""
 
+import contextlib
+
 import pytest
+from kafkalab.client import wait_until
 from kafkalab.quorums.guide import BOOTSTRAP, Guide
 from kafkalab.quorums.site import JOINING, directory_id, founded, refusals
 from kafkalab.releases import K39, K41, K44
@@ -141,3 +144,27 @@ def test_a_static_quorum_becomes_dynamic_and_changes_a_voter(release, tmp_path):
         Guide(site, old).ask("retire")
         assert site.seats() == {each.id: directory_id(each) for each in site.controllers}
         assert_finished(site)
+
+
+@pytest.mark.parametrize("follows_the_remedy", [True, False])
+def test_a_broker_knows_only_the_addresses_that_it_started_with(follows_the_remedy, tmp_path):
+    with founded(tmp_path, K44, voters=1) as site:
+        broker, old = site.broker, site.controllers[0]
+        site.stop(broker)
+        site.apart.add(broker)
+        site.start(broker)
+        new = site.add_by_hand(101)
+        assert refusals(site.gate(old, "retire")) == {"retire.sole-address"}
+        broker.set({BOOTSTRAP: f"{old.quorum_address},{new.quorum_address}"}).write_config()
+        assert site.gate(old, "retire").rules("unknown") == ["retire.sole-address"]
+        if follows_the_remedy:
+            site.restart(broker)
+            site.go(old, "retire")
+        assert site.remove_voter(old).returncode == 0
+        site.lose(old)
+
+        def follows_the_new_leader():
+            return broker.id in {each.id for each in site.quorum().observers}
+
+        with contextlib.nullcontext() if follows_the_remedy else pytest.raises(TimeoutError):
+            wait_until(follows_the_new_leader, "the broker", 30)

@@ -52,16 +52,16 @@ def take(world, step, leaver):
         result = try_printed(leaver, command, ZOOKEEPER=others[0].address)
         # The step warns of that. It happens when the leader is the one that leaves.
         assert result.returncode == 0 or "ConnectionLoss" in result.stdout, result.stdout
-    elif action.startswith("stop this server"):
+    elif action.startswith("Stop this server"):
         world.stop(leaver)
         world.servers = others
-    elif action.startswith(f"restart each other server without its line server.{leaver.id}"):
+    elif action.startswith(f"Restart each other server without the line server.{leaver.id}"):
         for server in others:
             world.stop(server)
             start(world, server.set({f"server.{leaver.id}": None}))
             world.go(server, "ready")
     else:
-        assert action.startswith("take its address out of zookeeper.connect"), step
+        assert action.startswith("Remove this server's address from zookeeper.connect"), step
         connect(world.brokers[0], others)
 
 
@@ -128,7 +128,7 @@ def test_zookeeper_can_go_once_nothing_uses_it(world):
     assert_in_use("under /other")
     kafka("zk-delete-all", ZOOKEEPER, "/other")
 
-    assert steps_ahead(world.go(server, "retire"))[0]["action"].startswith("stop every ZooKeeper")
+    assert steps_ahead(world.go(server, "retire"))[0]["action"].startswith("Stop every ZooKeeper")
     world.stop(server, broker, controller)
     world.start(controller, broker)
     kafka("create", broker.address, "afterwards", broker.id)

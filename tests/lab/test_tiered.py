@@ -126,7 +126,7 @@ def test_malformed_checkpoints(lab):
         found = {each["subject"].split("/")[-1]: each for each in site.ask().findings("refuse")}
         assert set(found) == {EPOCHS, log_starts.name}
         remedies.restore_epochs(site, found[EPOCHS], ORDERS)
-        assert found[log_starts.name]["remedy"].startswith("move the file aside")
+        assert found[log_starts.name]["remedy"].startswith("Move the file aside")
         log_starts.unlink()
         assert_go(site)
         site.assert_whole()

@@ -18,7 +18,7 @@ struct Partition {
   std::int32_t min_insync = 1;
 };
 
-struct Placement {
+struct Spread {
   /// Of the brokers 1, 2 and so on.
   Strings racks;
   std::vector<Partition> partitions;
@@ -50,7 +50,7 @@ struct Placement {
   }
 };
 
-Facts facts_of(const Placement& placement, std::int32_t id) {
+Facts facts_of(const Spread& placement, std::int32_t id) {
   const bool is_broker = id < 100;
   auto facts = is_broker ? kraft_broker(id) : controller(id);
   Strings voters;
@@ -77,7 +77,7 @@ Facts facts_of(const Placement& placement, std::int32_t id) {
   return has(placement.stopped, id) ? facts : running(facts);
 }
 
-Report judged(const Placement& placement, const Ids& together = {}) {
+Report judged(const Spread& placement, const Ids& together = {}) {
   Evidence evidence;
   for (const auto id : placement.nodes()) evidence.peers.push_back(facts_of(placement, id));
   Request request{.operation = operations::stop, .now_ms = now_ms};
@@ -85,7 +85,7 @@ Report judged(const Placement& placement, const Ids& together = {}) {
   return judge_cluster(request, evidence);
 }
 
-std::vector<Ids> batches_of(const Placement& placement) {
+std::vector<Ids> batches_of(const Spread& placement) {
   std::vector<Ids> batches;
   for (const auto& names : judged(placement).batches.value_or(std::vector<NodeNames>())) {
     auto& batch = batches.emplace_back();
@@ -98,8 +98,8 @@ class Generator {
  public:
   explicit Generator(unsigned seed) : random_(seed) {}
 
-  Placement placement() {
-    Placement made;
+  Spread placement() {
+    Spread made;
     const auto racks = between(0, 4);
     for (auto left = between(3, 9); left > 0; --left)
       made.racks.push_back(racks == 0 ? "" : fmt::format("rack{}", left % racks));
@@ -125,7 +125,7 @@ class Generator {
   int between(int least, int most) { return std::uniform_int_distribution(least, most)(random_); }
 
  private:
-  Partition partition(const Placement& placement, bool minds_racks) {
+  Partition partition(const Spread& placement, bool minds_racks) {
     Partition made{.min_insync = between(1, 3)};
     const auto wanted = between(1, 4);
     Strings taken;
@@ -143,7 +143,7 @@ class Generator {
   std::mt19937 random_;
 };
 
-void expect_a_safe_plan(const Placement& placement) {
+void expect_a_safe_plan(const Spread& placement) {
   Ids planned;
   const auto batches = batches_of(placement);
   for (const auto& batch : batches) {
@@ -184,8 +184,8 @@ TEST(Batches, AnySetOfNodesGetsTheVerdictOfABruteForceCheck) {
 }
 
 /// Each partition is on three neighbours, and can spare one.
-Placement ring(Strings racks) {
-  Placement made{.racks = std::move(racks)};
+Spread ring(Strings racks) {
+  Spread made{.racks = std::move(racks)};
   const auto size = static_cast<std::int32_t>(made.racks.size());
   for (std::int32_t first = 0; first < size; ++first) {
     const Ids replicas{first + 1, ((first + 1) % size) + 1, ((first + 2) % size) + 1};

@@ -19,11 +19,12 @@ Settings loaded(std::string_view text) {
 }
 
 ConfigFacts resolved(std::string text, Strings overrides = {}) {
-  return resolve_config({"server.properties",
-                         std::move(text),
-                         std::move(overrides),
-                         {{"DIRS", "/env"}},
-                         [](const std::string& /*path*/) { return "dirs=/from-file"; }})
+  return resolve_config(
+             {.path = "server.properties",
+              .text = std::move(text),
+              .overrides = std::move(overrides),
+              .environment = {{"DIRS", "/env"}},
+              .read_file = [](const std::string& /*path*/) { return "dirs=/from-file"; }})
       .facts;
 }
 

@@ -48,7 +48,7 @@ bool spreads_over_racks(const Context& c, const Move& move) {
 }
 
 void expect_to_replace_only_broker_1(const Context& c, const Move& move) {
-  auto expected = move.replica->state->replicas;
+  auto expected = move.replica->state.replicas.ids();
   EXPECT_FALSE(has(expected, move.brokers.back()));
   expected.back() = move.brokers.back();
   EXPECT_EQ(move.brokers, expected);

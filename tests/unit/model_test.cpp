@@ -92,5 +92,53 @@ TEST(FactsJson, SkipsNewFieldsAndNamesBadOnes) {
               ThrowsMessage<UsageError>(HasSubstr("nested")));
 }
 
+TEST(FactsJson, NamesWhatDoesNotFit) {
+  for (const auto& [text, error] : std::vector<std::pair<std::string, std::string>>{
+           {R"({"host": "a", "host": "b"})", "f: /host is given twice"},
+           {R"({"host": null})", "f: /host is not a string"},
+           {R"({"taken_at_ms": 1.5})", "f: /taken_at_ms is not a whole number"},
+           {R"({"taken_at_ms": 0.0000000000001e-2147483639})", "is not a whole number"},
+           {R"({"taken_at_ms": 18446744073709551615})", "is not a whole number"},
+           {R"({"metadata": {"topics": [["t", "", 0, [[0, {}]]]]}})",
+            "f: /metadata/topics/partitions/replicas is not a list"},
+           {"[]", "f: is not an object"},
+           {"{\n\"host\": \"\xF0", "f: not JSON: line 2"},
+           {"{} {}", "f: not JSON: line 1"}}) {
+    EXPECT_THAT([&] { return from_json<Facts>(text, "f"); },
+                ThrowsMessage<UsageError>(HasSubstr(error)));
+  }
+}
+
+TEST(FactsJson, ARowMayBeShorterOrLongerAndTakesNothingFromTheOneBefore) {
+  const auto facts = from_json<Facts>(
+      "\xEF\xBB\xBF"
+      R"({"probed": ["metadata"], "metadata": {"problem": ""}, "directories": [{"kafka": {"topics":
+          [["t", "", 0, [0, 1], [[9, 1, 5, 4, {"later": [1]}], [7]]]]}}]})",
+      "f");
+  const auto& positions = facts.directories.at(0).kafka.topics.at(0).positions;
+  ASSERT_EQ(positions.size(), 2);
+  EXPECT_EQ(std::tuple(positions[0].end, positions[0].epoch), std::tuple(9, 5));
+  EXPECT_EQ(std::tuple(positions[1].end, positions[1].epoch), std::tuple(7, -1));
+}
+
+TEST(PackedRows, GiveBackEveryNumberAsItWas) {
+  const Ids ids{INT32_MIN, -2, -1, 0, 126, 127, 128, INT32_MAX};
+  AssignedTopic topic;
+  for (const auto id : ids) topic.partitions.push_back({id, ids, {id}, id, id, {}, id, id});
+  for (const auto id : ids) {
+    const auto row = partition_of(&topic, id).value();
+    EXPECT_EQ(std::tuple(row.replicas.ids(), row.isr.ids(), row.eligible.ids()),
+              std::tuple(ids, Ids{id}, Ids()));
+    EXPECT_EQ((Ids{row.index, row.leader, row.directory, row.last_leader, row.leader_epoch}),
+              Ids(5, id));
+  }
+  EXPECT_FALSE(partition_of(&topic, 1));
+
+  PackedRows<LogPosition> positions{{1}, {2}};
+  positions.replace(0, {INT64_MAX, INT64_MIN});
+  EXPECT_EQ(std::tuple(positions[0].end, positions[0].uncommitted, positions[1].end),
+            std::tuple(INT64_MAX, INT64_MIN, 2));
+}
+
 }  // namespace
 }  // namespace preflight

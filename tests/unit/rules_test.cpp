@@ -32,16 +32,27 @@ TEST(Rules, EachIsDefinedOnceAndWhole) {
   }
 }
 
+TEST(Rules, EachSpeaksInSentencesAndHasAnExampleAndASource) {
+  for (const auto& rule : all_rules()) {
+    for (const auto text : {rule.summary, rule.why, rule.example})
+      EXPECT_TRUE(text.ends_with('.')) << rule.id << ": " << text;
+    // A full stop after a command would be pasted with it.
+    EXPECT_TRUE(rule.remedy.ends_with('.') || contains(rule.remedy, ": ")) << rule.id;
+    EXPECT_FALSE(rule.source.empty()) << rule.id;
+  }
+}
+
 TEST(Rules, EachIdIsAFamilyAndACondition) {
   RuleIds families;
   for (const auto& rule : all_rules()) {
     EXPECT_THAT(std::string(rule.id), testing::MatchesRegex("[a-z]+\\.[a-z]+(-[a-z]+)*"));
     families.insert(rule.family());
   }
-  EXPECT_EQ(families, (RuleIds{"access", "cluster",   "config", "disk",     "feature",   "host",
-                               "layout", "limits",    "log",    "meta",     "migration", "mount",
-                               "policy", "preflight", "quorum", "ready",    "release",   "replica",
-                               "retire", "space",     "tiered", "zookeeper"}));
+  EXPECT_EQ(families,
+            (RuleIds{"access", "cluster",   "config", "disk",   "feature",   "host",
+                     "layout", "limits",    "log",    "meta",   "migration", "mount",
+                     "policy", "preflight", "quorum", "ready",  "release",   "replica",
+                     "retire", "space",     "state",  "tiered", "unit",      "zookeeper"}));
 }
 
 TEST(Rules, OnlyThoseAboutTheCallOrTheFactsThemselvesNeedNothing) {

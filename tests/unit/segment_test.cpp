@@ -106,9 +106,9 @@ TEST(Replay, AppliesChangesToPartitions) {
                                partition_3_on_1_and_2, isr_1_2_leader_2, "01140000"});
   ASSERT_EQ(facts.problem, "");
   EXPECT_EQ(facts.metadata_level(), 21);
-  const auto& partition = facts.topics.at(0).partitions.at(0);
+  const auto partition = facts.topics.at(0).partitions[0];
   EXPECT_EQ(partition.index, 3);
-  EXPECT_EQ(partition.isr, (Ids{1, 2}));
+  EXPECT_EQ(partition.isr.ids(), (Ids{1, 2}));
   EXPECT_EQ(partition.leader, 2);
   EXPECT_EQ(replayed({topic_t, partition_3_on_1_and_2}).sole_copies.at(0).example, "t-3");
 }

@@ -128,7 +128,9 @@ ZooKeeperSettings settings_of(const std::string& lines, const std::string& dynam
                               std::optional<std::string> version = "3.8.4") {
   const auto text = "dataDir=/d\nclientPort=2181\ninitLimit=5\nsyncLimit=2\n" + lines;
   auto config =
-      resolve_config({"zoo.cfg", text, {}, {}, [&](const auto& /*path*/) { return dynamic_file; }});
+      resolve_config({.path = "zoo.cfg", .text = text, .read_file = [&](const auto& /*path*/) {
+                        return dynamic_file;
+                      }});
   note_member_lines(config.effective, dynamic_file, config.facts);
   return zookeeper_settings(
       Facts{.config = config.facts, .service = {.zookeeper_version = std::move(version)}});

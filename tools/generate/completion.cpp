@@ -18,9 +18,11 @@ std::string choose() {
     if (!has(commands, first)) commands.emplace_back(first);
     if (!second.empty()) edits.emplace_back(second);
     if (command.run == run_gate) gates.emplace_back(command.name);
+    auto offered = command.options;
+    std::erase_if(offered, [&](std::string_view name) { return has(command.unlisted, name); });
     options += fmt::format("    '{}'*) choices='--{}' ;;\n",
                            second.empty() ? fmt::format("{} ", first) : command.name,
-                           join(command.options, " --"));
+                           join(offered, " --"));
   }
   return fmt::format(R"(  case "$place $previous" in
     1\ *) choices='{}' ;;

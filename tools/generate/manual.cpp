@@ -27,8 +27,8 @@ std::string head(const std::string& name, int section, std::string_view summary)
   std::ranges::transform(title, title.begin(), [](char letter) {
     return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter;
   });
-  return fmt::format(".TH {} {} 2026-12-25 kafka\\-preflight\n.SH NAME\n{} \\- {}\n", title,
-                     section, literal(name), literal(summary));
+  return fmt::format(".TH {} {} 2026-12-25 kafka\\-preflight\n.SH NAME\n{}", title, section,
+                     prose(fmt::format("{} - {}", name, summary)));
 }
 
 std::string page_name(const Command& command) {
@@ -53,7 +53,8 @@ std::string program_page() {
       item("1", "refuse. For verify, damage was found; for diagnose, a storage cause.") +
       item(
           "2",
-          "The call is wrong: a bad option, or a config, policy or facts file that cannot be used.") +
+          "The call is wrong: a bad option, or a config, policy or facts file that cannot be used. "
+          "For diagnose, also a log that cannot be read.") +
       item(
           "3",
           "unknown: nothing refused, but something that decides safety could not be established.") +
@@ -71,8 +72,10 @@ std::string command_page(const Command& command) {
   auto out = head(page_name(command), 1, command.summary) + ".SH SYNOPSIS\n" +
              prose(usage_of(command)) + ".SH DESCRIPTION\n" + prose(command.description) +
              ".SH OPTIONS\n";
-  for (const auto name : command.options)
-    out += item(spelling_of(option_named(name)), option_named(name).help);
+  for (const auto& [title, options] : option_groups(command)) {
+    out += fmt::format(".SS {}\n", title);
+    for (const auto& option : options) out += item(spelling_of(option), option.help);
+  }
   return out.append(".SH EXAMPLES\n").append(example(command.example)).append(see_also);
 }
 
@@ -101,8 +104,10 @@ std::string rules_page() {
   auto out = head("kafka-preflight-rules", 7, "what the gates look for") + ".SH DESCRIPTION\n" +
              prose("A rule's id names the bad condition, and is permanent.");
   for (const auto& rule : all_rules()) {
-    out += item(rule.id, fmt::format("{}. {}", rule.summary, rule.why)) + ".br\n" +
-           prose(fmt::format("Remedy: {}.", rule.remedy)) + ".br\n" +
+    out += item(rule.id, fmt::format("{} {}", rule.summary, rule.why)) + ".br\n" +
+           prose(fmt::format("Example: {}", rule.example)) + ".br\n" +
+           prose(fmt::format("Remedy: {}", rule.remedy)) + ".br\n" +
+           prose(fmt::format("Source: {}", rule.source)) + ".br\n" +
            prose("Run by: " + join(commands_of(page_of(rule))) + ".");
   }
   return out += see_also;

@@ -21,7 +21,7 @@ version = 1
 # off, note, warn, unknown or refuse.
 [levels]
 # "mount.volatile" = "refuse"
-# "disk.smart-failing" = "off"
+# "disk.smart-failing" = "refuse"
 
 # A volume that must be mounted. type and source are optional.
 # [[mounts]]

@@ -20,4 +20,11 @@ class UsageError : public std::runtime_error {
   std::vector<std::string> choices_;
 };
 
+/// The call is sound, but any verdict would be about a config that was guessed. With --boot, that
+/// does not block the start.
+class NothingToJudge : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 }  // namespace preflight

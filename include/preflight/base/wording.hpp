@@ -8,6 +8,10 @@
 
 namespace preflight {
 
+/// With a full stop, and with a capital unless it begins with a name such as log.dirs or orders-0.
+[[nodiscard]] std::string as_sentence(std::string_view clause);
+/// Puts a remark such as " (from …)" before the last full stop.
+[[nodiscard]] std::string with_source(std::string_view sentences, std::string_view source);
 /// "1 file", "3 files".
 [[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 /// "node 1", "nodes 1, 2", or only their number where they are many.

@@ -16,6 +16,8 @@ struct ConfigInput {
   std::string text;
   Strings overrides;
   Settings environment;
+  /// Where no key shows whose config it is, it is Kafka's, with all its defaults.
+  bool is_surely_a_config = false;
   /// Fetches a file that the config refers to, or throws UsageError.
   std::function<std::string(const std::string& path)> read_file;
 };
@@ -25,6 +27,10 @@ struct NodeConfig {
   ConfigFacts facts;
   /// Every setting as written, secrets too. It is only for Kafka's own code to see.
   Settings effective;
+  /// The files that the server opens because of it. A path may be relative.
+  std::vector<NeededPath> paths;
+  /// It opens the file of -Djava.security.auth.login.config.
+  bool reads_login_file = false;
 };
 
 /// Resolves the config as the server would, and keeps the allow-listed keys.

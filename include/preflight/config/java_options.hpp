@@ -21,6 +21,24 @@ using ScriptReader = std::function<std::optional<std::string>(const std::string&
 /// Longer scripts are not read.
 inline constexpr std::int64_t longest_script = 256 << 10;
 
+/// What the JVM will be given.
+struct JavaCommand {
+  /// The last one wins.
+  Strings options;
+  /// Of its start script.
+  Settings environment;
+};
+
+/// Nothing where only a shell could tell.
+[[nodiscard]] std::optional<JavaCommand> java_command_of(const Invocation& invocation,
+                                                         const ScriptReader& read);
+
+/// The files and directories that the JVM and its start script need. A path may be relative.
+[[nodiscard]] std::vector<NeededPath> paths_of_java(const Launch& launch,
+                                                    const JavaCommand& command,
+                                                    bool reads_login_file,
+                                                    const ScriptReader& read);
+
 /// The allow-listed properties, with sizes in decimal. Nothing where only a shell could tell them.
 [[nodiscard]] std::optional<Settings> java_properties_of(const Invocation& invocation,
                                                          const ScriptReader& read);

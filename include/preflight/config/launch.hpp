@@ -7,7 +7,7 @@
 #include "preflight/base/text.hpp"
 #include "preflight/model/request.hpp"
 
-// How a server or a tool is started: a command line, a systemd unit, a container image.
+// The command line of a server or a tool.
 namespace preflight {
 
 struct Launch {
@@ -41,6 +41,8 @@ struct Launch {
   Settings assignments;
   /// Only sudo's own config says which variables it passes on.
   bool drops_environment = false;
+  /// The script sends the server's output to a file, and returns.
+  bool daemonizes = false;
 };
 
 /// Knows Kafka's and ZooKeeper's scripts and main classes, also behind sudo, runuser, env and `sh
@@ -49,48 +51,5 @@ struct Launch {
 
 /// Splits at white space, honouring quotes and backslashes. Nothing is expanded or run.
 [[nodiscard]] Strings split_command(std::string_view text);
-
-/// The [Service] section of a unit and its drop-ins.
-struct ServiceUnit {
-  std::string exec_start;
-  std::string user;
-  std::string group;
-  Strings supplementary_groups;
-  std::string working_dir;
-  Settings environment;
-  Strings environment_files;
-  /// One of them could not be read.
-  bool lacks_variables = false;
-  std::optional<std::int64_t> open_files;
-  /// Negative for no limit.
-  std::optional<std::int64_t> stop_timeout_s;
-
-  /// Applies one more file; later ones win.
-  void merge(std::string_view text);
-  void merge_environment_file(std::string_view text);
-  /// ExecStart, with the unit's variables expanded.
-  [[nodiscard]] Strings command() const;
-};
-
-/// The last value of a key in one section of a unit file, or "".
-[[nodiscard]] std::string unit_value(std::string_view text, std::string_view section,
-                                     std::string_view key);
-
-enum class ContainerImage : std::uint8_t { apache, confluent, bitnami };
-
-struct ImageConfig {
-  std::string_view image;
-  /// A mounted file that the settings are added to, if it exists.
-  std::string mounted_file;
-  /// That file disables the variables altogether.
-  bool mounted_file_wins = false;
-  /// The file that applies when there is neither a mounted one nor a variable.
-  std::string default_file;
-  Strings settings;
-};
-
-/// Which image's rules an environment calls for.
-[[nodiscard]] ContainerImage image_of(const Settings& environment);
-[[nodiscard]] ImageConfig image_config(ContainerImage image, const Settings& environment);
 
 }  // namespace preflight

@@ -27,10 +27,24 @@ struct Mount {
 [[nodiscard]] std::vector<Mount> parse_mountinfo(std::string_view text);
 /// The visible mount that covers a path with no links in it, or null.
 [[nodiscard]] const Mount* mount_covering(std::span<const Mount> mounts, std::string_view path);
+[[nodiscard]] bool is_network_type(std::string_view type);
+[[nodiscard]] bool is_volatile_type(std::string_view type);
 /// Whether it is an image's anonymous volume or an emptyDir, going by where the runtime keeps it.
 [[nodiscard]] bool is_ephemeral(const Mount& mount);
 
-[[nodiscard]] std::vector<DeclaredMount> parse_fstab(std::string_view text);
+/// A line of fstab, or a mount unit.
+struct MountEntry {
+  DeclaredMount declared;
+  std::string source;
+  Strings options;
+
+  /// The name under /dev that its source stands for, or "" where that is no local device.
+  [[nodiscard]] std::string device() const;
+  /// It asks for a mount that looks like a directory bound onto itself.
+  [[nodiscard]] bool binds_onto_itself(const Mount& mount) const;
+};
+
+[[nodiscard]] std::vector<MountEntry> parse_fstab(std::string_view text);
 
 /// Whether `kernel_errors` has any use for the line.
 [[nodiscard]] bool is_about_storage(std::string_view kernel_line);

@@ -37,11 +37,16 @@ enum class Probe : std::uint8_t {
   coordinator_records,
   /// How far back the leader epochs reach, and the cache of remote indexes.
   tiering,
+  /// The state and health of the devices below it, thin pools and quotas.
+  devices,
+  /// Of a node again: its unit, and the other paths that the server needs.
+  paths,
 };
 constexpr auto names_of(Probe /*tag*/) {
   return name_list("config", "service", "host", "metadata", "database", "presence", "identity",
                    "contents", "access", "mount", "space", "fsync", "logs", "indexes",
-                   "all-segments", "positions", "coordinator-records", "tiering");
+                   "all-segments", "positions", "coordinator-records", "tiering", "devices",
+                   "paths");
 }
 using Probes = Set<Probe>;
 

@@ -27,6 +27,16 @@ struct Symptom {
   /// Nothing without a config, or where no rule can tell.
   std::optional<bool> still_there;
   std::vector<Finding> findings;
+  /// Why no rule can tell, where a config was given.
+  std::string why_unknown;
+};
+
+/// A file or folder that was not read, or not all of it.
+struct UnreadLog {
+  std::string file;
+  std::string reason;
+  /// Empty where nothing needs to be done.
+  std::string remedy;
 };
 
 struct Diagnosis {
@@ -35,6 +45,14 @@ struct Diagnosis {
   bool storage_cause_found = false;
   /// Storage causes first, the system's own before the rest.
   std::vector<Symptom> symptoms;
+  /// Those that had lines, in the order in which they were read.
+  std::vector<std::string> files;
+  /// With any of these, a storage cause may have been missed.
+  std::vector<UnreadLog> unread;
+  /// What a folder holds beside the server's logs.
+  std::vector<UnreadLog> passed_over;
+  /// ERROR and FATAL entries in which nothing was recognised.
+  std::int64_t other_errors = 0;
 };
 
 }  // namespace preflight

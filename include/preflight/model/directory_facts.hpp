@@ -9,6 +9,7 @@
 #include "preflight/base/names.hpp"
 #include "preflight/model/coverage.hpp"
 #include "preflight/model/damage.hpp"
+#include "preflight/model/packed_rows.hpp"
 #include "preflight/model/release_facts.hpp"
 #include "preflight/model/stated.hpp"
 #include "preflight/model/storage_facts.hpp"
@@ -48,6 +49,8 @@ struct LogPosition {
 
   [[nodiscard]] std::int64_t committed() const { return end - uncommitted; }
 };
+void pack(const LogPosition& row, PackedBytes& bytes);
+void unpack(std::span<const std::uint8_t> bytes, LogPosition& row);
 
 /// The current replicas of one topic in one directory. An empty id: no usable partition.metadata.
 struct TopicOnDisk {
@@ -56,7 +59,7 @@ struct TopicOnDisk {
   std::int64_t bytes = 0;
   std::vector<std::int32_t> partitions;
   /// One for each partition.
-  std::vector<LogPosition> positions;
+  PackedRows<LogPosition> positions;
 };
 
 /// A replica whose leader-epoch-checkpoint does not reach back to the start of its log.
@@ -138,6 +141,7 @@ struct DirFacts {
   ScanFacts scan;
   Probes probed;
   IoFaults io_faults;
+  DeviceFacts devices;
 };
 
 [[nodiscard]] std::int64_t partition_count(const DirFacts& dir);

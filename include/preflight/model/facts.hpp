@@ -9,6 +9,7 @@
 #include "preflight/base/names.hpp"
 #include "preflight/model/directory_facts.hpp"
 #include "preflight/model/metadata_facts.hpp"
+#include "preflight/model/unit_facts.hpp"
 #include "preflight/model/zookeeper_facts.hpp"
 #include "preflight/releases/kafka_version.hpp"
 
@@ -47,6 +48,29 @@ struct MemberLines {
 enum class SuperUsers : std::uint8_t { nobody, others, anonymous };
 constexpr auto names_of(SuperUsers /*tag*/) { return name_list("nobody", "others", "anonymous"); }
 
+/// When a container image's entry point writes into the storage, before it starts the server.
+enum class Writing : std::uint8_t { never, where_all_is_blank, where_missing, always };
+constexpr auto names_of(Writing /*tag*/) {
+  return name_list("never", "where-all-is-blank", "where-missing", "always");
+}
+
+struct ImageFacts {
+  /// For people. Empty where nothing shows which image it is.
+  std::string name;
+  /// The command after `--` is its entry point.
+  bool is_entered = false;
+  /// Of meta.properties, or of ZooKeeper's myid.
+  Writing writes_identity = Writing::never;
+  /// It formats only a node that has process.roles.
+  bool has_zookeeper_mode = true;
+  std::optional<std::string> cluster_id;
+  std::optional<std::int64_t> server_id;
+  /// What it adds to the format of a controller from Kafka 4.0, by long name.
+  Settings controller_flags;
+  /// It deletes a quorum-state that has other voters than the config.
+  bool forgets_voters = false;
+};
+
 /// ConfigFacts::source, where the caller named the file.
 inline constexpr std::string_view given_config = "given";
 
@@ -79,6 +103,9 @@ struct ConfigFacts {
   /// Nothing where only the server can resolve it.
   std::optional<SuperUsers> super_users;
   std::optional<MemberLines> member_lines;
+  std::optional<ImageFacts> image;
+  /// When the file was last written. A running server keeps the values that it started with.
+  std::optional<std::int64_t> written_at_ms;
 
   /// Whether a key that is not among the values is really not set.
   [[nodiscard]] bool knows(std::string_view key) const;
@@ -129,6 +156,10 @@ struct ServiceFacts {
   /// Of a ZooKeeper server, from its jar. Nothing where none was found, or those of several
   /// releases.
   std::optional<std::string> zookeeper_version;
+  std::optional<UnitFacts> unit;
+  std::vector<NeededPath> paths;
+  /// Otherwise `paths` lacks those that the JVM's options name.
+  bool paths_include_java = false;
 };
 
 struct HostFacts {
@@ -138,6 +169,8 @@ struct HostFacts {
   bool mounts_at_boot = false;
   bool kernel_log_read = false;
   std::optional<std::int64_t> max_map_count;
+  /// Uncorrected ones since the boot. Nothing where the kernel does not count them.
+  std::optional<std::int64_t> memory_errors;
 };
 
 inline constexpr std::size_t most_directories = 256;

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "preflight/base/names.hpp"
+#include "preflight/model/broker_list.hpp"
+#include "preflight/model/packed_rows.hpp"
 #include "preflight/model/release_facts.hpp"
 #include "preflight/model/stated.hpp"
 #include "preflight/model/tally.hpp"
 
 // What a KRaft node's metadata log says of the whole cluster.
 namespace preflight {
-
-using Ids = std::vector<std::int32_t>;
 
 /// In the order of ZkMigrationState's stored values.
 enum class MigrationState : std::uint8_t { none, dual_write, pre_migration, finalized };
@@ -23,13 +23,13 @@ constexpr auto names_of(MigrationState /*tag*/) {
 
 struct AssignedPartition {
   std::int32_t index = 0;
-  Ids replicas;
-  Ids isr;
+  BrokerList replicas;
+  BrokerList isr;
   std::int32_t leader = -1;
   /// This node's replica: a place in MetadataFacts::directories, or -1.
   std::int32_t directory = -1;
   /// Out of sync, but known to hold every committed record (Kafka 4's ELR).
-  Ids eligible;
+  BrokerList eligible;
   /// With ELR, of a partition that has no leader: it is elected once ISR and ELR are empty.
   std::int32_t last_leader = -1;
   /// In ZooKeeper mode only.
@@ -38,12 +38,14 @@ struct AssignedPartition {
   /// The replicas besides `self` that hold every committed record.
   [[nodiscard]] Ids complete_copies_besides(std::optional<std::int32_t> self) const;
 };
+void pack(const AssignedPartition& row, PackedBytes& bytes);
+void unpack(std::span<const std::uint8_t> bytes, AssignedPartition& row);
 
 struct AssignedTopic {
   std::string name;
   std::string id;
   Stated min_insync;
-  std::vector<AssignedPartition> partitions;
+  PackedRows<AssignedPartition> partitions;
   /// segment.index.bytes.
   Stated index_max_bytes;
   std::optional<bool> unclean_election;
@@ -186,9 +188,10 @@ struct MetadataFacts {
   }
 };
 
-/// Topics and their partitions are in order. Each gives null for one that is not there.
+/// Topics and their partitions are in order. Each gives nothing for one that is not there.
 [[nodiscard]] const AssignedTopic* topic_named(const std::vector<AssignedTopic>& topics,
                                                std::string_view name);
-[[nodiscard]] const AssignedPartition* partition_of(const AssignedTopic* topic, std::int32_t index);
+[[nodiscard]] std::optional<AssignedPartition> partition_of(const AssignedTopic* topic,
+                                                            std::int32_t index);
 
 }  // namespace preflight

@@ -126,7 +126,7 @@ inline constexpr Operation migrate{
     .starts = true,
     .adds_data = true,
     .migrates = true,
-    .summary = "Will the migration to KRaft work, and the way back?",
+    .summary = "Will the migration to KRaft work, and a rollback too?",
     .description =
         "Ask before starting or advancing a ZooKeeper-to-KRaft migration, with the config of any step. "
         "It says go when this step and every later one will work, and so will a rollback.",
@@ -148,8 +148,8 @@ inline constexpr Operation finalize{
     .finalizes = true,
     .summary = "Can the migration, or an upgrade, be made final?",
     .description =
-        "Ask before leaving dual-write for good. "
-        "On a go it prints the waiver that consents to the restart without the migration flag. "
+        "Ask before you leave dual-write, which cannot be undone. "
+        "On a go it prints the waiver that consents to the restart without zookeeper.metadata.migration.enable. "
         "With --release-version, or with kafka-features after --, it is about feature levels instead: "
         "it says go when the change will succeed, and warns of what cannot be undone.",
     .example = "kafka-preflight finalize -c /etc/controller/server.properties"};
@@ -163,13 +163,13 @@ inline constexpr Operation upgrade{
     .summary = "Will another Kafka release start on this node?",
     .description =
         "Ask before changing the binaries, up or down. "
-        "It says go when the release after --to will start with all the node's data and settings, and says whether the way back stays open.",
+        "It says go when the release after --to will start with all the node's data and settings, and says whether you can still go back.",
     .example = "kafka-preflight upgrade --to 4.1"};
 
 inline constexpr Operation retire{
     .name = "retire",
     .retires_node = true,
-    .summary = "Can this node, or one of its disks, go for good?",
+    .summary = "Can this node, or one of its disks, be removed permanently?",
     .description =
         "Ask before a broker, a controller or a ZooKeeper server leaves the cluster. "
         "It says go when nothing needs the node any more, and prints the commands that are left. "

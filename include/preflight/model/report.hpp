@@ -70,6 +70,8 @@ struct NotExamined {
   std::string option;
   /// It could change the verdict about data or availability, so the verdict line names it.
   bool matters = false;
+  /// Most hosts have this gap, so a report for people does not list it.
+  bool routine = false;
 };
 
 /// One line of a node's config file.
@@ -111,6 +113,13 @@ struct ReplicaCount {
   std::int64_t in_sync = 0;
 };
 
+/// How many rules of one family passed on a node, and how many could not look.
+struct FamilyCount {
+  std::string family;
+  std::int32_t passed = 0;
+  std::int32_t not_examined = 0;
+};
+
 /// Who was judged, and on what assumptions.
 struct NodeSummary {
   std::string node;
@@ -134,6 +143,23 @@ struct NodeSummary {
   Stated pid;
   /// Of a running broker, after its start.
   std::optional<ReplicaCount> replicas;
+  /// A family of which no rule applies is left out.
+  std::vector<FamilyCount> families;
+};
+
+struct VoterSummary {
+  std::string node;
+  /// Nothing where there are no facts of it.
+  std::optional<bool> running;
+  bool leads = false;
+};
+
+/// The KRaft controllers, or a ZooKeeper ensemble.
+struct QuorumSummary {
+  std::string kind;
+  std::vector<VoterSummary> voters;
+  /// The voters that are known to run can elect a leader.
+  bool has_majority = false;
 };
 
 using NodeNames = std::vector<std::string>;
@@ -167,6 +193,7 @@ struct Report {
   std::int64_t waited_ms = 0;
   /// Of a whole cluster in a migration.
   std::optional<Procedure> procedure;
+  std::vector<QuorumSummary> quorums;
 };
 
 /// What `explain` says of a rule.
@@ -178,6 +205,8 @@ struct RulePage {
   std::vector<std::string> gates;
   std::vector<std::string> log_lines;
   std::vector<std::string> other_commands;
+  std::string example;
+  std::string source;
 };
 
 /// The gates that run the rule, then the other commands.

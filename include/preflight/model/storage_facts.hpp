@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "preflight/base/names.hpp"
 #include "preflight/model/tally.hpp"
 
 // What lies under a directory: rights, mount, disks and room.
@@ -26,6 +27,10 @@ struct DeclaredMount {
   std::string point;
   std::string origin;
   bool at_boot = true;
+  /// Services start whether or not it is mounted by then.
+  bool is_optional = false;
+  /// The device that the entry names, where the host has none such.
+  std::string missing_device;
 };
 
 struct MountFacts {
@@ -58,6 +63,39 @@ struct DiskFacts {
   /// The physical disks, as far as this host can see.
   std::vector<std::string> physical;
   std::vector<std::string> degraded;
+};
+
+/// What came of a question to the devices. Of several, the later one here counts.
+enum class Answer : std::uint8_t { not_offered, given, no_rights, failed };
+constexpr auto names_of(Answer /*tag*/) {
+  return name_list("not-offered", "given", "no-rights", "failed");
+}
+
+/// A limit that statvfs does not show: that of a thin pool, or a quota.
+struct Allowance {
+  /// For people, such as "the data space of thin pool vg-pool".
+  std::string name;
+  std::int64_t used = 0;
+  std::int64_t limit = 0;
+  /// Otherwise they are files.
+  bool counts_bytes = true;
+  /// The kernel already turns writes away.
+  bool is_spent = false;
+};
+
+/// How the devices under a directory are. The lists are for people.
+struct DeviceFacts {
+  /// Each makes the filesystem unusable.
+  std::vector<std::string> offline;
+  /// Each has cost redundancy.
+  std::vector<std::string> lost;
+  /// What the disks report of themselves.
+  std::vector<std::string> failing;
+  std::vector<Allowance> pools;
+  std::vector<Allowance> quotas;
+  Answer health = Answer::not_offered;
+  Answer mapper = Answer::not_offered;
+  Answer quota = Answer::not_offered;
 };
 
 struct SpaceFacts {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "preflight/base/text.hpp"
+#include "preflight/config/container_image.hpp"
 #include "preflight/config/launch.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/probes/installation.hpp"
@@ -17,7 +18,14 @@ namespace preflight {
 struct NodeQuery {
   std::string config_path;
   Strings overrides;
+  /// With its suffix.
+  std::string unit;
+  /// Otherwise a running server is judged with the user that it has now.
+  bool of_next_start = true;
   bool from_environment = false;
+  std::optional<ContainerImage> image;
+  /// What follows `--`, where that may be an image's entry point.
+  Strings entry_point;
   /// With these, there is no config.
   Strings directories;
   Settings environment;

@@ -24,8 +24,8 @@ struct Outcome {
   Finding& refuse(std::string subject, std::string message);
   Finding& warn(std::string subject, std::string message);
   Finding& unknown(std::string subject, std::string message);
-  /// One finding for a whole tally, named after its first example.
-  Finding& add(Level level, const Tally& tally, std::string_view consequence);
+  /// One finding for a whole tally, named after its first example, whose detail it appends.
+  Finding& add(Level level, const Tally& tally, std::string_view sentences);
 };
 
 [[nodiscard]] inline Outcome not_applicable() { return {.applies = false}; }
@@ -69,9 +69,14 @@ struct Rule {
   Outcome (*check)(const Context&) = nullptr;
   /// Whether this damage is the rule's to report. Any damage is exactly one rule's.
   bool (*reports)(const Damage&) = nullptr;
+  /// These four are whole sentences; the summary is one.
   std::string_view summary;
   std::string_view why;
+  /// One concrete case: what an operator did, and what happened.
+  std::string_view example;
   std::string_view remedy;
+  /// The ticket or class of Kafka or ZooKeeper that the rule follows, or else the part of Linux.
+  std::string_view source;
   Cause cause = Cause::config;
   /// What the server logs when this happens.
   std::initializer_list<const char*> log_lines;

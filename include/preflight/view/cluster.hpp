@@ -3,11 +3,20 @@
 #include <deque>
 #include <map>
 #include <span>
+#include <unordered_map>
 
 #include "preflight/model/asked_host.hpp"
 #include "preflight/view/node.hpp"
 
 namespace preflight {
+
+/// The file of --state. What it holds is the one baseline.
+struct StateFile {
+  std::string path;
+  /// Why it cannot be read, or "".
+  std::string read_error;
+  std::string write_error;
+};
 
 /// Facts about other nodes, and about earlier times.
 struct Evidence {
@@ -17,18 +26,19 @@ struct Evidence {
   Strings absent;
   /// Those that were asked for their facts just now. What they gave is among the peers.
   std::vector<AskedHost> hosts;
+  std::optional<StateFile> state;
 };
 
 /// A partition that is assigned to a broker, as one node's facts show it.
 struct Replica {
   const AssignedTopic* topic = nullptr;
-  const AssignedPartition* state = nullptr;
+  AssignedPartition state;
   const Node* source = nullptr;
 
   [[nodiscard]] std::pair<std::string_view, std::int32_t> key() const {
-    return {topic->name, state->index};
+    return {topic->name, state.index};
   }
-  [[nodiscard]] std::string name() const { return fmt::format("{}-{}", topic->name, state->index); }
+  [[nodiscard]] std::string name() const { return fmt::format("{}-{}", topic->name, state.index); }
 };
 
 /// Every node that is known, with what the rules would otherwise work out once for each node.
@@ -67,6 +77,7 @@ class Cluster {
   [[nodiscard]] const Node* node_without(Probes probes) const;
   [[nodiscard]] const Node* baseline_of(const Node& node) const;
   [[nodiscard]] bool has_baselines() const { return !evidence_.baselines.empty(); }
+  [[nodiscard]] const std::optional<StateFile>& state_file() const { return evidence_.state; }
 
  private:
   void index(const Node& node);
@@ -77,7 +88,7 @@ class Cluster {
   bool whole_;
   std::deque<Node> nodes_;
   std::map<std::string, std::vector<const Node*>> by_name_;
-  std::map<std::int32_t, const Node*> kafka_nodes_;
+  std::unordered_map<std::int32_t, const Node*> kafka_nodes_;
   std::deque<Node> earlier_nodes_;
   std::map<std::string, const Node*> baselines_;
   std::map<std::pair<std::int32_t, bool>, std::vector<Replica>> listed_;

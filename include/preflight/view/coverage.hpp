@@ -33,7 +33,11 @@ enum class Need : std::uint8_t {
   open_files_limit,
   map_count,
   kernel_log,
-  disk_health,
+  memory_errors,
+  /// The unit, if there is one, and the other paths that the server needs.
+  unit_and_paths,
+  /// Each of those was tried as the service's user, the JVM's too.
+  every_path,
   /// The metadata log's probe ran, whatever it found.
   metadata_probe,
   /// This node's metadata was replayed.
@@ -94,6 +98,11 @@ enum class Need : std::uint8_t {
   positions,
   coordinator_records,
   tiering,
+  devices,
+  disk_health,
+  /// The device mapper's status: LVM raid, multipath and thin pools.
+  mapped_devices,
+  quotas,
 };
 
 /// The `rule` of a gap is left for the caller to fill in.
@@ -108,7 +117,7 @@ struct Coverage {
 };
 
 [[nodiscard]] Coverage coverage_of(const Context& c, std::span<const Need> needs);
-/// Nothing where the need is met. REQUIRES: it is a need of the node, not of its directories.
+/// Nothing where the need is met.
 [[nodiscard]] std::optional<Gap> gap_in(const Context& c, Need need);
 /// The first gap in the other nodes' configs and directories, for a rule that compares them.
 [[nodiscard]] std::optional<Gap> gap_in_peers(const Context& c, std::span<const Need> needs);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preflight/config/listeners.hpp"
 #include "preflight/view/context.hpp"
 
 // What the migration's rules and its list of steps both derive.
@@ -16,11 +17,7 @@ inline constexpr const char* protocol_key = "inter.broker.protocol.version";
 /// The ids of the migration's controllers, as far as they are known.
 [[nodiscard]] Ids planned_voters(const Context& c);
 [[nodiscard]] const MetadataFacts* freshest_metadata(const Context& c);
-inline constexpr auto security_protocols =
-    name_list("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL");
 /// KafkaConfig.effectiveListenerSecurityProtocolMap. "" where the node has none for that name.
 [[nodiscard]] std::string protocol_of(const Node& node, std::string_view listener);
-/// In lower case, from `listeners` or `listener.security.protocol.map`.
-[[nodiscard]] Strings listener_names(std::string_view list);
 
 }  // namespace preflight

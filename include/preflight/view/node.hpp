@@ -8,6 +8,7 @@
 #include "preflight/config/zookeeper_settings.hpp"
 #include "preflight/model/facts.hpp"
 #include "preflight/view/identity.hpp"
+#include "preflight/view/name_index.hpp"
 
 namespace preflight {
 
@@ -54,6 +55,8 @@ struct Node {
   std::optional<std::int32_t> id;
   std::optional<std::string> stored_cluster_id;
   bool running = false;
+  /// The probes that belong on the node or on one of its directories, and did not complete.
+  Probes lacking;
 
   [[nodiscard]] bool is_kafka() const { return facts.kind == NodeKind::kafka; }
   [[nodiscard]] bool is_zookeeper() const { return facts.kind == NodeKind::zookeeper; }
@@ -79,14 +82,14 @@ struct Node {
   [[nodiscard]] const ZooKeeperFacts* database() const;
   /// The replayed metadata of a KRaft node that has any; null otherwise. A ZooKeeper-mode broker's
   /// copy may be a leftover or half fetched, and so does not count.
-  [[nodiscard]] const MetadataFacts* metadata() const;
+  [[nodiscard]] const MetadataFacts* metadata() const { return metadata_; }
   /// The directory that holds the metadata log, or would in KRaft mode; null where there is none.
   [[nodiscard]] const Dir* metadata_home() const;
   [[nodiscard]] std::string metadata_path() const;
   /// What the node's own copy of the metadata log shows of a migration, if anything.
   [[nodiscard]] std::optional<MigrationState> migration_state() const;
-  /// Nulls unless the metadata assigns that partition to this node.
-  [[nodiscard]] std::pair<const AssignedTopic*, const AssignedPartition*> assignment(
+  /// Neither, unless the metadata assigns that partition to this node.
+  [[nodiscard]] std::pair<const AssignedTopic*, std::optional<AssignedPartition>> assignment(
       std::string_view topic, std::int32_t partition) const;
   [[nodiscard]] std::optional<Copy> copy_of(std::string_view topic, std::int32_t partition) const;
   /// How old its copy of the metadata was when the facts were taken. REQUIRES: it has one.
@@ -102,6 +105,11 @@ struct Node {
   [[nodiscard]] std::string role() const;
   /// The subject of a finding about the config.
   [[nodiscard]] std::string config_subject() const;
+
+ private:
+  const MetadataFacts* metadata_ = nullptr;
+  /// Of the topics in `dirs`.
+  NameIndex topics_on_disk_;
 };
 
 }  // namespace preflight

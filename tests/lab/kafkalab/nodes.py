@@ -63,7 +63,10 @@ class Node:
     def write_config(self):
         self.home.mkdir(exist_ok=True)
         text = "".join(f"{key}={value}\n" for key, value in self.settings.items())
-        self.config.write_bytes(self.edit_text(text).encode())
+        content = self.edit_text(text).encode()
+        # A gate notices a file that was written after its server had started.
+        if not self.config.is_file() or self.config.read_bytes() != content:
+            self.config.write_bytes(content)
         return self.config
 
 

@@ -11,11 +11,11 @@ std::string file_in(Store store) {
   return store == Store::zookeeper_log ? "/version-2/log.1" : "/version-2/snapshot.0";
 }
 
-std::vector<AssignedPartition*> states_of_orders(Case& c) {
-  std::vector<AssignedPartition*> states;
+std::deque<FirstRow<AssignedPartition>> states_of_orders(Case& c) {
+  std::deque<FirstRow<AssignedPartition>> states;
   const auto add = [&](std::vector<AssignedTopic>& topics) {
     if (!topics.empty() && !topics.front().partitions.empty())
-      states.push_back(&topics.front().partitions.at(0));
+      states.emplace_back(topics.front().partitions);
   };
   const auto add_those_of = [&](Facts& facts) {
     if (facts.metadata)
@@ -165,17 +165,17 @@ Case& Case::damage(Store store, Fault fault, Effect effect) {
 }
 
 Case& Case::in_sync(const Ids& brokers) {
-  for (auto* state : states_of_orders(*this)) state->isr = brokers;
+  for (auto& state : states_of_orders(*this)) state->isr = brokers;
   return *this;
 }
 
 Case& Case::led_by(std::int32_t broker) {
-  for (auto* state : states_of_orders(*this)) state->leader = broker;
+  for (auto& state : states_of_orders(*this)) state->leader = broker;
   return *this;
 }
 
 Case& Case::eligible(const Ids& brokers, std::int32_t last_leader) {
-  for (auto* state : states_of_orders(in_sync({}).led_by(-1))) {
+  for (auto& state : states_of_orders(in_sync({}).led_by(-1))) {
     state->eligible = brokers;
     state->last_leader = last_leader;
   }
@@ -203,11 +203,14 @@ Case& Case::assign(std::size_t partition, const Ids& brokers) {
   const auto change = [&](Facts& node) {
     if (!node.metadata) return;
     auto& log = *node.metadata;
-    auto& partitions = (log.other_topics ? *log.other_topics : log.topics).at(0).partitions;
-    std::erase_if(partitions, [&](const AssignedPartition& each) { return each.index == index; });
-    if (log.other_topics || has(brokers, Node(node).id))
-      partitions.push_back({index, brokers, brokers, brokers.front(), index});
-    std::ranges::sort(partitions, {}, &AssignedPartition::index);
+    change_partitions(
+        (log.other_topics ? *log.other_topics : log.topics).at(0), [&](auto& partitions) {
+          std::erase_if(partitions,
+                        [&](const AssignedPartition& each) { return each.index == index; });
+          if (log.other_topics || has(brokers, Node(node).id))
+            partitions.push_back({index, brokers, brokers, brokers.front(), index});
+          std::ranges::sort(partitions, {}, &AssignedPartition::index);
+        });
   };
   change(facts);
   std::ranges::for_each(evidence.peers, change);

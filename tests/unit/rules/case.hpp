@@ -8,6 +8,31 @@
 
 namespace preflight::test {
 
+/// A copy of a list's first row, which is written back when it goes.
+template <class Row>
+class FirstRow {
+ public:
+  explicit FirstRow(PackedRows<Row>& rows) : rows_(rows), row_(rows[0]) {}
+  FirstRow(const FirstRow&) = delete;
+  FirstRow& operator=(const FirstRow&) = delete;
+  ~FirstRow() { rows_.replace(0, row_); }
+
+  Row& operator*() { return row_; }
+  Row* operator->() { return &row_; }
+
+ private:
+  PackedRows<Row>& rows_;
+  Row row_;
+};
+
+/// Lets `change` work on a plain vector of the topic's partitions.
+void change_partitions(AssignedTopic& topic, auto change) {
+  std::vector<AssignedPartition> rows;
+  for (const auto& row : topic.partitions) rows.push_back(row);
+  change(rows);
+  topic.partitions = PackedRows<AssignedPartition>(rows);
+}
+
 /// A question to a gate, with all that is known. The modifiers chain.
 struct Case {
   explicit Case(Facts node, const Operation& operation = operations::start);
@@ -72,8 +97,8 @@ struct Case {
   ZooKeeperFacts& database() { return facts.zookeeper.value(); }
   Facts& peer(std::size_t index = 0) { return evidence.peers.at(index); }
   /// Of the copy of orders-0 in those facts.
-  static LogPosition& position(Facts& broker) {
-    return broker.directories.at(0).kafka.topics.at(0).positions.at(0);
+  static FirstRow<LogPosition> position(Facts& broker) {
+    return FirstRow(broker.directories.at(0).kafka.topics.at(0).positions);
   }
   /// Of the first peer, which is a ZooKeeper server.
   KafkaZnodes& znodes() { return peer().zookeeper.value().clusters.at(0); }

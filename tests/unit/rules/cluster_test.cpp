@@ -7,7 +7,9 @@ namespace {
 Case replacing_a_broker() {
   auto c = Case(blank(kraft_broker()), operations::format).with(running(controller()));
   c.peer().metadata->fenced_brokers = {1};
-  for (auto& partition : c.peer().metadata->other_topics->at(0).partitions) partition.isr = {2, 3};
+  change_partitions(c.peer().metadata->other_topics->at(0), [](auto& rows) {
+    for (auto& partition : rows) partition.isr = {2, 3};
+  });
   return c;
 }
 
@@ -41,7 +43,7 @@ RuleTests cluster_tests() {
        two_brokers(),
        {Probe::identity, of_peers(Probe::identity)},
        {refuses("the other nodes have", [](Case& c) { c.stamp("cluster.id", foreign_id); }),
-        refuses("ZooKeeper's is",
+        refuses("but ZooKeeper has",
                 [](Case& c) {
                   c = Case(zookeeper_mode_broker()).with(zookeeper_server());
                   c.znodes().cluster_id = foreign_id;
@@ -52,7 +54,7 @@ RuleTests cluster_tests() {
       {"cluster.duplicate-id",
        two_brokers(),
        {Probe::identity, of_peers(Probe::identity)},
-       {refuses("node id 1 is used on kafka2",
+       {refuses("node id 1 is also used on kafka2",
                 [](Case& c) { c.peer().config.values["node.id"] = "1"; }),
         refuses("directory.id",
                 [](Case& c) {
@@ -62,26 +64,26 @@ RuleTests cluster_tests() {
       {"cluster.voters-differ",
        two_brokers(),
        {Probe::config, of_peers(Probe::config)},
-       {warns("the voters are 100 here",
+       {warns("controller.quorum.voters are 100 on node 1,",
               [](Case& c) { c.set("controller.quorum.voters", "100@c100:9093"); }),
-        refuses("the voters are 100 here",
+        refuses("controller.quorum.voters are 100 on node 1,",
                 [](Case& c) {
                   c.set("controller.quorum.voters", "100@c100:9093").before(operations::migrate);
                 })}},
       {"cluster.ensembles-differ",
        Case(zookeeper_server()).with(zookeeper_server(2)),
        {Probe::config, of_peers(Probe::config)},
-       {warns("the ensemble is 1,2 here", [](Case& c) { c.unset("server.3"); })}},
+       {warns("ensemble is 1,2 on node zk1,", [](Case& c) { c.unset("server.3"); })}},
       {"cluster.versions-differ",
        two_brokers().release("3.9.0").before(operations::migrate),
        {Probe::service, of_peers(Probe::service)},
-       {warns("Kafka is 3.8 here", [](Case& c) { c.release("3.8.1"); })}},
+       {warns("release is 3.8 on node 1,", [](Case& c) { c.release("3.8.1"); })}},
       {"cluster.flags-differ",
        Case(migration_controller(MigrationState::dual_write))
            .with(migration_controller(MigrationState::dual_write, 101)),
        {Probe::config, of_peers(Probe::config)},
-       {warns("flag is false here", [](Case& c) { c.unset(migration_flag); }),
-        refuses("flag is false here",
+       {warns("migration.enable is false on node 100,", [](Case& c) { c.unset(migration_flag); }),
+        refuses("migration.enable is false on node 100,",
                 [](Case& c) { c.unset(migration_flag).before(operations::rollback); })}},
       {"cluster.peer-blocks-rollback",
        Case(migrating_broker(), operations::rollback).with(migrating_broker(2)),
@@ -103,7 +105,7 @@ RuleTests cluster_tests() {
       {"cluster.leftover-registration",
        Case(running(controller()), operations::restart).as_whole_cluster(),
        {Probe::config},
-       {notes("it is not running and has no replicas",
+       {notes("is not running and has no replicas",
               [](Case& c) { c.metadata().fenced_brokers = {4}; }),
         notes("cluster retire --nodes 3 --absent 3",
               [](Case& c) {
@@ -120,18 +122,17 @@ RuleTests cluster_tests() {
                [](Case& c) {
                  c = Case(zookeeper_mode_broker()).with(zookeeper_server()).as_whole_cluster();
                }),
-        doubts("no facts from any of its servers",
+        doubts("no facts from any ZooKeeper server",
                [](Case& c) {
                  c = Case(zookeeper_mode_broker(), operations::migrate).as_whole_cluster();
                })}},
       {"cluster.id-in-use",
        replacing_a_broker(),
        {of_peers(Probe::metadata)},
-       {refuses("id 1 is live elsewhere",
-                [](Case& c) { c.peer().metadata->fenced_brokers.clear(); }),
-        refuses("id 1 is live elsewhere",
+       {refuses("id 1 is still live", [](Case& c) { c.peer().metadata->fenced_brokers.clear(); }),
+        refuses("id 1 is still live",
                 [](Case& c) { c.with(running(kraft_broker())).peer(1).host = "old-host"; }),
-        refuses("id 1 is live elsewhere", [](Case& c) { c = replacing_in_zookeeper_mode(); })}},
+        refuses("id 1 is still live", [](Case& c) { c = replacing_in_zookeeper_mode(); })}},
       {"cluster.still-registered",
        starting_after_a_kill(),
        {of_peers(Probe::database)},
@@ -145,16 +146,16 @@ RuleTests cluster_tests() {
       {"cluster.replaces-last-copy",
        replacing_a_broker(),
        {of_peers(Probe::metadata)},
-       {refuses_irreversible("this broker is in the ISR", [](Case& c) { c.in_sync({1}); }),
+       {refuses_irreversible("This broker is in the ISR", [](Case& c) { c.in_sync({1}); }),
         refuses_irreversible("an eligible leader replica", [](Case& c) { c.eligible({1}); }),
-        refuses_irreversible("this broker is in the ISR",
+        refuses_irreversible("This broker is in the ISR",
                              [](Case& c) { c = replacing_in_zookeeper_mode().in_sync({1}); }),
-        refuses_irreversible("only in-sync copy",
+        refuses_irreversible("had the only in-sync replica",
                              [](Case& c) {
                                c.peer().metadata->other_topics.reset();
                                c.peer().metadata->sole_copies = {{1, 3, 1, {}, 1, "orders-0"}};
                              }),
-        refuses_irreversible("only in-sync copy",
+        refuses_irreversible("had the only in-sync replica",
                              [](Case& c) {
                                c = replacing_in_zookeeper_mode();
                                c.znodes().topics.reset();
@@ -163,7 +164,7 @@ RuleTests cluster_tests() {
       {"cluster.replacement-too-small",
        replacing_a_broker().with(kraft_broker(2)),
        {Probe::space, of_peers(Probe::contents)},
-       {warns("will come back to this broker",
+       {warns("This broker will fetch about",
               [](Case& c) { c.peer(1).directories[0].kafka.topics[0].bytes = 500 * gibibyte; })}},
   };
 }

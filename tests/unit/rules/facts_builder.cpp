@@ -41,7 +41,8 @@ DirFacts directory(const std::string& disk, const std::string& name, DirUse use)
           .fsync = FsyncProbe{.slowest_us = 2000},
           .probed = {Probe::presence, Probe::identity, Probe::contents, Probe::access, Probe::mount,
                      Probe::space, Probe::fsync, Probe::logs, Probe::indexes, Probe::all_segments,
-                     Probe::positions, Probe::coordinator_records, Probe::tiering}};
+                     Probe::positions, Probe::coordinator_records, Probe::tiering, Probe::devices},
+          .devices = {.health = Answer::given}};
 }
 
 Facts node_on(const std::string& host, NodeKind kind) {
@@ -50,13 +51,16 @@ Facts node_on(const std::string& host, NodeKind kind) {
           .kind = kind,
           .service = {.user = {"kafka", 990, 990},
                       .user_source = Source::unit,
-                      .limits = {200'000, "kafka.service", 180}},
+                      .limits = {200'000, "kafka.service", 180},
+                      .unit = UnitFacts{.name = "kafka.service"},
+                      .paths_include_java = true},
           .machine = {.boot_id = "boot-of-" + host,
                       .mounts_at_boot = true,
                       .kernel_log_read = true,
-                      .max_map_count = 262'144},
+                      .max_map_count = 262'144,
+                      .memory_errors = 0},
           .written_by = "1.1.0",
-          .probed = {Probe::config, Probe::service, Probe::host}};
+          .probed = {Probe::config, Probe::service, Probe::host, Probe::paths}};
 }
 
 void write_meta(DirFacts& dir, int version, const std::string& node, const std::string& id) {
@@ -159,6 +163,9 @@ void forget(DirFacts& dir, Probe probe) {
     case Probe::mount:
       dir.mount = {};
       dir.disks = {};
+      break;
+    case Probe::devices:
+      dir.devices = {};
       break;
     case Probe::space:
       dir.space.reset();
@@ -315,6 +322,10 @@ void forget(Facts& facts, Probe probe) {
   }
   if (probe == Probe::service)
     service = ServiceFacts{.version = service.version, .pid = service.pid};
+  if (probe == Probe::paths) {
+    service.unit.reset();
+    service.paths.clear();
+  }
   if (probe == Probe::host) facts.machine = {};
   if (probe == Probe::metadata) facts.metadata.reset();
   if (probe == Probe::database) facts.zookeeper.reset();

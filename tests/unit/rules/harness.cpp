@@ -41,12 +41,13 @@ Input format_command() {
 RuleTests all_rule_tests() {
   RuleTests all;
   for (const auto family :
-       {access_tests,       cluster_tests, config_tests,    disk_tests,
-        feature_tests,      host_tests,    layout_tests,    limits_tests,
-        log_tests,          meta_tests,    migration_tests, migration_content_tests,
-        mount_tests,        policy_tests,  preflight_tests, quorum_tests,
-        ready_tests,        release_tests, replica_tests,   retire_tests,
-        retire_voter_tests, space_tests,   tiered_tests,    zookeeper_tests}) {
+       {access_tests,       cluster_tests,  config_tests,    disk_tests,
+        feature_tests,      host_tests,     layout_tests,    limits_tests,
+        log_tests,          meta_tests,     migration_tests, migration_content_tests,
+        mount_tests,        policy_tests,   preflight_tests, quorum_tests,
+        ready_tests,        release_tests,  replica_tests,   retire_tests,
+        retire_voter_tests, space_tests,    state_tests,     tiered_tests,
+        unit_tests,         zookeeper_tests}) {
     for (auto& test : family()) all.push_back(std::move(test));
   }
   return all;

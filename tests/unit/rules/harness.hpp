@@ -84,7 +84,9 @@ using RuleTests = std::vector<RuleTest>;
 [[nodiscard]] RuleTests retire_tests();
 [[nodiscard]] RuleTests retire_voter_tests();
 [[nodiscard]] RuleTests space_tests();
+[[nodiscard]] RuleTests state_tests();
 [[nodiscard]] RuleTests tiered_tests();
+[[nodiscard]] RuleTests unit_tests();
 [[nodiscard]] RuleTests zookeeper_tests();
 
 [[nodiscard]] RuleTests all_rule_tests();

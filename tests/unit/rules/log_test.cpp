@@ -24,7 +24,7 @@ RuleTests log_tests() {
        {Probe::logs},
        {doubts("may since have become the one that Kafka elects",
                [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records); }),
-        warns("broker 2 has these records too",
+        warns("Broker 2 has these records too",
               [](Case& c) {
                 in_data(c, Fault::checksum, Effect::drops_records)
                     .with_controllers()
@@ -32,10 +32,10 @@ RuleTests log_tests() {
                     .led_by(2);
               }),
         refuses_irreversible(
-            "the other replicas then truncate their logs",
+            "the other replicas truncate their logs",
             [](Case& c) { in_data(c, Fault::checksum, Effect::drops_records).in_sync({1}); }),
         refuses_irreversible(
-            "no other in-sync copy is known",
+            "No other in-sync replica is known",
             [](Case& c) {
               in_data(c, Fault::checksum, Effect::drops_records).in_sync({1}).evidence.absent = {
                   "2", "3"};
@@ -137,7 +137,7 @@ RuleTests log_tests() {
       {"log.metadata-unreadable",
        Case(kraft_broker()),
        {Probe::metadata},
-       {doubts("cannot be replayed: a record is cut",
+       {doubts("cannot be replayed (a record is cut)",
                [](Case& c) { c.metadata() = {.problem = "a record is cut"}; })}},
       {"log.torn-tail",
        Case(kraft_broker()),
@@ -158,17 +158,17 @@ RuleTests log_tests() {
        Case(kraft_broker()),
        {Probe::logs},
        {refuses(
-            "5 places more",
+            "leaves out 5 damaged places",
             [](Case& c) { in_data(c, Fault::checksum, Effect::nothing).dir().scan.unlisted = 5; }),
         refuses_irreversible(
-            "5 places more",
+            "leaves out 5 damaged places",
             [](Case& c) {
               in_data(c, Fault::checksum, Effect::drops_records).dir().scan.unlisted = 5;
             })}},
       {"log.recovery-unchecked",
        Case(kraft_broker()),
        {Probe::logs},
-       {doubts("more than a gate reads",
+       {doubts("more data than this check can read",
                [](Case& c) { c.dir().scan.unchecked_bytes = gibibyte; })}},
   };
 }

@@ -80,7 +80,7 @@ RuleTests migration_content_tests() {
        migrating(),
        dry_run,
        {refuses(
-            "produce_rate is no quota",
+            "produce_rate is not a quota",
             [](Case& c) { holds(c, Content::unknown_quota, "/config/users/a", "produce_rate"); }),
         refuses("has a slash",
                 [](Case& c) {
@@ -115,25 +115,25 @@ RuleTests migration_content_tests() {
                 [](Case& c) {
                   c.facts.service.java_properties = Settings{{"jute.maxbuffer", "0x100000"}};
                 }),
-        warns("the servers' jute.maxbuffer",
+        warns("ZooKeeper servers' jute.maxbuffer",
               [](Case& c) { replies(c, {"/kafka-acl/Topic/a", false, 1 << 20}); })}},
       {"migration.undecodable-password",
        beginning().but([](Case& c) {
          holds(c, Content::encrypted_setting, "/config/brokers/1", "ssl.key.password");
        }),
        dry_run,
-       {refuses("the ciphertext as the password",
+       {refuses("the encrypted text as the password",
                 [](Case& c) { c.facts.config.secret_marks.emplace(); }),
-        refuses("in the clear",
+        refuses("in plain text",
                 [](Case& c) {
                   c.facts.config.secret_marks.emplace();
                   c.metadata().migration = MigrationState::dual_write;
                 }),
-        refuses("has another",
+        refuses("has a different",
                 [](Case& c) { c.facts.config.secret_marks = Settings{{encoder_secret, "def"}}; }),
         warns("do not show whether",
               [](Case& c) { c.facts.config.secret_marks = Settings{{encoder_secret, ""}}; }),
-        refuses("brokers 1 and 2",
+        refuses("Brokers 1 and 2",
                 [](Case& c) {
                   c.peer(2).config.secret_marks = Settings{{encoder_secret, "def"}};
                   c.znodes().dry_run.value().groups.at(0).znodes.add("/config/brokers/2");
@@ -143,7 +143,7 @@ RuleTests migration_content_tests() {
            [](Case& c) { holds(c, Content::delegation_token, "/delegation_token/tokens/a"); }),
        dry_run,
        {warns("has no", [](Case& c) { c.facts.config.secret_marks.emplace(); }),
-        warns("has another",
+        warns("has a different",
               [](Case& c) { c.facts.config.secret_marks = Settings{{token_secret, "def"}}; })}},
       {"migration.faulty-release",
        migrating().but(
@@ -172,7 +172,7 @@ RuleTests migration_content_tests() {
       {"migration.missing-flag",
        beginning(),
        {Probe::config, Probe::metadata},
-       {refuses("turns every broker away", [](Case& c) { c.unset(migration_flag); }),
+       {refuses("rejects every broker", [](Case& c) { c.unset(migration_flag); }),
         refuses("can never migrate",
                 [](Case& c) {
                   c.facts = blank(c.facts);
@@ -183,7 +183,7 @@ RuleTests migration_content_tests() {
            .set(authorizer, "org.apache.kafka.metadata.authorizer.StandardAuthorizer")
            .but([](Case& c) { c.facts.config.super_users = SuperUsers::anonymous; }),
        {Probe::config},
-       {refuses("no broker may register",
+       {refuses("will let no broker register",
                 [](Case& c) { c.facts.config.super_users = SuperUsers::nobody; }),
         warns("once all controllers have been stopped",
               [](Case& c) {
@@ -229,7 +229,7 @@ RuleTests migration_content_tests() {
        Case(blank(migration_controller(MigrationState::pre_migration)), operations::format)
            .with(zookeeper_server()),
        {peers(), of_peers(Probe::database)},
-       {refuses("it has one at /kafka", [](Case& c) { c.znodes().chroot = "/kafka"; })}},
+       {refuses("There is one at /kafka", [](Case& c) { c.znodes().chroot = "/kafka"; })}},
       {"migration.write-back-stalled",
        rolling_back(),
        dry_run,
@@ -256,10 +256,14 @@ RuleTests migration_content_tests() {
        dry_run,
        {refuses("lose the topic orders", [](Case& c) { c.znodes().topics.emplace(); }),
         refuses("which KRaft does not have", [](Case& c) { c.metadata().other_topics.emplace(); }),
+        refuses(
+            "or replicas of the topic orders",
+            [](Case& c) { FirstRow(c.znodes().topics.value().at(0).partitions)->replicas = {3}; }),
         refuses("or replicas of the topic orders",
-                [](Case& c) { c.znodes().topics.value().at(0).partitions.at(0).replicas = {3}; }),
-        refuses("or replicas of the topic orders",
-                [](Case& c) { c.metadata().other_topics.value().at(0).partitions.pop_back(); })}},
+                [](Case& c) {
+                  change_partitions(c.metadata().other_topics.value().at(0),
+                                    [](auto& rows) { rows.pop_back(); });
+                })}},
       {"migration.unwritable-acl",
        rolling_back(),
        {Probe::config},

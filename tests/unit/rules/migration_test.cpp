@@ -29,28 +29,28 @@ RuleTests migration_tests() {
        Case(in_dual_write()),
        {Probe::metadata},
        {refuses_irreversible("no rollback is possible", [](Case& c) { c.unset(migration_flag); }),
-        notes("ends the migration for good", [](Case& c) { c.before(operations::finalize); })}},
+        notes("finalizes the migration", [](Case& c) { c.before(operations::finalize); })}},
       {"migration.unfinalized-upgrade",
        Case(controller()).release("4.0.0"),
        {Probe::metadata},
-       {refuses_irreversible("the log says dual-write",
+       {refuses_irreversible("metadata log says dual-write",
                              [](Case& c) { c.metadata().migration = MigrationState::dual_write; }),
         refuses_irreversible(
-            "the log says pre-migration",
+            "metadata log says pre-migration",
             [](Case& c) { c.metadata().migration = MigrationState::pre_migration; })}},
       {"migration.no-way-back",
        Case(migrated_broker(), operations::rollback),
        {Probe::metadata},
-       {refuses("the migration is finalized",
+       {refuses("The migration is finalized",
                 [](Case& c) { c.metadata().migration = MigrationState::finalized; }),
-        refuses("born in KRaft mode",
+        refuses("created in KRaft mode",
                 [](Case& c) { c = Case(migration_controller(MigrationState::none)); }),
-        refuses("the migration is finalized",
+        refuses("The migration is finalized",
                 [](Case& c) {
                   c = Case(migration_controller(MigrationState::finalized), operations::rollback);
                 }),
         refuses(
-            "the migration is finalized",
+            "The migration is finalized",
             [](Case& c) {
               c = Case(migrating_broker()).with(migration_controller(MigrationState::finalized));
             })}},
@@ -59,14 +59,14 @@ RuleTests migration_tests() {
        {Probe::metadata},
        {refuses("broker 2 is still registered",
                 [](Case& c) { c.metadata().zookeeper_mode_brokers = {2}; }),
-        refuses("this broker is still in ZooKeeper mode",
+        refuses("This broker is still in ZooKeeper mode",
                 [](Case& c) { c.facts = migrating_broker(); })}},
       {"migration.not-in-dual-write",
        Case(in_dual_write(), operations::finalize),
        {Probe::config},
        {refuses("in phase pre-migration", [](Case& c) { c.facts = before_the_copy(); }),
-        doubts("nothing shows the phase", [](Case& c) { Input(Probe::metadata).remove(c); }),
-        doubts("nothing shows the phase", [](Case& c) { c.facts = blank(kraft_broker()); })}},
+        doubts("do not show the phase", [](Case& c) { Input(Probe::metadata).remove(c); }),
+        doubts("do not show the phase", [](Case& c) { c.facts = blank(kraft_broker()); })}},
       {"migration.phase-conflict",
        Case(in_dual_write()).given_phase(Phase::dual_write),
        {Probe::metadata},
@@ -82,7 +82,7 @@ RuleTests migration_tests() {
        {Probe::config},
        {refuses("needs at least 3.6-IV1", [](Case& c) { c.release("3.9.0"); }),
         refuses("needs at least 3.4-IV0", [](Case& c) { c.set(protocol, "3.3"); }),
-        refuses("the quorum's metadata.version is 3.3-IV3",
+        refuses("The quorum's metadata.version is 3.3-IV3",
                 [](Case& c) {
                   c = Case(blank(before_the_copy()));
                   c.metadata().bootstrap_level = 7;
@@ -90,11 +90,11 @@ RuleTests migration_tests() {
       {"migration.protocol-mismatch",
        Case(migrating_broker()).with(before_the_copy()),
        {peers(), of_peers(Probe::metadata)},
-       {refuses("protocol is 3.8-IV0", [](Case& c) { c.set(protocol, "3.8"); })}},
+       {refuses("of this broker is 3.8-IV0", [](Case& c) { c.set(protocol, "3.8"); })}},
       {"migration.jbod-unsupported",
        migrating().set(protocol, "3.7-IV2"),
        {Probe::config},
-       {refuses("has 2 log dirs", [](Case& c) { c.set(protocol, "3.7-IV1"); })}},
+       {refuses("has 2 log directories", [](Case& c) { c.set(protocol, "3.7-IV1"); })}},
       {"migration.generated-id",
        migrating(),
        {Probe::config},
@@ -102,19 +102,20 @@ RuleTests migration_tests() {
       {"migration.id-above-reserved",
        Case(zookeeper_mode_broker(1000)),
        {Probe::config},
-       {refuses("(1000): Kafka exits", [](Case& c) { c.facts = zookeeper_mode_broker(1001); }),
-        warns("the first rollback restart fails", [](Case& c) { c.facts = migrated_broker(1001); }),
-        refuses("the first rollback restart fails",
+       {refuses("(1000). This broker will exit",
+                [](Case& c) { c.facts = zookeeper_mode_broker(1001); }),
+        warns("restart of a rollback will fail", [](Case& c) { c.facts = migrated_broker(1001); }),
+        refuses("restart of a rollback will fail",
                 [](Case& c) { c.before(operations::rollback).facts = migrated_broker(1001); })}},
       {"migration.id-collision",
        migrating().with(controller()),
        {peers()},
-       {refuses("id 100 is also a controller's",
+       {refuses("controller also has the id 100",
                 [](Case& c) {
                   c.facts = zookeeper_mode_broker(100);
                   c.facts.host = "another";
                 }),
-        refuses("id 101 is also a controller's",
+        refuses("controller also has the id 101",
                 [](Case& c) { c = Case(migrating_broker(101)); })}},
       {"migration.listener-conflict",
        Case(kraft_broker()),
@@ -134,7 +135,7 @@ RuleTests migration_tests() {
                 [](Case& c) { c.release("3.5.0"); }),
         refuses("belongs to the other mode",
                 [](Case& c) { c = Case(kraft_broker()).set(authorizer, acl_authorizer); }),
-        warns("must be swapped", [](Case& c) { c.before(operations::migrate); }),
+        warns("must be replaced", [](Case& c) { c.before(operations::migrate); }),
         warns(
             "must work in the other mode too",
             [](Case& c) { c.before(operations::migrate).set(authorizer, "com.example.Custom"); })}},
@@ -149,14 +150,14 @@ RuleTests migration_tests() {
       {"migration.missing-topic-id",
        migrating(),
        {Probe::contents},
-       {warns("the next restart should write one",
+       {warns("The next restart should write one",
               [](Case& c) { c.content().records_without_topic_id.add("orders-0"); }),
         refuses("no partition.metadata",
                 [](Case& c) {
                   c = Case(migrating_broker()).with(before_the_copy());
                   c.content().records_without_topic_id.add("orders-0");
                 }),
-        refuses("sets it aside",
+        refuses("as a stray",
                 [](Case& c) {
                   c.facts = migrating_broker();
                   c.content().records_without_topic_id.add("orders-0");
@@ -164,8 +165,8 @@ RuleTests migration_tests() {
       {"migration.no-room",
        migrating().leave(1200 * mebibyte),
        {Probe::space},
-       {warns("where the metadata log will go", [](Case& c) { c.leave(1199 * mebibyte); }),
-        refuses("where the metadata log will go", [](Case& c) { c.leave(mebibyte); })}},
+       {warns("where the metadata log will be stored", [](Case& c) { c.leave(1199 * mebibyte); }),
+        refuses("where the metadata log will be stored", [](Case& c) { c.leave(mebibyte); })}},
       {"migration.unformatted-metadata-dir",
        Case(migrating_broker(), operations::migrate).release("3.7.2").with_metadata_dir(),
        {Probe::identity},
@@ -182,11 +183,11 @@ RuleTests migration_tests() {
                       MetadataFacts{.quorum_state = QuorumState{.leader = 101, .epoch = 4}};
                   leave_a_log(c, 0);
                 }),
-        warns("an earlier attempt left it", [](Case& c) { leave_a_log(c.release("3.7.0"), 0); })}},
+        warns("does not delete it", [](Case& c) { leave_a_log(c.release("3.7.0"), 0); })}},
       {"migration.stale-znode",
        migrating().with(zookeeper_server()),
        {peers(), of_peers(Probe::database)},
-       {refuses_irreversible("left it at offset 0",
+       {refuses_irreversible("left this znode at offset 0",
                              [](Case& c) { c.znodes().migration_offset = 0; }),
         refuses("KAFKA-19480", [](Case& c) { c.release("3.9.1").znodes().has_migration = true; })}},
       {"migration.leftover-znodes",
@@ -201,7 +202,7 @@ RuleTests migration_tests() {
                     c.evidence.absent.push_back(std::to_string(id));
                   c.znodes().controller_is_persistent = true;
                 }),
-        refuses("/migration",
+        refuses("the next migration will overwrite",
                 [](Case& c) { c.before(operations::rollback).znodes().has_migration = true; })}},
       {"migration.absent-broker",
        migrating().with(zookeeper_server()),
@@ -215,9 +216,9 @@ RuleTests migration_tests() {
                 c.znodes().controller_is_persistent = true;
                 c.znodes().partition_controller_epoch = 8;
               }),
-        refuses("the broker that is the controller",
+        refuses("The broker that is the controller",
                 [](Case& c) { c.znodes().partition_controller_epoch = 8; }),
-        refuses("they stay offline", [](Case& c) { c.znodes().partition_controller_epoch = 9; }),
+        refuses("They stay offline", [](Case& c) { c.znodes().partition_controller_epoch = 9; }),
         refuses("with epoch 9", [](Case& c) { c.metadata().last_epoch = 9; })}},
       {"migration.unproven-zookeeper",
        Case(before_the_copy()).with(zookeeper_server()),
@@ -237,7 +238,7 @@ RuleTests migration_tests() {
        Case(migrating_broker()).with(before_the_copy()),
        {Probe::config, of_peers(Probe::config)},
        {refuses("on listener PLAINTEXT", [](Case& c) { c.set("listeners", "INTERNAL://:9092"); }),
-        refuses("broker 1 has none",
+        refuses("broker 1 has no listener",
                 [](Case& c) {
                   c = Case(before_the_copy())
                           .set("inter.broker.listener.name", "SSL")

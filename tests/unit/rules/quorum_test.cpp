@@ -39,9 +39,9 @@ RuleTests quorum_tests() {
       {"quorum.unproven-format",
        formatting_a_voter(),
        {Probe::identity},
-       {doubts("this blank voter may replace one", [](Case& c) { c.alone(); }),
-        doubts("this blank voter may replace one", [](Case& c) { c.evidence.peers.pop_back(); }),
-        doubts("this blank voter may replace one",
+       {doubts("This blank voter may replace one", [](Case& c) { c.alone(); }),
+        doubts("This blank voter may replace one", [](Case& c) { c.evidence.peers.pop_back(); }),
+        doubts("This blank voter may replace one",
                [](Case& c) { c = Case(blank(zookeeper_server()), operations::format); })}},
       {"quorum.no-majority",
        restarting_a_voter(),
@@ -111,23 +111,23 @@ RuleTests quorum_tests() {
            .given_new_cluster()
            .with(blank(controller(101))),
        {Probe::identity, of_peers(Probe::metadata)},
-       {refuses("--new-cluster founds a new quorum", [](Case& c) { c.peer() = controller(101); }),
-        refuses("this controller has run before",
+       {refuses("--new-cluster is for a new quorum", [](Case& c) { c.peer() = controller(101); }),
+        refuses("This controller has run before",
                 [](Case& c) {
                   c.request.new_cluster = false;
                   c.given_format_flags({"initial-controllers"}).peer() = controller(101);
                   c.peer().metadata->controllers = {100, 101};
                 }),
-        refuses("--standalone founds a new quorum",
+        refuses("--standalone is for a new quorum",
                 [](Case& c) { c.given_format_flags({"standalone"}).peer() = controller(101); })}},
       {"quorum.unfinished-change",
        restarting_a_voter().with_dynamic_quorum(),
        {Probe::config},
-       {warns("its seat still belongs to the old one",
+       {warns("still has the directory.id of the old disk",
               [](Case& c) {
                 c.peer().directories[0].kafka.meta.values["directory.id"] = foreign_id;
               }),
-        warns("it runs as an observer", [](Case& c) { c.with(running(controller(103))); })}},
+        warns("runs as an observer", [](Case& c) { c.with(running(controller(103))); })}},
       {"quorum.second-founder",
        among_voters(controller(), operations::start).with_dynamic_quorum(),
        {Probe::metadata, Probe::identity},
@@ -164,22 +164,22 @@ RuleTests quorum_tests() {
       {"quorum.older-log-wins",
        Case(controller()).with(controller(101)).with(controller(102)),
        {Probe::metadata, of_peers(Probe::metadata)},
-       {refuses_irreversible("and that of node 102 at 1000",
+       {refuses_irreversible("the log of node 102 ends at offset 1000",
                              [](Case& c) {
                                go_back(c.facts);
                                go_back(c.peer() = running(controller(101)));
                              }),
-        refuses_irreversible("this log ends at offset 0",
+        refuses_irreversible("This metadata log ends at offset 0",
                              [](Case& c) {
                                c.metadata() = {};
                                go_back(c.peer());
                              }),
-        refuses_irreversible("and that of node 2 at 1000",
+        refuses_irreversible("the log of node 2 ends at offset 1000",
                              [](Case& c) {
                                c = Case(combined_node()).with(kraft_broker(2));
                                go_back(c.facts);
                              }),
-        refuses_irreversible("and that of node 2 at 900",
+        refuses_irreversible("the log of node 2 ends at offset 900",
                              [](Case& c) {
                                c = Case(combined_node()).with_baseline().with(kraft_broker(2));
                                go_back(c.peer());
@@ -189,7 +189,7 @@ RuleTests quorum_tests() {
       {"quorum.forgotten-leadership",
        Case(controller()).with(controller(101)).with(controller(102)).release("4.0.0"),
        {Probe::metadata, of_peers(Probe::metadata)},
-       {refuses("controller 101 still takes this node for the leader of epoch 9", elect_in_epoch_9),
+       {refuses("Controller 101 still has this node as the leader of epoch 9", elect_in_epoch_9),
         warns("the leader of epoch 9", [](Case& c) { elect_in_epoch_9(c.release("3.9.2")); })}},
       {"quorum.lost-metadata",
        Case(kraft_broker()).with(running(controller())),
@@ -211,17 +211,17 @@ RuleTests quorum_tests() {
       {"quorum.not-redundant",
        restarting_a_voter(),
        {Probe::config},
-       {warns("with 1 voter", [](Case& c) { c.facts = running(combined_node()); }),
-        warns("with 2 voters", [](Case& c) { c.metadata().voters = {{100}, {101}}; })}},
+       {warns("only 1 voter", [](Case& c) { c.facts = running(combined_node()); }),
+        warns("only 2 voters", [](Case& c) { c.metadata().voters = {{100}, {101}}; })}},
       {"quorum.even-voters",
        Case(zookeeper_server()),
        {Probe::config},
-       {warns("4 voters survive no more failures than 3",
+       {warns("4 voters survives no more failures than a quorum of 3",
               [](Case& c) { c.set("server.4", "zk4:2888:3888"); })}},
       {"quorum.damaged-state",
        Case(controller()),
        {Probe::metadata},
-       {refuses("no JSON: Kafka exits",
+       {refuses("(no JSON). Kafka exits",
                 [](Case& c) { c.release("3.8.0").metadata().quorum_state->problem = "no JSON"; }),
         warns("forgets its last vote",
               [](Case& c) { c.release("3.7.2").metadata().quorum_state->problem = "no JSON"; })}},
@@ -235,8 +235,9 @@ RuleTests quorum_tests() {
       {"quorum.directory-id-mismatch",
        Case(controller()).but(record_dynamic_quorum),
        {Probe::metadata, Probe::identity},
-       {refuses("it cannot vote or lead", [](Case& c) { c.stamp("directory.id", foreign_id); }),
-        warns("it cannot vote or lead",
+       {refuses("this controller cannot vote or lead",
+                [](Case& c) { c.stamp("directory.id", foreign_id); }),
+        warns("this controller cannot vote or lead",
               [](Case& c) { c.metadata().voters = {{100, foreign_id}, {101}, {102}}; }),
         refuses("directory.id is not set", [](Case& c) { c.meta().erase("directory.id"); })}},
       {"quorum.ignored-voters",

@@ -56,12 +56,12 @@ RuleTests ready_tests() {
        {Probe::contents},
        {refuses("is not running", [](Case& c) { c.facts = kraft_broker(); }),
         refuses("is not running", [](Case& c) { c.facts = zookeeper_server(); }),
-        refuses("its start script runs",
+        refuses("The start script is running",
                 [](Case& c) {
                   c.facts = kraft_broker();
                   c.facts.service.is_launching = true;
                 }),
-        refuses("process 4242 has ended: ",
+        refuses("Process 4242 has ended. ",
                 [](Case& c) {
                   c.facts = kraft_broker();
                   c.request.earlier_processes = {{"1", 4242}};
@@ -114,7 +114,7 @@ RuleTests ready_tests() {
        {refuses("not yet in the ISR", [](Case& c) { c.in_sync({2, 3}).led_by(2); }),
         refuses("not yet in the ISR",
                 [](Case& c) { c = started_in_zookeeper_mode().in_sync({2, 3}).led_by(2); }),
-        refuses("some of its replicas",
+        refuses("Some of this broker's replicas",
                 [](Case& c) {
                   c = started_in_zookeeper_mode();
                   c.znodes().topics.reset();
@@ -129,14 +129,14 @@ RuleTests ready_tests() {
                 [](Case& c) { c.facts.service.started_at_ms = now_ms - 100; }),
         refuses("not registered as a controller",
                 [](Case& c) { c.metadata().controller_registered_at_ms = start_ms - minute_ms; }),
-        refuses("the quorum has no majority",
+        refuses("The quorum has no majority",
                 [](Case& c) { c.with(controller(101)).with(controller(102)); }),
         refuses("not synchronised",
                 [](Case& c) {
                   c = started(zookeeper_server());
                   c.database().epoch_written_at_ms = start_ms - minute_ms;
                 }),
-        refuses("transactions that it lacks",
+        refuses("transactions that this server lacks",
                 [](Case& c) {
                   c = started(zookeeper_server()).with(running(zookeeper_server(2)));
                   c.database().last_zxid -= 1;
@@ -161,6 +161,10 @@ RuleTests host_tests() {
        {},
        {doubts("it gave no answer",
                [](Case& c) { c.evidence.hosts[0].failure = "it gave no answer"; })}},
+      {"host.memory-errors",
+       Case(kraft_broker()),
+       {Probe::host, {"EDAC", [](Case& c) { c.facts.machine.memory_errors.reset(); }}},
+       {warns("2 uncorrected memory errors", [](Case& c) { c.facts.machine.memory_errors = 2; })}},
       {"host.older-program",
        asking_a_host(),
        {},

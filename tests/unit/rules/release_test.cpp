@@ -46,9 +46,9 @@ RuleTests release_tests() {
          store_for_topic(c, "segment.bytes", "65536");
        }),
        {Probe::config, Probe::metadata},
-       {refuses("needs it to be at least 1048576", [](Case& c) { c.release("4.1.0"); }),
+       {refuses("needs segment.bytes to be at least 1048576", [](Case& c) { c.release("4.1.0"); }),
         refuses("topic orders", [](Case& c) { c.upgrade_to("4.4"); }),
-        warns("every broker exits",
+        warns("Every broker exits",
               [](Case& c) { c.set("process.roles", "controller").upgrade_to("4.1"); }),
         refuses("flush.messages is \"0\"",
                 [](Case& c) {
@@ -68,7 +68,7 @@ RuleTests release_tests() {
        Case(kraft_broker()).set("offsets.topic.segment.bytes", "100000"),
        {Probe::config},
        {refuses("cannot create __consumer_offsets", [](Case& c) { c.upgrade_to("4.1"); }),
-        warns("if that does not exist yet",
+        warns("if that topic does not exist yet",
               [](Case& c) { ++c.upgrade_to("4.1").metadata().partition_count; })}},
       {"release.ignored-key",
        Case(kraft_broker()).upgrade_to("4.0").set("num.io.threads", "4"),
@@ -83,7 +83,7 @@ RuleTests release_tests() {
            .set("num.recovery.threads.per.data.dir", "1")
            .set("log.message.timestamp.after.max.ms", "1"),
        {Probe::config, Probe::service},
-       {warns("add to the file: log.message.timestamp.after.max.ms=5000",
+       {warns("add to the config file: log.message.timestamp.after.max.ms=5000",
               [](Case& c) {
                 c.unset("log.message.timestamp.after.max.ms")
                     .set("log.message.timestamp.difference.max.ms", "5000");
@@ -99,7 +99,7 @@ RuleTests release_tests() {
                "org.apache.kafka.common.security.oauthbearer.secured.OAuthBearerValidatorCallbackHandler"),
        {Probe::config},
        {refuses("a class that Kafka 4.0 does not have", [](Case& c) { c.upgrade_to("4.0"); }),
-        warns("if it needs it",
+        warns("if it needs that class",
               [](Case& c) { c.set("listeners", "OTHER://:9092").upgrade_to("4.0"); }),
         refuses("StandardAuthorizer",
                 [](Case& c) {
@@ -111,7 +111,7 @@ RuleTests release_tests() {
        {Probe::config, Probe::service},
        {refuses("needs at least Java 17",
                 [](Case& c) { c.facts.service.java.value().version = 11; }),
-        warns("the caller's Java",
+        warns("the Java of the user who runs this check",
               [](Case& c) { c.facts.service.java = {"/usr/bin/java", 11, false}; })}},
       {"release.replayed-level",
        Case(kraft_broker()).but([](Case& c) {
@@ -121,7 +121,7 @@ RuleTests release_tests() {
        {refuses("still has metadata.version 3.3-IV0", [](Case& c) { c.upgrade_to("4.0"); }),
         refuses("still has metadata.version 3.9-IV0", [](Case& c) { c.upgrade_to("3.7"); }),
         refuses("still has group.version 1", [](Case& c) { c.set("process.roles", "controller"); }),
-        refuses("first segment has been deleted",
+        refuses("has deleted the first segment",
                 [](Case& c) {
                   demands(c.upgrade_to("3.5")) = {.replayed_levels = {{metadata_version, {11}}},
                                                   .earlier_levels = {{metadata_version, {11, 12}}}};
@@ -159,9 +159,9 @@ RuleTests release_tests() {
        {Probe::config, Probe::service},
        {warns("no committed offsets", [](Case& c) { c.release("3.3.2"); }),
         warns(
-            "set inter.broker.protocol.version=3.8",
+            "Set inter.broker.protocol.version=3.8",
             [](Case& c) { c = Case(zookeeper_mode_broker()).release("3.8.1").upgrade_to("3.9"); }),
-        warns("adds a directory.id",
+        warns("adds a different directory.id",
               [](Case& c) {
                 c = Case(zookeeper_mode_broker()).release("3.6.2").upgrade_to("3.7");
               })}},
@@ -179,11 +179,11 @@ RuleTests feature_tests() {
        finalizing("4.4"),
        {Probe::config},
        {doubts("is not running", [](Case& c) { c.facts = controller(); }),
-        doubts("no metadata log shows", [](Case& c) { c.facts.metadata.reset(); })}},
+        doubts("No metadata log shows", [](Case& c) { c.facts.metadata.reset(); })}},
       {"feature.invalid-change",
        finalizing("4.4"),
        {Probe::config, Probe::metadata},
-       {refuses("no metadata.version is called",
+       {refuses("No metadata.version is called",
                 [](Case& c) { c.request.feature_change.release_version = "4.9"; }),
         refuses("upgrade cannot lower that",
                 [](Case& c) { c.request.feature_change.release_version = "3.8"; }),
@@ -196,7 +196,7 @@ RuleTests feature_tests() {
                 }),
         refuses("needs at least metadata.version 4.0-IV1",
                 [](Case& c) { wrap(c, {.features = {"eligible.leader.replicas.version=1"}}); }),
-        refuses("no feature is called group.verison",
+        refuses("No feature is called group.verison",
                 [](Case& c) { wrap(c, {.features = {"group.verison=1"}}); }),
         refuses("until the migration",
                 [](Case& c) {
@@ -211,7 +211,7 @@ RuleTests feature_tests() {
        finalizing("4.4"),
        {Probe::config, Probe::metadata},
        {refuses("last registered with Kafka 3.9", [](Case& c) { register_with_3_9(c, {4}, {}); }),
-        refuses("gone for good",
+        refuses("Unregister it only if it will never come back",
                 [](Case& c) {
                   register_with_3_9(c, {4}, {});
                   c.metadata().fenced_brokers = {4};
@@ -223,9 +223,9 @@ RuleTests feature_tests() {
                 }),
         refuses("restart this broker again",
                 [](Case& c) { demands(c).registrations[0].features.erase(elr_version); }),
-        refuses("no voter any more", [](Case& c) { register_with_3_9(c, {}, {103}); }),
+        refuses("no longer a voter", [](Case& c) { register_with_3_9(c, {}, {103}); }),
         refuses("has never registered", [](Case& c) { c.metadata().controllers = {100, 101}; }),
-        refuses("it has Kafka 3.9.2",
+        refuses("This controller has Kafka 3.9.2",
                 [](Case& c) {
                   c.metadata().controllers.clear();
                   c.metadata().features[metadata_version] = 14;
@@ -234,18 +234,19 @@ RuleTests feature_tests() {
       {"feature.irreversible",
        finalizing("4.2").but([](Case& c) { c.metadata().features[metadata_version] = 23; }),
        {Probe::config, Probe::metadata},
-       {{Level::warn, "no release before Kafka 4.0",
+       {{Level::warn, "No release before Kafka 4.0",
          [](Case& c) { c.metadata().features[metadata_version] = 22; }, true},
         {Level::warn, "never be lowered below 4.3-IV0",
          [](Case& c) { c.request.feature_change.release_version = "4.3"; }, true}}},
       {"feature.quorum-turns-dynamic",
        finalizing("4.0", "4.0.1"),
        {Probe::config, Probe::metadata},
-       {{Level::warn, "dynamic for good", [](Case& c) { c.release("4.1.0"); }, true}}},
+       {{Level::warn, "dynamic permanently", [](Case& c) { c.release("4.1.0"); }, true}}},
       {"feature.min-isr-lowered",
        finalizing("4.1").with(kraft_broker(1)).with(kraft_broker(2)).with(kraft_broker(3)),
        {Probe::config, peers(), of_peers(Probe::config)},
-       {warns("the active controller's file, 1", [](Case& c) { c.unset("min.insync.replicas"); }),
+       {warns("the active controller's own value, 1",
+              [](Case& c) { c.unset("min.insync.replicas"); }),
         warns("the cluster's dynamic default, 2",
               [](Case& c) { c.metadata().settings = {{std::nullopt, 2}, {1, 3}}; })}},
   };

@@ -21,7 +21,7 @@ Case starting_first() {
 
 void let_the_third_have_most(Case& c) {
   for (auto* peer : {&c.peer(0), &c.peer(1)}) *peer = running(*peer);
-  Case::position(c.peer(1)).end += 100;
+  Case::position(c.peer(1))->end += 100;
 }
 
 /// Broker 2 was elected in its place.
@@ -54,9 +54,9 @@ RuleTests replica_tests() {
       {"replica.below-min-isr",
        restarting(),
        {Probe::metadata},
-       {refuses("writes fail; broker 3 is not in sync", [](Case& c) { c.in_sync({1, 2}); }),
-        refuses("broker 3 is not running", [](Case& c) { c.with(kraft_broker(3)); }),
-        refuses("broker 3 has only just started",
+       {refuses("writes fail. Broker 3 is not in sync", [](Case& c) { c.in_sync({1, 2}); }),
+        refuses("Broker 3 is not running", [](Case& c) { c.with(kraft_broker(3)); }),
+        refuses("Broker 3 has only just started",
                 [](Case& c) { c.with(just_started(kraft_broker(3))); }),
         refuses("below min.insync.replicas",
                 [](Case& c) {
@@ -82,10 +82,10 @@ RuleTests replica_tests() {
       {"replica.not-redundant",
        restarting_in_zookeeper_mode(),
        {peers(), of_peers(Probe::database)},
-       {warns("it has one replica",
+       {warns("orders-0 has one replica",
               [](Case& c) {
                 c = restarting().in_sync({1});
-                c.metadata().topics[0].partitions[0].replicas = {1};
+                FirstRow(c.metadata().topics[0].partitions)->replicas = {1};
               }),
         warns("too few replicas", [](Case& c) { c.set("min.insync.replicas", "3"); }),
         warns("too few replicas",
@@ -96,25 +96,25 @@ RuleTests replica_tests() {
       {"replica.unknown-state",
        restarting_in_zookeeper_mode(),
        {peers()},
-       {doubts("nothing shows the in-sync replicas",
+       {doubts("do not show the in-sync replicas",
                [](Case& c) { c.alone().before(operations::stop); }),
-        doubts("nothing shows the in-sync replicas",
+        doubts("do not show the in-sync replicas",
                [](Case& c) { c.alone().evidence.hosts = {{"kafka2"}}; })}},
       {"replica.stale-metadata",
        restarting(),
        {Probe::metadata},
-       {doubts("it lags", [](Case& c) { c.metadata().last_record_at_ms -= minute_ms; }),
+       {doubts("The node is behind", [](Case& c) { c.metadata().last_record_at_ms -= minute_ms; }),
         doubts("the clocks differ",
                [](Case& c) {
                  c.metadata().last_record_at_ms += 60 * minute_ms;
                  c.metadata().written_at_ms = now_ms - minute_ms;
                }),
-        doubts("those facts are out of date",
+        doubts("ZooKeeper's facts are out of date",
                [](Case& c) {
                  c = restarting_in_zookeeper_mode();
-                 c.znodes().topics->at(0).partitions[0].leader_epoch = 1;
+                 FirstRow(c.znodes().topics->at(0).partitions)->leader_epoch = 1;
                }),
-        doubts("proves nothing either way",
+        doubts("does not show whether the node is behind",
                [](Case& c) {
                  c.set("metadata.max.idle.interval.ms", "0").metadata().last_record_at_ms -=
                      minute_ms;
@@ -132,11 +132,11 @@ RuleTests replica_tests() {
       {"replica.missing",
        Case(kraft_broker()),
        {Probe::metadata, Probe::contents},
-       {warns("it will be fetched again",
+       {warns("records will be fetched again",
               [](Case& c) { c.in_sync({2, 3}).content().topics.clear(); }),
         doubts("may since have become", [](Case& c) { c.content().topics.clear(); }),
         refuses("still in the ISR", [](Case& c) { c.with_controllers().content().topics.clear(); }),
-        refuses_irreversible("its last in-sync copy",
+        refuses_irreversible("the partition's last in-sync replica",
                              [](Case& c) {
                                c.in_sync({1}).content().topics.clear();
                                c.evidence.absent = {"2", "3"};
@@ -146,7 +146,7 @@ RuleTests replica_tests() {
                                c = starting_first().eligible({1, 2}, 2);
                                c.content().topics.clear();
                              }),
-        warns("it will be fetched again",
+        warns("records will be fetched again",
               [](Case& c) {
                 c = starting_first().eligible({1, 2}, 2);
                 c.content().topics.clear();
@@ -172,27 +172,27 @@ RuleTests replica_tests() {
        starting_first(),
        {peers(), Probe::positions, of_peers(Probe::positions)},
        {refuses_irreversible("broker 2 has 100 committed offsets",
-                             [](Case& c) { Case::position(c.peer()).end += 100; }),
+                             [](Case& c) { Case::position(c.peer())->end += 100; }),
         refuses_irreversible("broker 2 has 200 committed offsets",
                              [](Case& c) {
-                               Case::position(c.peer()) = {
+                               *Case::position(c.peer()) = {
                                    .end = 500, .epoch = 3, .epoch_start = 300};
                              }),
         warns("broker 2 has 100 more offsets",
               [](Case& c) {
-                auto& log = Case::position(c.peer());
-                log.end += 100;
-                log.uncommitted = 100;
+                auto log = Case::position(c.peer());
+                log->end += 100;
+                log->uncommitted = 100;
               }),
-        refuses_irreversible("and stop broker 2 too", let_the_third_have_most),
-        refuses_irreversible("with this broker stopped, replace the partition's directory",
+        refuses_irreversible("Stop broker 2 too", let_the_third_have_most),
+        refuses_irreversible("With this broker stopped, replace the partition's directory",
                              [](Case& c) {
                                let_the_third_have_most(c);
                                c.set("controller.quorum.voters", "1@a:9093,2@b:9093,3@c:9093");
                              }),
         refuses_irreversible("unclean.leader.election.enable=true",
                              [](Case& c) {
-                               Case::position(c.in_sync({2}).peer()).end += 100;
+                               Case::position(c.in_sync({2}).peer())->end += 100;
                                for (auto& peer : c.evidence.peers)
                                  peer.config.values["unclean.leader.election.enable"] = "true";
                              })}},
@@ -201,32 +201,34 @@ RuleTests replica_tests() {
        {peers(), Probe::positions, of_peers(Probe::positions)},
        {refuses_irreversible("broker 2 lacks 200 committed offsets",
                              [](Case& c) {
-                               Case::position(c.peer()) = {
+                               *Case::position(c.peer()) = {
                                    .end = 300, .epoch = 3, .epoch_start = 300};
                              })}},
       {"replica.rolled-back",
        Case(kraft_broker()).with_baseline(),
        {baseline(), Probe::positions, of_baseline(Probe::positions)},
-       {refuses_irreversible("100 before the baseline",
-                             [](Case& c) { Case::position(c.in_sync({1}).facts).end -= 100; }),
-        warns("it will be fetched again",
-              [](Case& c) { Case::position(c.in_sync({2, 3}).facts).end -= 100; }),
-        doubts("nothing shows whether this broker can be elected",
+       {refuses_irreversible("100 less than in the baseline",
+                             [](Case& c) { Case::position(c.in_sync({1}).facts)->end -= 100; }),
+        warns("records will be fetched again",
+              [](Case& c) { Case::position(c.in_sync({2, 3}).facts)->end -= 100; }),
+        doubts("do not show whether this broker can be elected",
                [](Case& c) {
                  c = Case(zookeeper_mode_broker()).with_baseline();
-                 Case::position(c.facts).end -= 100;
+                 Case::position(c.facts)->end -= 100;
                })}},
       {"replica.wrong-directory",
        Case(kraft_broker()),
        {Probe::metadata, Probe::contents, Probe::identity},
-       {warns("takes this copy for lost", [](Case& c) { c.meta()["directory.id"] = foreign_id; }),
-        refuses("may leave it with no leader",
+       {warns("treats this replica as lost",
+              [](Case& c) { c.meta()["directory.id"] = foreign_id; }),
+        refuses("may leave the partition with no leader",
                 [](Case& c) { c.in_sync({1}).meta()["directory.id"] = foreign_id; })}},
       {"replica.stray",
        Case(kraft_broker()),
        {Probe::metadata, Probe::contents},
-       {warns("renames it to -stray", [](Case& c) { c.content().topics[0].name = "deleted"; }),
-        warns("the start deletes it",
+       {warns("directory to end in -stray",
+              [](Case& c) { c.content().topics[0].name = "deleted"; }),
+        warns("deletes this partition's directory",
               [](Case& c) { c.release("3.6.2").content().topics[0].name = "deleted"; }),
         refuses_irreversible("its topic id is not the cluster's",
                              [](Case& c) { c.in_sync({1}).content().topics[0].id = foreign_id; }),

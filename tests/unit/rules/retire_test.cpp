@@ -58,7 +58,7 @@ RuleTests retire_tests() {
                [](Case& c) { c.alone().facts = kraft_broker(); }),
         doubts("needs a ZooKeeper server's facts",
                [](Case& c) { c.alone().facts = running(zookeeper_mode_broker()); }),
-        doubts("nothing shows whether the voters that remain",
+        doubts("Nothing shows whether the voters that remain",
                [](Case& c) {
                  c = Case(running(controller()), operations::retire)
                          .with(running(controller(101)))
@@ -66,12 +66,12 @@ RuleTests retire_tests() {
                          .with_dynamic_quorum();
                  c.alone();
                }),
-        doubts("nothing shows whether the voters that remain",
+        doubts("Nothing shows whether the voters that remain",
                [](Case& c) { c = Case(running(zookeeper_server()), operations::retire); })}},
       {"retire.replicas-remain",
        empty_broker(),
        {every_log()},
-       {refuses("start to move 1 partition", [](Case& c) { c.assign(0, {1, 2, 3}); }),
+       {refuses("Start to move 1 partition", [](Case& c) { c.assign(0, {1, 2, 3}); }),
         refuses("until broker 2 runs",
                 [](Case& c) {
                   c.assign(0, {1, 2, 3}).peer().service.pid.reset();
@@ -94,15 +94,15 @@ RuleTests retire_tests() {
       {"retire.last-copy",
        full_directory(),
        {every_log()},
-       {refuses_irreversible("start to move 1 partition", [](Case& c) { c.assign(1, {1}); }),
+       {refuses_irreversible("Start to move 1 partition", [](Case& c) { c.assign(1, {1}); }),
         refuses_irreversible("repair the disk", [](Case& c) { fail_directory(c.assign(1, {1})); }),
         refuses_irreversible(
-            "a sound copy",
+            "an undamaged in-sync replica",
             [](Case& c) { c.assign(1, {1, 2}).peer().directories[1].mount.io_error = true; }),
         refuses_irreversible("orders-1", [](Case& c) { c.evidence.absent = {"2", "3"}; }),
-        refuses_irreversible("would go with this broker",
+        refuses_irreversible("would be lost with this broker",
                              [](Case& c) { c = full_broker().in_sync({1}); }),
-        refuses_irreversible("would go with this broker",
+        refuses_irreversible("would be lost with this broker",
                              [](Case& c) {
                                c = full_broker().assign(0, {1, 2}).as_whole_cluster();
                                c.request.together = {"1", "2"};
@@ -116,7 +116,7 @@ RuleTests retire_tests() {
        empty_directory(),
        {every_log()},
        {warns("drain the directory first", [](Case& c) { c = full_directory(); }),
-        warns("one copy less",
+        warns("the partition is under-replicated",
               [](Case& c) { c = full_directory().assign(1, {2, 1}).but(fail_directory); })}},
       {"retire.stray-data",
        empty_broker(),
@@ -126,19 +126,19 @@ RuleTests retire_tests() {
       {"retire.too-few-brokers",
        full_broker(),
        {every_log()},
-       {refuses("only 2 brokers would remain", [](Case& c) { c.evidence.absent = {"4"}; }),
-        refuses("none that lacks the partition takes new replicas",
+       {refuses("Only 2 brokers would remain", [](Case& c) { c.evidence.absent = {"4"}; }),
+        refuses("No other broker can take this replica",
                 [](Case& c) {
                   c.each_log([](MetadataFacts& log) { log.placement->cordons = {{4, {"*"}}}; });
                 }),
         refuses("default.replication.factor is 4",
                 [](Case& c) { c.alone().set("default.replication.factor", "4"); }),
-        warns("if __transaction_state does not exist yet",
+        warns("If __transaction_state does not exist yet",
               [](Case& c) { c.alone().set("transaction.state.log.replication.factor", "4"); })}},
       {"retire.too-few-racks",
        full_broker().but([](Case& c) { give_racks(c, {"a", "b", "c", "a"}); }),
        {every_log()},
-       {warns("no other broker stays in rack a",
+       {warns("No other broker stays in rack a",
               [](Case& c) { give_racks(c, {"a", "b", "c", "c"}); })}},
       {"retire.no-room",
        full_broker(),
@@ -162,7 +162,7 @@ RuleTests retire_tests() {
       {"retire.cordon-remains",
        empty_directory(),
        {every_log()},
-       {refuses("stop the broker first", cordon),
+       {refuses("Stop the broker first", cordon),
         doubts("whether the cordon was lifted since",
                [](Case& c) {
                  cordon(c = Case(kraft_broker()).release("4.3.1").retiring_directory(1));
@@ -176,12 +176,12 @@ RuleTests retire_tests() {
       {"retire.metadata-dir",
        full_directory(),
        {Probe::config},
-       {warns("will fetch again", [](Case& c) { c.retiring_directory(0); }),
+       {warns("will fetch the log again", [](Case& c) { c.retiring_directory(0); }),
         refuses_irreversible("the only voter",
                              [](Case& c) { c = Case(combined_node()).retiring_directory(0); }),
         refuses_irreversible("101 has no facts here",
                              [](Case& c) { c = Case(controller()).retiring_directory(0); }),
-        warns("the other voters have all of that",
+        warns("The other voters have all of its records",
               [](Case& c) {
                 c = Case(controller())
                         .retiring_directory(0)

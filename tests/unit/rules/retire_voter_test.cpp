@@ -32,6 +32,19 @@ Case left_behind() {
   return c;
 }
 
+Facts broker_that_asks(const char* address) {
+  auto broker = running(kraft_broker(1));
+  broker.config.values.erase("controller.quorum.voters");
+  broker.config.values["controller.quorum.bootstrap.servers"] = address;
+  return broker;
+}
+
+Facts reconfigured(Facts node) {
+  node.service.started_at_ms = now_ms - 60'000;
+  node.config.written_at_ms = now_ms - 1000;
+  return node;
+}
+
 }  // namespace
 
 RuleTests retire_voter_tests() {
@@ -55,17 +68,17 @@ RuleTests retire_voter_tests() {
                   stop(c.peer(0));
                   stop(c.peer(1));
                 }),
-        refuses_irreversible("no voter would remain", [](Case& c) { c = among(1); }),
+        refuses_irreversible("No voter would remain", [](Case& c) { c = among(1); }),
         refuses("zk2 is not running", [](Case& c) { stop((c = in_an_ensemble()).peer()); })}},
       {"retire.fragile-quorum",
        among(4),
        {Probe::config},
-       {warns("with 2 voters left", [](Case& c) { c = among(3); }),
-        warns("with 2 voters left", [](Case& c) { c = in_an_ensemble(); })}},
+       {warns("With 2 voters left", [](Case& c) { c = among(3); }),
+        warns("With 2 voters left", [](Case& c) { c = in_an_ensemble(); })}},
       {"retire.static-quorum",
        among(3),
        {Probe::config},
-       {refuses("the quorum is static",
+       {refuses("The quorum is static",
                 [](Case& c) { c = Case(controller(), operations::retire); }),
         refuses("only while every voter runs",
                 [](Case& c) { c = Case(controller(), operations::retire).release("4.1.1"); }),
@@ -85,6 +98,15 @@ RuleTests retire_voter_tests() {
               [](Case& c) {
                 c.peer().config.values["controller.quorum.bootstrap.servers"] = "kafka100:9093";
               }),
+        refuses("node 1 names no address",
+                [](Case& c) { c.with(broker_that_asks("kafka100:9093")); }),
+        doubts("changed after the server had started",
+               [](Case& c) { c.with(reconfigured(broker_that_asks("kafka101:9093"))); }),
+        warns("changed after the server had started",
+              [](Case& c) {
+                c.with(reconfigured(broker_that_asks("kafka101:9093")))
+                    .each_log([](MetadataFacts& log) { log.first_voters = {{100}, {101}}; });
+              }),
         refuses("zookeeper.connect",
                 [](Case& c) { c = in_an_ensemble().with(zookeeper_mode_broker()); })}},
       {"retire.zookeeper-in-use",
@@ -93,11 +115,11 @@ RuleTests retire_voter_tests() {
        {refuses("is not finalized",
                 [](Case& c) { c.peer().metadata->migration = MigrationState::dual_write; }),
         refuses("1 live broker", [](Case& c) { c.database().clusters.at(0).live_brokers = {1}; }),
-        refuses("under /other has its metadata only here",
+        refuses("under /other has its metadata only in ZooKeeper",
                 [](Case& c) {
                   c.database().clusters.push_back({.chroot = "/other", .cluster_id = foreign_id});
                 }),
-        refuses("node 100 would connect",
+        refuses("Node 100 would connect",
                 [](Case& c) { c.peer().config.values[migration_flag] = "true"; }),
         refuses("/hbase", [](Case& c) { c.database().tenants->znodes.add("/hbase"); }),
         refuses("2 open client sessions", [](Case& c) { c.database().tenants->sessions = 2; })}},

@@ -6,9 +6,6 @@
 namespace preflight::test {
 namespace {
 
-/// It can neither pass nor fire, so it has a test of its own.
-constexpr std::string_view never_examined = "disk.smart-failing";
-
 const RuleTests& rule_tests() {
   static const auto tests = all_rule_tests();
   return tests;
@@ -123,23 +120,26 @@ INSTANTIATE_TEST_SUITE_P(Rules, EachRule, testing::Range(std::size_t{0}, rule_te
 
 TEST(Rules, EachHasATest) {
   for (const auto& rule : all_rules()) {
-    EXPECT_EQ(std::ranges::count(rule_tests(), rule.id, &RuleTest::rule),
-              rule.id == never_examined ? 0 : 1)
+    EXPECT_EQ(std::ranges::count(rule_tests(), rule.id, &RuleTest::rule), 1)
         << rule.id << " needs one row in " << rule.family() << "_tests()";
   }
 }
 
-TEST(Rules, SmartFailingIsNeverExamined) {
-  const auto expect_only_a_gap = [](const Case& c) {
-    const auto result = examine_case(rule_named(never_examined), c);
-    EXPECT_TRUE(result.applies && result.gap && result.findings.empty()) << account_of(result);
-  };
-  for (const auto& test : rule_tests()) {
-    expect_only_a_gap(test.healthy);
-    for (const auto& twin : test.twins) expect_only_a_gap(Case(test.healthy).but(twin.change));
+TEST(Rules, ADiskThatCannotBeAskedIsNotExaminedAndAddsNoLine) {
+  for (const auto& [answer, kind] : {std::pair(Answer::not_offered, GapKind::not_offered),
+                                     std::pair(Answer::no_rights, GapKind::no_rights)}) {
+    Case c(kraft_broker());
+    c.dir().devices.health = answer;
+    const auto gap = examine_case(rule_named("disk.smart-failing"), c).gap.value();
+    EXPECT_EQ(gap.kind, kind);
+    EXPECT_TRUE(gap.routine);
   }
-  EXPECT_EQ(examine_case(rule_named(never_examined), Case(kraft_broker())).gap.value().kind,
-            GapKind::not_offered);
+}
+
+TEST(Rules, ADiskThatDoesNotAnswerAddsALine) {
+  Case c(kraft_broker());
+  c.dir().devices.health = Answer::failed;
+  EXPECT_FALSE(examine_case(rule_named("disk.smart-failing"), c).gap.value().routine);
 }
 
 }  // namespace

@@ -44,10 +44,10 @@ RuleTests disk_rules() {
                                    topic.tiered = true;
                                }
                              }),
-        refuses_irreversible("make the partition's directory anew",
+        refuses_irreversible("create a new directory for the partition",
                              [](Case& c) {
                                c.in_sync({1}).content().epoch_gaps = {{"orders-0", 0}};
-                               orders_in(c).partitions.at(0).replicas = {1};
+                               FirstRow(orders_in(c).partitions)->replicas = {1};
                              }),
         warns("begin only at offset 300",
               [](Case& c) { c.content().epoch_gaps[0].epochs_start = 300; }),
@@ -76,7 +76,7 @@ RuleTests settings_rules() {
        {Probe::config, Probe::metadata},
        {refuses_irreversible("only its local segments", [](Case& c) { c.unset(tiering_flag); }),
         refuses_irreversible("3.5 has no tiered storage", [](Case& c) { c.upgrade_to("3.5"); }),
-        refuses("the broker exits",
+        refuses("The broker will exit",
                 [](Case& c) { c = tiered_in_zookeeper_mode().set(tiering_flag, "false"); }),
         warns("has run with tiered storage",
               [](Case& c) { c = tiered_in_zookeeper_mode().alone().unset(tiering_flag); })}},

@@ -108,7 +108,7 @@ def give_everyone_the_log(play, node, finding, words):
 
 
 def put_the_id_back(play, node, finding, words):
-    faults.edit_meta(directory_id=re.search(r"this voter by (\S+):", finding["message"])[1])(node)
+    faults.edit_meta(directory_id=re.search(r"this voter by (\S+),", finding["message"])[1])(node)
 
 
 def move_the_index(play, node, finding, words):
@@ -129,32 +129,37 @@ STEPS = (
     (r"stop broker ([\d, ]+?)(?: too|, which)", stop_others),
     (r"a copy of the one on broker (\d+)", copy_the_partitions),
     (r"copy the file (/\S+) from node \d+ into (/\S+),", copy_the_file),
-    (r"make broker (\d+) the leader with an unclean election", elect),
-    (r"start each of those brokers", bring_back(lambda stage: stage.brokers)),
+    (r"make broker (\d+) the leader with an unclean leader election", elect),
+    (r"start each broker that has a replica", bring_back(lambda stage: stage.brokers)),
     (r"bring the (other )?voters back", bring_back(lambda stage: stage.controllers)),
-    (r"Start those whose logs are whole", start_whole_voters),
+    (r"Start the voters whose logs are undamaged", start_whole_voters),
     (r"move (/\S+) out of the log dir", move_out),
     (r"copy (/\S+) from node \d+ into its place", copy_the_metadata_log),
     (r"move its metadata log's directory (aside|out)", move_the_metadata_log),
-    (r"give every controller and broker that copy", give_everyone_the_log),
+    (r"give every controller and broker a copy", give_everyone_the_log),
     (r"put the recorded id back", put_the_id_back),
     (r"segment's \.index file out", move_the_index),
-    (r"`(truncate [^`]+)`", cut_it_off),
+    (r"(truncate -s \d+ \S+)", cut_it_off),
 )
 ACCEPTANCE = r"waiver|waive this rule"
 
 
 def follow(play, node, finding):
     remedy = finding["remedy"]
-    if re.search(OLD_DISKS, remedy) and play.bring_back_the_old_disks(node):
+
+    def says(pattern):
+        """A phrase may begin a sentence."""
+        return re.search(pattern, remedy, re.IGNORECASE)
+
+    if says(OLD_DISKS) and play.bring_back_the_old_disks(node):
         return None
-    if "gives up the records" in remedy:
+    if says("gives up the records"):
         play.witness.give_up_what_no_copy_has_whole()
     for pattern, step in STEPS:
-        if words := re.search(pattern, remedy):
+        if words := says(pattern):
             return step(play, node, finding, words)
-    if "take a new baseline" in remedy and "waiver" not in remedy:
+    if says("take a new baseline") and not says("waiver"):
         return play.forget_the_baseline(node)
-    if re.search(ACCEPTANCE, remedy):
+    if says(ACCEPTANCE):
         return play.accept(node, finding)
     raise Unfollowable(f"{finding['rule']}: {remedy}")

@@ -135,7 +135,7 @@ class Reading:
         self.raise_the_protocol(words)
 
     def match_the_quorum(self, words):
-        self.stage.protocol = re.search(r"metadata.version is (\S+):", self.finding["message"])[1]
+        self.stage.protocol = re.search(r"metadata.version is (\S+),", self.finding["message"])[1]
         self.set([self.node], {PROTOCOL: self.stage.protocol})
 
     def map_the_listener(self, words):
@@ -198,17 +198,21 @@ class Reading:
         self.amend([self.node], lambda _: shutil.rmtree(self.finding["subject"]))
 
 
-# The first that fits the remedy, or the command after it, is followed.
-PHRASES = (
+# A finding's command of one of these kinds is run. A remedy's text may only mention such a tool.
+COMMANDS = (
     (r"kafka-preflight meta (init|convert)", Reading.edit_the_identity),
     (r"zookeeper-shell.sh \S+ deleteall |kafka-(acls|configs).sh ", Reading.remove_the_oddity),
+)
+# Otherwise the first that fits the remedy, or the command after it, is followed, whatever its case.
+PHRASES = (
     (r"with that (entry|key) corrected or left out", Reading.leave_it_out),
     (r"stay in KRaft mode", Reading.stay_or_format_again),
     (r"use the cluster's id", Reading.use_the_clusters_id),
     (r"chroot", Reading.use_the_chroot),
     (r"add the setting", Reading.add_the_setting),
     (r"remove the setting", Reading.remove_the_setting),
-    (r"put the flag and zookeeper.connect back|set the flag on every", Reading.put_the_flag_back),
+    (rf"set {FLAG}=true and the brokers' zookeeper.connect", Reading.put_the_flag_back),
+    (rf"Set {FLAG}=true on every controller", Reading.put_the_flag_back),
     (r"upgrade to Kafka 3.9", Reading.upgrade),
     (rf"raise {PROTOCOL}", Reading.raise_the_protocol),
     (rf"set {PROTOCOL} to the quorum's", Reading.match_the_quorum),
@@ -228,7 +232,11 @@ PHRASES = (
 
 def follow(play, asked, finding):
     reading = Reading(play, asked, finding)
-    for pattern, step in PHRASES:
-        if words := re.search(pattern, f"{finding['remedy']} {finding['command']}"):
-            return step(reading, words)
+    for table, text in (
+        (COMMANDS, finding["command"]),
+        (PHRASES, f"{finding['remedy']} {finding['command']}"),
+    ):
+        for pattern, step in table:
+            if words := re.search(pattern, text, re.IGNORECASE):
+                return step(reading, words)
     raise Unfollowable(f"{finding['rule']}: {finding['remedy']}")

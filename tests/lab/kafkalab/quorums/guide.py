@@ -11,7 +11,7 @@ from .site import shown
 PATIENCE = 120  # seconds
 BOOTSTRAP = "controller.quorum.bootstrap.servers"
 # These ask for nothing now.
-ADVICE = ("if it replaces another controller", "keep its config")
+ADVICE = ("If this controller replaces another one", "Keep this controller's config")
 
 
 def is_a_question(command):
@@ -36,7 +36,7 @@ class Guide:
     def advance(self, answer):
         """False if the gate must be asked again."""
         obstacles = [*answer.findings("refuse"), *answer.findings("unknown")]
-        steps = [each for each in steps_ahead(answer) if not each["action"].startswith("do what")]
+        steps = [each for each in steps_ahead(answer) if not each["action"].startswith("Do what")]
         if command := next((each["command"] for each in obstacles if each["command"]), None):
             self.run(command)
             return False
@@ -64,7 +64,7 @@ class Guide:
 
     def take(self, step):
         site, node, action = self.site, self.node, step["action"]
-        if action.startswith("restart this node"):
+        if action.startswith("Restart this node"):
             apply_edits(node, step)
             site.go(node, "restart")
             site.stop(node)
@@ -73,15 +73,15 @@ class Guide:
         elif step["commands"]:
             for command in step["commands"]:
                 self.run(command)
-        elif action.startswith("start this node"):
+        elif action.startswith("Start this node"):
             self.start()
-        elif action.startswith("stop this node"):
+        elif action.startswith("Stop this node"):
             site.stop(node)
-        elif action.startswith("take it out of your list of hosts"):
+        elif action.startswith("Remove this node from your list of hosts"):
             (site.dead if node in site.dead else site.controllers).remove(node)
-        elif action.startswith(f"add its address to {BOOTSTRAP}"):
+        elif action.startswith(f"Add this controller's address to {BOOTSTRAP}"):
             self.edit_addresses(lambda known: [*known, node.quorum_address])
-        elif action.startswith(f"take its address out of {BOOTSTRAP}"):
+        elif action.startswith(f"Remove this controller's address from {BOOTSTRAP}"):
             self.edit_addresses(lambda known: [a for a in known if a != node.quorum_address])
         else:
             assert action.startswith(ADVICE), f"this step cannot be followed: {step}"

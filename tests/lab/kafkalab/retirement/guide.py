@@ -8,7 +8,7 @@ from ..gate import Answer
 from .printed import apply_edits, steps_ahead
 
 PATIENCE = 180  # seconds
-MEND = "do what the findings say"
+MEND = "Do what the findings say"
 
 
 def obstacles(answer):
@@ -49,7 +49,7 @@ class Guide:
             return False
         for step in steps:
             print(f"{self.node.name}: {step['action']}")
-            if step["action"].startswith("ask this gate"):
+            if step["action"].startswith("Run kafka-preflight retire again"):
                 self.follow(question)
                 break
             assert not blocking or not step["needs_go"], f"{step} must wait: {answer}"
@@ -74,22 +74,22 @@ class Guide:
 
     def take(self, step):
         action = step["action"]
-        if self.swap and "mount the new disk" in action:
+        if self.swap and "Mount the new disk" in action:
             self.swap()
         elif step["edits"]:
             apply_edits(self.node, step)
         elif step["commands"]:
             for command in step["commands"]:
                 self.run(command)
-        elif action.startswith("stop "):
+        elif action.startswith("Stop "):
             self.yard.stop(self.node)
-        elif action.startswith("ask the start gate"):
+        elif action.startswith("Run kafka-preflight start"):
             self.ask("start")
-        elif action.startswith("start "):
+        elif action.startswith("Start "):
             self.start()
-        elif action.startswith("wait until it is in service"):
+        elif action.startswith("Wait until this node is in service"):
             self.ask("ready")
-        elif action.startswith("take it out of your list of hosts"):
+        elif action.startswith("Remove this node from your list of hosts"):
             assert self.node.name not in self.yard.running
             if self.node in self.yard.brokers:
                 self.yard.lose(self.node)

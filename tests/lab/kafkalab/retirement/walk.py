@@ -87,7 +87,7 @@ class Walk(Yard):
         self.lose(broker)
         early = self.ask_about_the_dead(broker)
         finding = assert_refused(early, "retire.too-few-brokers", "retire.replicas-remain")
-        assert finding["remedy"].startswith("add a broker first")
+        assert finding["remedy"].startswith("Add a broker first")
         spare = self.add_broker()
         for each in spare.dirs:
             each.mkdir(parents=True)

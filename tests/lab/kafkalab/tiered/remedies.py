@@ -29,7 +29,7 @@ def restore_segment(site, finding, topic):
 
 
 def make_anew(site, finding, topic):
-    assert "make the partition's directory anew" in finding["remedy"]
+    assert "create a new directory for the partition" in finding["remedy"]
     newest = site.remote_files(topic)[-1]
     partition = site.broker.dirs[0] / f"{topic}-0"
     shutil.rmtree(partition, ignore_errors=True)

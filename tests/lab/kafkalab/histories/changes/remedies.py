@@ -109,27 +109,28 @@ def accept(errand, finding, words):
 # Of the steps that a report's remedies name, the first that can be taken is. A loss comes last.
 STEPS = (
     (r"make the quorum dynamic with this command", make_it_dynamic),
-    (r"(?:start to move [^.;]*|lift the cordon) with this command", run_the_command),
+    (r"start to move [^.;]* with this command|lift the cordon with", run_the_command),
     (r"until broker ([\d or]+) runs, so start it", start_one_of),
     (r"with --wait 3600", wait),
     (r"start the broker with its config as it is|keep the broker running, or start it", start_it),
     (r"start every other broker|bring the other replicas back", start_the_other_brokers),
-    (r"start this one, bring the other voters back", start_the_voters),
+    (r"start this controller, bring the other voters back", start_the_voters),
     (r"add a broker first", add_a_broker),
     (r"add another controller first", add_a_controller),
     (r"give the new machine the same node\.id", give_its_id_to_a_new_machine),
-    (r"set (\S+)=(\S+) in its config, restart it", set_and_restart),
+    (r"set (\S+)=(\S+) in this controller's config\. Restart", set_and_restart),
     (r"set metadata\.log\.dir to the directory that holds the current log", pin_the_metadata_log),
     (r"stop the broker first", stop_it),
     (r"move the partition out of this directory|while the directory is drained", drain_it),
     (r"start a blank broker with this id", start_it_blank),
-    (r"lost for good, waive this rule", accept),
+    (r"(?:cannot be repaired|permanently lost), waive this rule", accept),
 )
 
 
 def follow(errand, findings):
     for pattern, step in STEPS:
         for finding in findings:
-            if (words := re.search(pattern, finding["remedy"])) and step(errand, finding, words):
+            words = re.search(pattern, finding["remedy"], re.IGNORECASE)
+            if words and step(errand, finding, words):
                 return None
     return remedies.follow(errand.play, errand.node, findings[0])

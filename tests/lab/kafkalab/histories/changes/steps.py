@@ -9,7 +9,14 @@ from ..remedies import Unfollowable
 from .stage import topics_in
 
 NAMING_KEYS = ("cordoned.log.dirs", "metadata.log.dir")
-DONE_ANYWAY = r"(if it [^,]*, )?ask |wait until |keep its config|take it out of your list of hosts"
+DONE_ANYWAY = (
+    "Run kafka-preflight ",
+    "Check that the cluster can work without",
+    "If this controller replaces another one",
+    "Wait until ",
+    "Keep this controller's config",
+    "Remove this node from your list of hosts",
+)
 
 
 def steps_of(report):
@@ -36,7 +43,7 @@ class Errand:
     def take_all(self, steps):
         """False if one of them is to ask `retire` again."""
         for step in steps:
-            if re.match(r"ask this gate (again|once more)", step["action"]):
+            if step["action"].startswith("Run kafka-preflight retire again"):
                 return False
             self.take(step)
         return True
@@ -45,17 +52,17 @@ class Errand:
         play, node, action = self.play, self.node, step["action"]
         # The operator's own stop and start ask their gates, and wait until the node is back.
         commands = [each for each in step["commands"] if "kafka-preflight " not in each]
-        if action.startswith("stop this node"):
+        if action.startswith("Stop this node"):
             play.stop_with_leave(node)
-        elif action.startswith("start this node"):
+        elif action.startswith("Start this node"):
             play.start(node)
-        elif action.startswith(("take the directory out", "mount the new disk")):
+        elif action.startswith(("Choose one of two cases", "Mount the new disk")):
             self.take_the_disk_out()
             if not self.swaps:
                 apply_edits(node, step)
-        elif words := re.match(r"(add|take) its address (?:to|out of) (\S+)", action):
-            self.list_its_address(words[2], is_listed=words[1] == "add")
-        elif not commands and not re.match(DONE_ANYWAY, action):
+        elif words := re.match(r"(Add|Remove) this controller's address (?:to|from) (\S+)", action):
+            self.list_its_address(words[2], is_listed=words[1] == "Add")
+        elif not commands and not action.startswith(DONE_ANYWAY):
             raise Unfollowable(action)
         for command in commands:
             self.run(command)

@@ -8,6 +8,7 @@
     - name: Inspect the node
       kafka_preflight.storage.node_facts:
         config: "{{ preflight_config | default(omit) }}"
+        unit: "{{ preflight_unit | default(omit) }}"
         arguments: "{{ preflight_node_arguments | default([]) }}"
         executable: "{{ preflight_executable | default(omit) }}"
 

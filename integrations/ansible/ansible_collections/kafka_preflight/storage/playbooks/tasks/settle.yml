@@ -4,6 +4,7 @@
 - name: Take the other nodes' facts
   kafka_preflight.storage.node_facts:
     config: "{{ hostvars[item].preflight_config | default(omit) }}"
+    unit: "{{ hostvars[item].preflight_unit | default(omit) }}"
     arguments: "{{ hostvars[item].preflight_node_arguments | default([]) }}"
     executable: "{{ hostvars[item].preflight_executable | default(omit) }}"
   delegate_to: "{{ item }}"
@@ -23,6 +24,7 @@
         gate: "{{ preflight_question }}"
         to: "{{ preflight_upgrade_to | string if preflight_question == 'upgrade' else omit }}"
         config: "{{ preflight_config | default(omit) }}"
+        unit: "{{ preflight_unit | default(omit) }}"
         peers: "{{ preflight_taken_facts }}"
         wait: "{{ [preflight_delay | default(10) | float, 60] | min }}"
         arguments: "{{ preflight_node_arguments | default([]) + preflight_arguments | default([]) }}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from typing import Any
 
 GATES = [
@@ -27,6 +28,8 @@ PROGRAM_OPTIONS: dict[str, dict[str, Any]] = {
 NODE_OPTIONS: dict[str, dict[str, Any]] = {
     **PROGRAM_OPTIONS,
     "config": {"type": "path"},
+    "unit": {"type": "str"},
+    "image": {"type": "str", "choices": ["apache", "confluent", "bitnami"]},
     "overrides": {"type": "dict"},
     "user": {"type": "str"},
     "kafka_version": {"type": "str"},
@@ -53,6 +56,8 @@ QUESTION_OPTIONS: dict[str, dict[str, Any]] = {
 }
 PASSED_ON = (
     "config",
+    "unit",
+    "image",
     "user",
     "kafka_version",
     "policy",
@@ -79,6 +84,21 @@ def facts_files(module: Any, option: str) -> list[str]:
     return paths
 
 
+def state_file(module: Any) -> str:
+    """The gate rewrites the state, so in check mode it gets a copy."""
+    path: str = module.params["state_file"]
+    if not module.check_mode:
+        return path
+    copy = os.path.join(module.tmpdir, "state.json")
+    try:
+        shutil.copyfile(path, copy)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        module.fail_json(msg=f"cannot read the state: {error}", changed=False)
+    return copy
+
+
 def options_of(module: Any) -> list[str]:
     params = module.params
     words = [f"--{name.replace('_', '-')}={params[name]}" for name in PASSED_ON if params.get(name)]
@@ -88,6 +108,8 @@ def options_of(module: Any) -> list[str]:
         f"--{flag}={each}" for name, flag in REPEATED.items() for each in params.get(name, [])
     ]
     words += [f"--peer={path}" for path in facts_files(module, "peers")]
+    words += ["--from-env"] if params.get("image") else []
+    words += [f"--state={state_file(module)}"] if params.get("state_file") else []
     return [*words, *params["arguments"]]
 
 

@@ -4,7 +4,7 @@
 DOCUMENTATION = r"""
 module: gate
 short_description: Ask whether an operation is safe on a Kafka or ZooKeeper node
-description: Runs one gate. It never changes anything, and runs in check mode too.
+description: Runs one gate. It changes nothing but its I(state_file), and runs in check mode too.
 author: kafka-preflight maintainers
 extends_documentation_fragment:
   - kafka_preflight.storage.program
@@ -17,6 +17,12 @@ options:
     type: list
     elements: dict
     default: []
+  state_file:
+    description:
+      - A file in which the gate keeps the node's state, to catch a dropped directory, a swapped disk or a restored snapshot.
+      - Writing it counts as no change. In check mode it is only read.
+    type: path
+    aliases: [state]
   ask_kafka:
     description: Also have the release's own jars check the config.
     type: bool
@@ -30,6 +36,12 @@ EXAMPLES = r"""
     config: /etc/kafka/server.properties
     ignore_formatted: true
     phase: dual-write
+
+- name: Refuse to start a node that has lost data since it last ran
+  kafka_preflight.storage.gate:
+    gate: start
+    unit: kafka
+    state_file: /var/lib/kafka-preflight/kafka/state.json
 
 - name: Wait until the node is back in service
   kafka_preflight.storage.gate:
@@ -63,6 +75,7 @@ def main() -> None:
             **preflight.EVIDENCE_OPTIONS,
             **preflight.QUESTION_OPTIONS,
             "peers": preflight.FACTS_OPTION,
+            "state_file": {"type": "path", "aliases": ["state"]},
             "ask_kafka": {"type": "bool", "default": False},
         },
         supports_check_mode=True,

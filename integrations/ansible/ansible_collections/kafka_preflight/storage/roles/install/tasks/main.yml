@@ -1,7 +1,7 @@
 ---
-- name: Copy the binary
-  ansible.builtin.copy:
-    src: "{{ install_preflight_source }}"
-    dest: "{{ install_preflight_directory }}/"
-    mode: "0755"
-    directory_mode: "0755"
+- name: Install the program
+  ansible.builtin.import_tasks: program.yml
+
+- name: Install the hooks
+  ansible.builtin.include_tasks: hooks.yml
+  when: install_preflight_units | length > 0 or install_preflight_metrics | bool

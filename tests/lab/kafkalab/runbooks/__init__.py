@@ -1,0 +1,1 @@
+"""Follows the runbooks of docs/runbooks/ on real clusters."""

@@ -12,7 +12,9 @@ import zookeeper
 BENCHMARKS = {
     "small-node": gates.small_node,
     "large-node": gates.large_node,
+    "cold-node": gates.cold_node,
     "verify": logs.verify,
+    "damaged": logs.damaged,
     "replay": logs.replay,
     "zookeeper": zookeeper.large_database,
     "cluster": cluster.checklist,

@@ -2,6 +2,7 @@ import json
 import random
 import shutil
 import subprocess
+import sys
 
 from kafkalab import encode
 from kafkalab.cluster import take_facts
@@ -11,6 +12,11 @@ from kafkalab.releases import K39
 from measure import Figure, peak_mib, side_by_side
 
 TOPICS, PARTITIONS = 200, 20
+LOAD_EACH = "import json, sys\nfor name in sys.argv[1:]: json.load(open(name))"
+
+
+def partition_row(index, replicas):
+    return [index, replicas, replicas, replicas[0], -1, [], -1, -1]
 
 
 def write_cluster(world, folder, count):
@@ -33,9 +39,10 @@ def write_cluster(world, folder, count):
     facts["config"]["values"]["broker.id.generation.enable"] = "false"
     for node in ids:
         replicas = [node, node + 1, node + 2]
-        partitions = [[index, replicas, replicas, node, -1, []] for index in range(PARTITIONS)]
+        partitions = [partition_row(index, replicas) for index in range(PARTITIONS)]
         metadata["topics"] = [
-            [name, uuid, 2, partitions] for name, uuid in zip(names, uuids, strict=True)
+            [name, uuid, 2, partitions, 0, None, None, False]
+            for name, uuid in zip(names, uuids, strict=True)
         ]
         facts["host"] = f"broker{node}"
         facts["config"]["values"]["node.id"] = content["meta"]["values"]["broker.id"] = str(node)
@@ -54,7 +61,7 @@ def place_at_random(folder):
             shuffle(ids)
             for replicas in zip(ids[::3], ids[1::3], ids[2::3], strict=False):
                 for node in replicas:
-                    assigned[node][topic].append([index, replicas, replicas, replicas[0], -1, []])
+                    assigned[node][topic].append(partition_row(index, replicas))
                 index += 1
     for node, path in files.items():
         facts = json.loads(path.read_text())
@@ -104,11 +111,18 @@ def batches(scratch):
 def checklist(scratch):
     world = Image("migrated").unpack(scratch, K39)
     small, large = (write_cluster(world, scratch / str(count), count) for count in (100, 1000))
-    few, many = side_by_side(small, large, rounds=3)
+    loading = [sys.executable, "-c", LOAD_EACH, *(scratch / "1000").iterdir()]
+    few, many, python = side_by_side(small, large, loading, rounds=5)
+    yield Figure(
+        "cluster rollback / json.load, 1,000 nodes",
+        many / python,
+        f"{many:.2f} s against {python:.2f} s",
+        at_most=0.5,
+    )
     yield Figure(
         "cluster rollback, 1,000 / 100 nodes",
         many / few,
         f"{many:.1f} s against {few:.2f} s",
         at_most=12,
     )
-    yield Figure("MiB for 1,000 nodes", peak_mib(large), at_most=1024)
+    yield Figure("MiB for 1,000 nodes", peak_mib(large), at_most=300)

@@ -1,8 +1,10 @@
+import json
 import os
+import shutil
 import struct
 
-from kafkalab import encode, faults
-from kafkalab.gate import PROGRAM
+from kafkalab import damage, encode, faults
+from kafkalab.gate import PROGRAM, run
 from kafkalab.images import Image
 from kafkalab.releases import K39
 from measure import ONE_CORE, Figure, peak_mib, side_by_side
@@ -11,14 +13,14 @@ SEGMENTS, SEGMENT_BYTES = 8, 256 << 20
 READ_ALL = 'for file; do dd if="$file" of=/dev/null bs=256K status=none; done'
 
 
-def write_partition(folder, batch_size):
-    """2 GiB of batches of one record, indexed as a broker would."""
+def write_partition(folder, batch_size, segments=SEGMENTS, segment_bytes=SEGMENT_BYTES):
+    """Batches of one record, indexed as a broker would."""
     folder.mkdir(parents=True)
     (folder.parent / ".kafka_cleanshutdown").touch()
     rest = encode.batch(0, [encode.record(os.urandom(batch_size - 72))])[8:]
     size = len(rest) + 8
-    count = SEGMENT_BYTES // size
-    for base in range(0, SEGMENTS * count, count):
+    count = segment_bytes // size
+    for base in range(0, segments * count, count):
         with (folder / f"{base:020}.log").open("wb") as file:
             file.writelines(offset.to_bytes(8) + rest for offset in range(base, base + count))
         step = 4096 // size + 1
@@ -54,6 +56,28 @@ def verify(scratch):
         yield Figure("MiB for that verify", peak_mib(command), at_most=64)
         for file in files:
             file.unlink()
+
+
+def damaged(scratch):
+    """The broker is a process that holds the log dir's lock, which is all that verify sees of it."""
+    with Image("zk").unpack(scratch, K39) as world:
+        broker = world.brokers[0].use_dirs(scratch / "running")
+        for number in range(100):
+            first, _ = write_partition(broker.dirs[0] / f"topic-{number}", 1024, 2, 8 << 20)
+            damage.flip(first, 4 << 20 | 500)
+        shutil.copytree(broker.dirs[0], scratch / "stopped")
+        faults.hold_lock(broker)
+        commands = [[PROGRAM, "verify", scratch / name] for name in ("running", "stopped")]
+        for command in commands:
+            findings = json.loads(run(*command[1:], "-o", "json").stdout)["findings"]
+            assert sum(each["damage"] is not None for each in findings) == 100
+        running, stopped = side_by_side(*commands, statuses=(0, 1))
+    yield Figure(
+        "verify of 100 damaged partitions, running broker - stopped, in seconds",
+        running - stopped,
+        f"{running:.2f} s against {stopped:.2f} s",
+        at_most=1,
+    )
 
 
 def replay(scratch):

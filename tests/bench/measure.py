@@ -25,11 +25,12 @@ class Figure:
         return f"{mark} {self.what}: {self.value:.2f} ({goal}) {self.detail}"
 
 
-def side_by_side(*commands, rounds=7, statuses=(0,)):
+def side_by_side(*commands, rounds=7, statuses=(0,), before_each=lambda: None):
     """Median seconds of each command, taken in turns after one warming round."""
     times = [[] for _ in commands]
     for _ in range(rounds + 1):
         for command, taken in zip(commands, times, strict=True):
+            before_each()
             began = time.perf_counter()
             result = subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=False)
             taken.append(time.perf_counter() - began)

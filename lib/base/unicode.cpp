@@ -76,6 +76,10 @@ std::optional<std::int32_t> parse_java_int(std::string_view text) {
   return static_cast<std::int32_t>(*value);
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(utf8::starts_with_bom(text.begin(), text.end()) ? std::size(utf8::bom) : 0);
+}
+
 void append_utf8(std::string& text, char32_t code_point) {
   // Unchecked, since a Java string may hold half of a surrogate pair.
   utf8::unchecked::append(code_point, std::back_inserter(text));

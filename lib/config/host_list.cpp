@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "preflight/base/error.hpp"
+#include "preflight/base/unicode.hpp"
 #include "preflight/config/launch.hpp"
 
 namespace preflight {
@@ -46,11 +47,9 @@ Host parse_host(std::string_view entry, std::string_view origin) {
 }
 
 std::vector<Host> parse_host_list(std::string_view text, std::string_view path) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<Host> hosts;
   std::size_t number = 0;
-  for (const auto line : split(text, '\n')) {
+  for (const auto line : split(without_byte_order_mark(text), '\n')) {
     ++number;
     if (const auto entry = trim(cut(line, '#').first); !entry.empty())
       hosts.push_back(parse_host(entry, fmt::format("{}:{}", path, number)));

@@ -6,6 +6,7 @@
 #include "journal_output.hpp"
 #include "preflight/base/names.hpp"
 #include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 
 namespace preflight {
 namespace {
@@ -114,8 +115,7 @@ std::string without_colours(std::string_view line) {
 }
 
 std::string cleaned(std::string_view line) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  line = without_byte_order_mark(line);
   while (line.ends_with('\r')) line.remove_suffix(1);
   return without_colours(line);
 }

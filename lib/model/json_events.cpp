@@ -10,6 +10,7 @@
 #include "preflight/base/error.hpp"
 #include "preflight/base/names.hpp"
 #include "preflight/base/text.hpp"
+#include "preflight/base/unicode.hpp"
 
 namespace preflight::codec {
 namespace {
@@ -234,8 +235,7 @@ Reading read(std::string_view text, Target target, std::string_view origin,
   // The library's own conversion of numbers overflows on a huge exponent.
   constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
                              rapidjson::kParseValidateEncodingFlag;
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   // It checks a sequence of UTF-8 to its end, even where the text ends first.
   constexpr std::size_t longest_letter = 4;
   std::string copy;

@@ -49,9 +49,10 @@ std::string describe(const Kind& kind, Detail detail) {
   return heading + kind.in_reading_order(describe_texts(kind, first, true), out) + "\n";
 }
 
-std::string describe(const Procedure& procedure) {
+std::string describe(const Procedure& procedure, bool with_caution) {
   auto out = fmt::format("### Position\n\n{}\n\n", prose(procedure.position));
   if (procedure.ahead.empty()) return out;
+  if (with_caution) out += fmt::format("**{}**\n\n", caution_before_steps);
   const auto& next = procedure.ahead.front();
   out += fmt::format("Next: {}\n\n", prose(next.action));
   for (const auto& change : next.changes) out += "- " + prose(change) + "\n";
@@ -87,7 +88,8 @@ std::string render_markdown(const Report& report, Detail detail) {
   out += node_table(report, detail);
   for (const auto& kind : kinds_of(report.findings, detail.all_findings))
     out += describe(kind, detail);
-  if (const auto* procedure = sole_procedure(report)) out += describe(*procedure);
+  if (const auto* procedure = sole_procedure(report))
+    out += describe(*procedure, needs_caution(report));
   const auto batches = batch_lines(report);
   if (!batches.empty()) out += fmt::format("### Batches\n\n{}\n\n", batches_title);
   for (const auto& line : batches)

@@ -59,6 +59,15 @@ const Procedure* sole_procedure(const Report& report) {
   return &*report.nodes.front().procedure;
 }
 
+bool needs_caution(const Report& report) {
+  const auto leads_on = [](const std::optional<Procedure>& procedure) {
+    return procedure && !procedure->ahead.empty();
+  };
+  return report.verdict != Verdict::go &&
+         (leads_on(report.procedure) ||
+          std::ranges::any_of(report.nodes, leads_on, &NodeSummary::procedure));
+}
+
 Strings batch_lines(const Report& report) {
   if (!report.batches) return {};
   std::map<std::string_view, std::string_view> rack_of;

@@ -41,6 +41,10 @@ namespace preflight {
 
 /// The cluster's, or else that of the only node; null where each node has its own, or none has.
 [[nodiscard]] const Procedure* sole_procedure(const Report& report);
+/// Nobody must take the step that was just refused for the next thing to do.
+[[nodiscard]] bool needs_caution(const Report& report);
+inline constexpr std::string_view caution_before_steps =
+    "The verdict is not go. Follow the findings above before you take a step.";
 /// Any other later step's commands would not work yet.
 [[nodiscard]] inline bool shows_commands(const Procedure& procedure, const Step& step) {
   return &step == procedure.ahead.data() || step.needs_go;

@@ -98,18 +98,6 @@ std::string describe_kind(const Kind& kind, const NodeSummary* only_node, const 
          kind.in_reading_order(describe_texts(kind, kind.first(), true, terminal), out);
 }
 
-/// Nobody must take the step that was just refused for the next thing to do.
-std::string caution_before_steps(const Report& report, const Terminal& terminal) {
-  const auto leads_on = [](const std::optional<Procedure>& procedure) {
-    return procedure && !procedure->ahead.empty();
-  };
-  const bool shows_steps = leads_on(report.procedure) ||
-                           std::ranges::any_of(report.nodes, leads_on, &NodeSummary::procedure);
-  if (report.verdict == Verdict::go || !shows_steps) return "";
-  return paragraph("", "The verdict is not go. Follow the findings above before you take a step.",
-                   terminal);
-}
-
 std::string describe_procedure(const Procedure& procedure, const Terminal& terminal) {
   auto out = paragraph("Now:  ", procedure.position, terminal);
   for (const auto& step : procedure.ahead) {
@@ -192,7 +180,7 @@ std::string render_text(const Report& report, const Terminal& terminal, Detail d
   auto out = describe_findings(report.nodes, report.findings, terminal, detail);
   const auto verdict = last_line(verdict_line(report), report.verdict, terminal);
   if (detail.quiet) return out + verdict;
-  out += caution_before_steps(report, terminal);
+  if (needs_caution(report)) out += paragraph("", caution_before_steps, terminal);
   if (const auto* procedure = sole_procedure(report)) {
     out += describe_procedure(*procedure, terminal);
   } else if (report.gate == operations::retire.name && !report.together.empty()) {

@@ -101,9 +101,10 @@ def test_a_release_that_migrates_no_authorizer_is_told_to_upgrade(stage):
     assert (finding["level"], finding["remedy"][:20]) == ("refuse", "Upgrade to Kafka 3.9")
 
 
-def test_a_refused_step_is_not_simply_next(migrated):
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_a_refused_step_is_not_simply_next(migrated, form):
     caution = "The verdict is not go."
-    assert caution not in run("cluster", "rollback", take_facts(migrated.world)).stdout
+    assert caution not in run("cluster", "rollback", take_facts(migrated.world), "-o", form).stdout
     faults.meta_version(1)(migrated)
-    text = run("cluster", "rollback", take_facts(migrated.world)).stdout
+    text = run("cluster", "rollback", take_facts(migrated.world), "-o", form).stdout
     assert text.index(caution) < text.index("Next:")

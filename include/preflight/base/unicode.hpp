@@ -12,6 +12,8 @@ namespace preflight {
 [[nodiscard]] std::optional<std::int64_t> parse_java_long(std::string_view text);
 [[nodiscard]] std::optional<std::int32_t> parse_java_int(std::string_view text);
 
+/// Editors on Windows put one before UTF-8.
+[[nodiscard]] std::string_view without_byte_order_mark(std::string_view text);
 void append_utf8(std::string& text, char32_t code_point);
 /// Bytes that are no valid UTF-8 become `\xNN`.
 [[nodiscard]] std::string valid_utf8(std::string_view text);

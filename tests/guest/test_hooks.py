@@ -147,7 +147,7 @@ def test_a_healthy_hardened_unit_starts_after_a_reboot(guest, kafka):
     assert kafka.is_active, journal
     assert CONFIG in journal
     assert "go: start is safe" in journal
-    assert set(re.findall(r"^WARN (\S+)", journal, re.MULTILINE)) == {"mount.not-awaited"}
+    assert set(re.findall(r"^WARN ([\w.-]+)", journal, re.MULTILINE)) == {"mount.not-awaited"}
     assert state_of(kafka)["machine"]["boot_id"] != copied["machine"]["boot_id"]
     assert keeper_of(kafka, "timer").is_active
 

@@ -136,7 +136,7 @@ def put_back_directory_id(pattern):
 
 
 def write_topic_id(node):
-    text = "version: 0\ntopic_id: " + printed(node, r"cluster's, (\S+),")
+    text = "version: 0\ntopic_id: " + printed(node, r"cluster's, which is (\S+),")
     (node.partition() / "partition.metadata").write_text(text)
 
 

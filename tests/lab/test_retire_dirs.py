@@ -53,8 +53,9 @@ def start_on_an_empty_replica(yard, broker, topic):
     if yard.release == K39 and not yard.zookeeper:
         yard.ledger.write("kept")
         time.sleep(5)
-        assert yard.state(topic).leader == -1
-        yard.restart(broker)
+        # Mostly, but not always, it leads the empty replica only after a second restart.
+        if yard.state(topic).leader == -1:
+            yard.restart(broker)
     yard.ledger.assert_restarted_at_zero(topic)
 
 

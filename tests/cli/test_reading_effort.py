@@ -24,7 +24,8 @@ def test_damaged_partitions_of_a_running_broker_wait_together(node):
         assert sum(1 + len(each["also"]) for each in report["findings"]) == 21
     assert running["scanned"]["files"] == stopped["scanned"]["files"]
     _, calls = traced(["-e", "trace=clock_nanosleep"], "verify", node.dirs[0])
-    assert sum("clock_nanosleep(" in call for call in calls) == 2
+    # qemu-user has a thread of its own that sleeps for 10 ms.
+    assert sum("clock_nanosleep(" in call and "=10000000}" not in call for call in calls) == 2
 
 
 @pytest.mark.parametrize("runs", [False, True])

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 from kafkalab.migrations import record
-from kafkalab.migrations.host import MigrationHost
+from kafkalab.migrations.host import MigrationHost, compiled_for
 from kafkalab.migrations.plan import generated
 from kafkalab.migrations.runs import runs_of
 from kafkalab.migrations.verdicts import disagreements_in
+from kafkalab.releases import K36
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,11 @@ def host():
         contextlib.closing(MigrationHost(Path(folder) / "cluster")) as one,
     ):
         yield one
+
+
+@pytest.mark.short
+def test_the_host_compiles_against_the_oldest_release_that_it_migrates():
+    assert (compiled_for(K36) / "MigrationHost.class").is_file()
 
 
 @pytest.mark.parametrize("plan", list(generated()), ids=lambda plan: f"migration-{plan.name}")

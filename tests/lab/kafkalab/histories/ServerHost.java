@@ -174,8 +174,12 @@ public class ServerHost {
 
   private static Object seats(String controller) throws Exception {
     try (var admin = Admin.create(Map.of("bootstrap.controllers", controller))) {
-      return admin.describeMetadataQuorum().quorumInfo().get().voters().stream()
-          .map(voter -> voter.replicaId() + "=" + voter.replicaDirectoryId()).collect(Collectors.joining(" "));
+      var seats = new ArrayList<String>();
+      for (var voter : admin.describeMetadataQuorum().quorumInfo().get().voters()) {
+        // By name, since this file must also compile against the releases before 3.9.
+        seats.add(voter.replicaId() + "=" + part(voter, "replicaDirectoryId"));
+      }
+      return String.join(" ", seats);
     }
   }
 

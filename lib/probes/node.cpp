@@ -72,7 +72,7 @@ void take_paths(const JobResult& result, Facts& facts) {
 }
 
 void probe_directories(const NodeQuery& query, const DirProbeOptions& options, Facts& facts,
-                       const std::function<void()>& meanwhile) {
+                       Reapers& finished, const std::function<void()>& meanwhile) {
   std::vector<Job> jobs;
   std::vector<std::reference_wrapper<DirFacts>> asked;
   for (auto& dir : facts.directories) {
@@ -89,6 +89,7 @@ void probe_directories(const NodeQuery& query, const DirProbeOptions& options, F
                     }});
   }
   const auto results = run_jobs(jobs, query.patience, query.scan.progress, meanwhile);
+  for (const auto& result : results) finished.push_back(result.reaper());
   for (std::size_t index = 0; index < asked.size(); ++index) {
     DirFacts& dir = asked[index];
     const bool answered =
@@ -117,14 +118,14 @@ bool has_bad_transaction_index(const DirFacts& dir) {
 
 /// Logs are read as the release would read them, but with no jars only those logs show the release.
 /// So they are read as strictly as any release does, and again only where that made a difference.
-void probe_and_infer_release(const NodeQuery& query, Facts& facts,
+void probe_and_infer_release(const NodeQuery& query, Facts& facts, Reapers& finished,
                              const std::function<void()>& meanwhile) {
   auto options = probe_options(query, facts);
   if (facts.kind != NodeKind::kafka || facts.service.version_source != Source::assumed)
-    return probe_directories(query, options, facts, meanwhile);
+    return probe_directories(query, options, facts, finished, meanwhile);
   const auto unprobed = facts.directories;
   options.kafka.checks_whole_transaction_version = true;
-  probe_directories(query, options, facts, meanwhile);
+  probe_directories(query, options, facts, finished, meanwhile);
   const std::optional<MetadataFacts> none;
   infer_release(facts.service, options.settings.id,
                 options.settings.zookeeper_mode ? none : facts.metadata, query.peers_version);
@@ -135,7 +136,7 @@ void probe_and_infer_release(const NodeQuery& query, Facts& facts,
       was_too_strict || exact.kafka.trusts_swap_files != options.kafka.trusts_swap_files;
   if (!differs || !facts.failures.empty()) return;
   facts.directories = unprobed;
-  probe_directories(query, exact, facts, {});
+  probe_directories(query, exact, facts, finished, {});
 }
 
 /// Runs in a worker.
@@ -231,9 +232,10 @@ Facts collect_facts(const NodeQuery& query) {
     if (attempt(facts.io_faults, [&] { read_host(host); })) facts.probed.insert(Probe::host);
     facts.machine = host.facts;
   };
-  probe_service(query, facts);
+  Reapers finished;
+  probe_service(query, facts, finished);
   if (facts.probed.contains(Probe::service)) {
-    probe_and_infer_release(query, facts, probe_host);
+    probe_and_infer_release(query, facts, finished, probe_host);
     if (facts.kind == NodeKind::zookeeper) {
       probe_zookeeper_database(query, facts);
       drop_unpacking_without_snappy(facts);

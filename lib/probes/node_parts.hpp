@@ -17,7 +17,7 @@ bool take_result(const JobResult& result, const std::string& subject, IoFaults& 
 void mark_unexamined(DirFacts& dir, const Facts& facts);
 
 /// Fills in the config and the service, in a worker: their files too may be on a volume that hangs.
-void probe_service(const NodeQuery& query, Facts& facts);
+void probe_service(const NodeQuery& query, Facts& facts, Reapers& finished);
 
 /// Adds the mount, the disks and their state to each directory.
 void probe_mounts_and_devices(const HostTables& host, const Patience& patience, Facts& facts);

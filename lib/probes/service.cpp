@@ -118,7 +118,7 @@ Facts read_config_and_service(const NodeQuery& query, Facts facts, Heartbeat& he
 
 }  // namespace
 
-void probe_service(const NodeQuery& query, Facts& facts) {
+void probe_service(const NodeQuery& query, Facts& facts, Reapers& finished) {
   const Job job{.work =
                     [&](Heartbeat& heartbeat) {
                       return to_json(read_config_and_service(query, facts, heartbeat),
@@ -126,6 +126,7 @@ void probe_service(const NodeQuery& query, Facts& facts) {
                     },
                 .keeps_inputs = true};
   const auto result = run_jobs({&job, 1}, query.patience).front();
+  finished.push_back(result.reaper());
   if (!query.config_path.empty())
     facts.config.path = absolute_path(query.config_path, current_directory());
   const auto subject = query.config_path.empty() ? "the config" : facts.config.path;

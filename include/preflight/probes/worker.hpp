@@ -61,6 +61,8 @@ class NoResult : public std::runtime_error {
 
 /// Waits for a worker that has said its last word, once nobody refers to it.
 class Reaper;
+/// A caller that keeps these goes on with its work while the processes wind down.
+using Reapers = std::vector<std::shared_ptr<Reaper>>;
 
 class JobResult {
  public:
@@ -70,6 +72,7 @@ class JobResult {
 
   /// Throws the job's own UsageError or IoError, or NoResult.
   [[nodiscard]] std::string_view text() const;
+  [[nodiscard]] const std::shared_ptr<Reaper>& reaper() const { return reaper_; }
 
  private:
   std::string message_;

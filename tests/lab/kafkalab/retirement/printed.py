@@ -34,23 +34,28 @@ def search_path(node):
     return f"{PROGRAM.parent}:{tools}:{release.home}/bin"
 
 
-def try_printed(node, command, **variables):
-    """Runs the line in bash on the node's host, with its release's tools. `variables` are BROKER,
-    CONTROLLER or ZOOKEEPER; a line that uses one that is not given fails."""
-    environment = jvm_environment(node.release, node) | variables
-    environment["PATH"] = f"{search_path(node)}:{environment['PATH']}"
-    node.write_config()
+def run_on_host(node, command, *, seconds, variables=None, path_first=()):
+    """With the tools of the node's release, and with its errors among its output."""
+    environment = jvm_environment(node.release, node) | (variables or {})
+    environment["PATH"] = ":".join(map(str, (*path_first, search_path(node), environment["PATH"])))
     return subprocess.run(
-        ["bash", "-u", "-c", command],
+        command,
         env=environment,
         cwd=node.home,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=180,
+        timeout=seconds,
         check=False,
     )
+
+
+def try_printed(node, command, **variables):
+    """Runs the line in bash on the node's host. `variables` are BROKER, CONTROLLER or ZOOKEEPER;
+    a line that uses one that is not given fails."""
+    node.write_config()
+    return run_on_host(node, ["bash", "-u", "-c", command], seconds=180, variables=variables)
 
 
 def run_printed(node, command, **variables):

@@ -1,16 +1,15 @@
 """The cluster on which a runbook is followed, and what Kafka itself says about it."""
 
 import re
-import subprocess
 import time
 
 from .. import volumes
 from ..client import ask as kafka
 from ..client import wait_until
 from ..nodes import CLUSTER_ID
-from ..retirement.printed import search_path
+from ..retirement.printed import run_on_host
 from ..retirement.yard import SETTINGS, Yard
-from ..servers import jvm_environment, run_tool
+from ..servers import run_tool
 from ..sshd import write_host_list
 from .machines import USER, Machines, kafka_home, read_config
 
@@ -81,20 +80,9 @@ class Site(Yard):
         return found
 
     def bash(self, node, variables, script):
-        environment = jvm_environment(node.release, node)
-        environment["PATH"] = f"{self.machines.bin}:{search_path(node)}:{environment['PATH']}"
+        command = ["bash", "-euc", variables + script]
         began = time.monotonic()
-        result = subprocess.run(
-            ["bash", "-euc", variables + script],
-            env=environment,
-            cwd=node.home,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=1500,
-            check=False,
-        )
+        result = run_on_host(node, command, seconds=1500, path_first=[self.machines.bin])
         print(f"{node.name}$ {script}\n{result.stdout}")
         print(f"exit status {result.returncode}, after {time.monotonic() - began:.0f} s\n")
         read_config(node)

@@ -20,19 +20,37 @@ bool may_be_the_last_to_register(const Context& c) {
          });
 }
 
+void refuse_before_the_copy(const Context& c, const LogDirContent& content, Outcome& out) {
+  constexpr std::string_view sentences =
+      "This partition has no partition.metadata file. "
+      "If the KRaft controller takes over before the broker has written that file, "
+      "the broker will serve none of its partitions.";
+  if (content.records_without_topic_id.count > 0)
+    out.add(Level::refuse, content.records_without_topic_id, sentences);
+  // A running broker may have created the partition a moment ago.
+  if (content.empty_without_topic_id.count > 0)
+    out.add(refuse_if(!c.node.running), content.empty_without_topic_id, sentences);
+}
+
 Outcome missing_topic_id(const Context& c) {
-  if (!c.node.settings.zookeeper_mode || !c.node.kafka.needs_topic_ids) return not_applicable();
-  const bool switch_is_next = c.node.settings.migration_enabled;
+  const auto& kafka = c.node.kafka;
+  const bool handover_needs_them = !c.phase.copy_is_done() && kafka.handover_needs_topic_ids;
+  if (!c.node.settings.zookeeper_mode || !(handover_needs_them || kafka.needs_topic_ids))
+    return not_applicable();
   Outcome out;
   for (const auto& dir : c.dirs) {
-    if (const auto& partitions = dir.facts.kafka.records_without_topic_id; partitions.count > 0) {
+    const auto& content = dir.facts.kafka;
+    if (handover_needs_them) {
+      refuse_before_the_copy(c, content, out);
+    } else if (content.records_without_topic_id.count > 0) {
       out.add(
-          refuse_if(switch_is_next), partitions,
-          switch_is_next
-              ? "This partition has no partition.metadata file. "
-                "In KRaft mode, the broker will rename its directory as a stray and start with an empty replica."
-              : "This partition has no partition.metadata file yet. The next restart should write one. "
-                "That restart must come before the restart in migration mode.");
+             Level::refuse, content.records_without_topic_id,
+             "This partition has no partition.metadata file. "
+             "In KRaft mode, the broker will rename its directory as a stray and start with an empty replica.")
+          .remedy =
+          "Restart the broker once more in ZooKeeper mode, with the same settings. Then run this check again. "
+          "If the file is still missing, and kafka-topics.sh --describe does not list this broker as a replica of the partition, "
+          "stop the broker and move the partition's directory out of the log directory.";
     }
   }
   return out;
@@ -47,15 +65,20 @@ constexpr Rule missing_topic_id_rule{
     .check = missing_topic_id,
     .summary = "A partition has no topic id on disk.",
     .why =
-        "ZooKeeper mode works without the topic id. KRaft mode treats such a partition as a stray.",
+        "ZooKeeper mode works without the topic id, and a broker writes it when a controller assigns the partition. "
+        "Until then, the broker rejects the first request of the KRaft controller as a whole. "
+        "KRaft mode treats such a partition as a stray.",
     .example =
-        "orders-0 on broker 2 has records, but no partition.metadata file. "
-        "You restart the broker in KRaft mode. "
-        "It renames the directory to a name that ends in -stray, and creates an empty orders-0.",
+        "orders-0 on broker 2 has no partition.metadata file. "
+        "Broker 2 is the last one that you restart in migration mode, so the KRaft controller takes over at once. "
+        "Broker 2 then serves no partition until you restart it again.",
     .remedy =
-        "Restart the broker once more in ZooKeeper mode, with inter.broker.protocol.version at 2.8 or later. "
-        "Then run this check again.",
-    .source = "LogManager.isStrayKraftReplica",
+        "Restart the broker once outside migration mode, which means without zookeeper.metadata.migration.enable, "
+        "controller.listener.names and controller.quorum.voters. "
+        "It needs inter.broker.protocol.version at 2.8 or later. Then run this check again. "
+        "If the file is still missing, and kafka-topics.sh --describe does not list this broker as a replica of the partition, "
+        "stop the broker and move the partition's directory out of the log directory.",
+    .source = "LogManager.findStrayReplicas; LogManager.isStrayKraftReplica",
 };
 
 Outcome no_room(const Context& c) {

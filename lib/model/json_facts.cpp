@@ -27,7 +27,7 @@ PREFLIGHT_JSON_OBJECT(LogDirContent, meta, lock, lock_holder, clean_shutdown, me
                       stray_dirs, foreign_dirs, foreign_files, bad_checkpoints,
                       discarded_checkpoints, bad_topic_id_files, records_without_topic_id,
                       neighbours, shutdown_epoch, coordinator_records, unread_coordinator_batches,
-                      epoch_gaps, bad_cached_indexes);
+                      epoch_gaps, bad_cached_indexes, empty_without_topic_id);
 PREFLIGHT_JSON_OBJECT(DirUse, partitions, metadata_log, snapshots, transaction_log);
 PREFLIGHT_JSON_OBJECT(AccessFacts, owner, mode, denied, hidden, immutable, world_writable);
 PREFLIGHT_JSON_OBJECT(DeclaredMount, point, origin, at_boot, is_optional, missing_device);

@@ -196,19 +196,19 @@ class LogDirWalk {
   void visit_metadata_log(const std::string& name) {
     content_.metadata_log = name;
     const auto files = visit_files(name, content_.metadata_bytes);
-    const auto id = name == metadata_log_name ? read_topic_id(files, false) : "";
+    const auto id = name == metadata_log_name ? read_topic_id(files) : "";
     if (!id.empty() && id != metadata_topic_id)
       content_.bad_topic_id_files.add(path_of(name + "/partition.metadata"),
                                       "it names another topic than the metadata log");
   }
 
-  std::string read_topic_id(const LogFiles& files, bool serves_records) {
+  std::string read_topic_id(const LogFiles& files, Tally* if_missing = nullptr) {
     const auto& listing = files.listing();
     if (listing.error != 0) return {};
     const auto file = read_all(files.open(std::string(topic_id_file)));
     if (const auto id = parse_partition_metadata(file.text)) return id->text();
     if (file.error == ENOENT) {
-      if (serves_records) content_.records_without_topic_id.add(listing.path);
+      if (if_missing != nullptr) if_missing->add(listing.path);
     } else if (file.error != EACCES) {
       const std::string_view content = file.text.empty() ? "it is empty" : "it names no topic id";
       content_.bad_topic_id_files.add(
@@ -242,7 +242,9 @@ class LogDirWalk {
     const auto files = visit_files(name, bytes);
     if (files.listing().error == ENOENT) return;
     if (current && files.listing().error == 0) note_epoch_gap(name, bytes);
-    const auto id = read_topic_id(files, current && bytes > 0);
+    auto& without_id =
+        bytes > 0 ? content_.records_without_topic_id : content_.empty_without_topic_id;
+    const auto id = read_topic_id(files, current ? &without_id : nullptr);
     LogPosition unused;
     auto* position = &unused;
     if (current) {

@@ -65,6 +65,7 @@ KafkaTraits traits_of(KafkaVersion version) {
       .tiers_with_several_dirs = since(3, 8),                // KafkaConfig.validateValues
       .needs_topic_ids = since(3, 7),                        // LogManager.isStrayKraftReplica
       .strays_logs_without_topic_id = since(3, 7, 1),        // LogManager.isStrayKraftReplica
+      .handover_needs_topic_ids = since(3, 6, 2),            // LogManager.findStrayReplicas
       .metadata_is_replayable = since(3, 3),                 // KIP-778
       .compares_stored_voters = !since(3, 8),                // QuorumState.initialize
       .rejects_damaged_quorum_state = since(3, 8),           // FileQuorumStateStore

@@ -46,6 +46,7 @@ constexpr auto boundaries = std::to_array<Boundary>({
     {&T::tiers_with_several_dirs, "3.7", "3.8.0"},
     {&T::needs_topic_ids, "3.6", "3.7.0"},
     {&T::strays_logs_without_topic_id, "3.7.0", "3.7.1"},
+    {&T::handover_needs_topic_ids, "3.6.1", "3.6.2"},
     {&T::metadata_is_replayable, "3.2", "3.3.0"},
     {&T::compares_stored_voters, "3.8.0", "3.7"},
     {&T::rejects_damaged_quorum_state, "3.7", "3.8.0"},

@@ -102,6 +102,7 @@ struct LogDirContent {
   Tally discarded_checkpoints;
   Tally bad_topic_id_files;
   Tally records_without_topic_id;
+  Tally empty_without_topic_id;
   std::vector<Neighbour> neighbours;
   /// The broker epoch in the clean-shutdown marker, from Kafka 3.7.
   std::optional<std::int64_t> shutdown_epoch;

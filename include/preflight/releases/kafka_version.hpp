@@ -50,6 +50,9 @@ struct KafkaTraits {
   /// Earlier releases give an assigned replica its id before they look for strays.
   bool needs_topic_ids = false;
   bool strays_logs_without_topic_id = false;
+  /// One log without an id makes a ZooKeeper-mode broker reject the KRaft controller's first
+  /// request.
+  bool handover_needs_topic_ids = false;
   bool metadata_is_replayable = false;
   bool compares_stored_voters = false;
   bool rejects_damaged_quorum_state = false;

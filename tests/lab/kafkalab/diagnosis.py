@@ -31,6 +31,7 @@ CAUSES = {
     "quorum.directory-id": {"identity", None},
     "migration.unformatted": {"identity"},
     "migration.leftover-log": {"layout"},
+    "migration.missing-topic-id": {"layout"},
     "migration.no-way-back": {"identity", None},
     "": {None},
 }

@@ -23,7 +23,7 @@ from .scenario import Scenario
 from .scenarios import SCENARIOS
 from .scenarios.loading import FUTURE
 from .scenarios.machine import open_files
-from .scenarios.migration import ACL, PROTOCOL, STANDARD
+from .scenarios.migration import ACL, PROTOCOL, STANDARD, flagged_with_new_controllers
 
 
 @dataclass(frozen=True)
@@ -185,14 +185,16 @@ def run_once(node):
     node.world.stop(*reversed(node.world.nodes))
 
 
+def run_once_outside_migration_mode(node):
+    node.world.start(node.world.zookeeper, node.as_zookeeper_broker())
+    trials.require_whole(node.world)
+    node.world.stop(node, node.world.zookeeper)
+    node.as_zookeeper_broker(migrating=True)
+
+
 def end_the_holder(node):
     node.lock_holder.kill()
     node.lock_holder.wait()
-
-
-def renumber_the_controller(node):
-    node.world.add_controllers(migrating=True)
-    node.as_zookeeper_broker(migrating=True)
 
 
 def broker_to_kraft(node):
@@ -422,7 +424,7 @@ REMEDIES = [
            f.setting({"broker.id": 1, "broker.id.generation.enable": "false"})),
     remedy("migration.id-above-reserved", "rollback/migrated-broker/id-above-reserved", "broker.id.generation.enable=false",
            f.setting({"broker.id.generation.enable": "false"})),
-    remedy("migration.id-collision", "migrate/zk-broker/id-of-a-voter", "Renumber the controllers", renumber_the_controller),
+    remedy("migration.id-collision", "migrate/zk-broker/id-of-a-voter", "Renumber the controllers", flagged_with_new_controllers),
     remedy("migration.listener-conflict", "start/broker/controller-listener-not-mapped", "Add the controller listener",
            f.setting({"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT"})),
     remedy("migration.wrong-authorizer", "start/migrated-broker/old-authorizer-left", STANDARD, f.setting({"authorizer.class.name": STANDARD})),
@@ -430,6 +432,11 @@ REMEDIES = [
     remedy("migration.combined-mode", "format/zk-broker/combined-controller", "process.roles=controller alone",
            lambda node: node.world.subject.as_controller(migrating=True), then={"trial": "migrate"}, peers=True),
     remedy("migration.missing-topic-id", "migrate/migrating-broker/no-topic-id", "Restart the broker once more", run_once),
+    remedy("migration.missing-topic-id", "migrate/zk-broker/no-topic-id-yet", "once outside migration mode", run_once),
+    remedy("migration.missing-topic-id", "start/zk-broker/last-to-register-with-no-topic-id", "once outside migration mode",
+           run_once_outside_migration_mode),
+    remedy("migration.missing-topic-id", "migrate/zk-broker/leftover-partition-with-no-topic-id", "directory out of the log directory",
+           run_once, move_it_out),
     remedy("migration.no-room", "migrate/zk-broker/no-room-for-the-metadata-log", "Free some space", remove_fillers),
     remedy("migration.unformatted-metadata-dir", staged("migrate/zk-broker/separate-metadata-dir", v.unprivileged), "meta init",
            run_the_command, release=K36),

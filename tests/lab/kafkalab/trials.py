@@ -166,6 +166,13 @@ def migrate(world, scenario):
     rollback(world, scenario)
 
 
+def migrate_with_kraft_first(world, scenario):
+    """The KRaft controller wins its race with ZooKeeper's, here a broker that never acts."""
+    world.start(world.zookeeper)
+    ask("zk-set", ZOOKEEPER, "/controller", '{"version":1,"brokerid":99,"timestamp":"1"}')
+    migrate(world, scenario)
+
+
 TRIALS = {
     "start": start,
     "restart": restart,
@@ -173,6 +180,7 @@ TRIALS = {
     "start-and-read-committed": start_and_read_committed,
     "format": format_and_start,
     "migrate": migrate,
+    "migrate-with-kraft-first": migrate_with_kraft_first,
     "rollback": rollback,
     "finalize": finalize,
     "switch-to-kraft": switch_to_kraft,

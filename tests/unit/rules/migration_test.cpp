@@ -150,8 +150,18 @@ RuleTests migration_tests() {
       {"migration.missing-topic-id",
        migrating(),
        {Probe::contents},
-       {warns("The next restart should write one",
-              [](Case& c) { c.content().records_without_topic_id.add("orders-0"); }),
+       {refuses("will serve none of its partitions",
+                [](Case& c) { c.content().records_without_topic_id.add("orders-0"); }),
+        refuses(
+            "will serve none of its partitions",
+            [](Case& c) { c.release("3.6.2").content().records_without_topic_id.add("orders-0"); }),
+        refuses("will serve none of its partitions",
+                [](Case& c) { c.content().empty_without_topic_id.add("idle-0"); }),
+        warns("will serve none of its partitions",
+              [](Case& c) {
+                c.content().lock = LockState::held;
+                c.content().empty_without_topic_id.add("idle-0");
+              }),
         refuses("no partition.metadata",
                 [](Case& c) {
                   c = Case(migrating_broker()).with(before_the_copy());
@@ -159,7 +169,7 @@ RuleTests migration_tests() {
                 }),
         refuses("as a stray",
                 [](Case& c) {
-                  c.facts = migrating_broker();
+                  c = Case(migrating_broker(), operations::migrate).with(in_dual_write());
                   c.content().records_without_topic_id.add("orders-0");
                 })}},
       {"migration.no-room",

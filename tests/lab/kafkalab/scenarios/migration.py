@@ -12,6 +12,7 @@ from ..releases import K28, K36, K39, K44
 from ..scenario import NEW, each
 
 migrating = functools.partial(each, gate="migrate", only=(K39,))
+handing_over = functools.partial(migrating, trial="migrate-with-kraft-first", only=(K36, K39))
 formatting = functools.partial(each, gate="format", only=NEW, options=("--new-cluster",))
 PROTOCOL = "inter.broker.protocol.version"
 ACL, STANDARD = (
@@ -23,6 +24,7 @@ RESERVED, LISTENER, AUTHORIZER = (
     "migration.listener-conflict",
     "migration.wrong-authorizer",
 )
+TOPIC_ID = "migration.missing-topic-id"
 UNFLAGGED = f.setting({FLAG: None, "zookeeper.connect": None})
 
 
@@ -43,6 +45,11 @@ def voter_with_the_brokers_id(node):
     controller = node.world.add_controllers(migrating=True)[0]
     controller.id = node.id
     controller.as_controller(migrating=True)
+    node.as_zookeeper_broker(migrating=True)
+
+
+def flagged_with_new_controllers(node):
+    node.world.add_controllers(migrating=True)
     node.as_zookeeper_broker(migrating=True)
 
 
@@ -101,9 +108,13 @@ SCENARIOS = [
     *each("migrated-broker", "old-authorizer-left", authorizer(ACL), only=(K39,), refuses=AUTHORIZER),
     *each("migrating-broker", "new-authorizer-left", authorizer(STANDARD), only=(K39,), refuses=AUTHORIZER),
     *formatting("zk-broker", "combined-controller", combined_controller, refuses="migration.combined-mode"),
-    *migrating("zk-broker", "no-topic-id-yet", f.remove("orders-0/partition.metadata"), warns="migration.missing-topic-id"),
+    *handing_over("zk-broker", "healthy-with-kraft-first"),
+    *handing_over("zk-broker", "no-topic-id-yet", f.remove("orders-0/partition.metadata"), refuses=TOPIC_ID),
+    *handing_over("zk-broker", "last-to-register-with-no-topic-id", f.remove("orders-0/partition.metadata"),
+                  flagged_with_new_controllers, gate="start", refuses=TOPIC_ID),
+    *handing_over("zk-broker", "leftover-partition-with-no-topic-id", f.write(f"deleted-long-ago-0/{0:020}.log"), refuses=TOPIC_ID),
     *migrating("migrating-broker", "no-topic-id", f.remove("orders-0/partition.metadata"), trial="switch-to-kraft",
-               refuses="migration.missing-topic-id"),
+               refuses=TOPIC_ID),
     *migrating("zk-broker", "no-room-for-the-metadata-log", v.on_volume(mkfs=("-b", "4096")),
                lambda node: v.fill(node.volume, 36 << 10), needs_root=True, refuses="migration.no-room"),
     *migrating("zk-broker", "separate-metadata-dir", f.setting({"metadata.log.dir": "{home}/metadata"}), only=(K36, K39),

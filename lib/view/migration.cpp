@@ -2,6 +2,12 @@
 
 namespace preflight {
 
+bool will_run_flagged(const Context& c) {
+  const auto& settings = c.node.settings;
+  return settings.zookeeper_mode && c.node.kafka.has_migration &&
+         (settings.migration_enabled || c.operation().migrates);
+}
+
 int protocol_level(const Node& node) {
   const auto newest = node.kafka.newest_metadata_level.value_or(0);
   return std::min(

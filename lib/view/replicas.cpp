@@ -18,6 +18,10 @@ DynamicSettings dynamic_settings(const Context& c, const Node& source,
 
 }  // namespace
 
+bool has_failed_directory(const Node& broker) {
+  return std::ranges::any_of(broker.dirs, &Dir::has_failed);
+}
+
 bool is_down(const Context& c, std::int32_t broker) {
   return is_stopped(c, broker) || c.stops_with(std::to_string(broker));
 }

@@ -8,6 +8,12 @@ namespace preflight {
 
 inline constexpr const char* protocol_key = "inter.broker.protocol.version";
 
+[[nodiscard]] constexpr bool leads_forward(const Operation& it) {
+  return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
+}
+
+/// A ZooKeeper-mode broker that is about to run with the flag, now or at its next step.
+[[nodiscard]] bool will_run_flagged(const Context& c);
 /// A ZooKeeper-mode broker's protocol, as a metadata.version level.
 [[nodiscard]] int protocol_level(const Node& node);
 /// The level that a controller which has not run yet will give its quorum.

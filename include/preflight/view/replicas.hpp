@@ -10,6 +10,7 @@ namespace preflight {
 [[nodiscard]] bool is_down(const Context& c, std::int32_t broker);
 /// It is down, or an ISR can name it only for a process that has since been killed.
 [[nodiscard]] bool serves_nothing(const Context& c, std::int32_t broker);
+[[nodiscard]] bool has_failed_directory(const Node& broker);
 /// The ISR's other members that serve, in the order in which Kafka elects them.
 [[nodiscard]] Ids live_in_sync(const Context& c, const Replica& replica);
 /// With no quorum to change the ISR: this broker leads, or follows in an ISR of which none is down.

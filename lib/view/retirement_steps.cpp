@@ -175,11 +175,10 @@ void add_change_of_disk(const Context& c, const Dir& dir, std::vector<Step>& ste
   }
   auto& step = after_a_go(
       steps,
-      fmt::format(
-          "Choose one of two cases. "
-          "To REPLACE the disk, leave the config as it is, and do not run the command below. {} "
-          "To REMOVE the directory permanently, make this change.",
-          swap));
+      fmt::format("Choose one of two cases. "
+                  "To REPLACE the disk, leave the config as it is, and do not apply a patch. {} "
+                  "To REMOVE the directory permanently, make this change.",
+                  swap));
   add_edits(c, operations::retire_directory, edits_to_drop(c, dir), step);
   // The gate prints the patch only when that is the next step.
   if (steps.size() > 1) step.commands.clear();

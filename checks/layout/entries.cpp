@@ -289,26 +289,37 @@ constexpr Rule malformed_partition_metadata_rule{
 
 Outcome missing_topic_id(const Context& c) {
   if (c.node.settings.zookeeper_mode || !c.node.kafka.needs_topic_ids) return not_applicable();
-  const bool sets_aside = c.node.kafka.strays_logs_without_topic_id;
-  return refuse_tallies(
-      c, &LogDirContent::records_without_topic_id,
-      sets_aside ? "This partition has records but no partition.metadata. "
-                   "Kafka will set it aside as a stray, and start the replica with an empty log."
-                 : "This partition has records but no partition.metadata. Kafka will not start.");
+  if (c.node.kafka.strays_logs_without_topic_id) {
+    return refuse_tallies(
+        c, &LogDirContent::records_without_topic_id,
+        "This partition has records but no partition.metadata. "
+        "Kafka will set it aside as a stray, and start the replica with an empty log.");
+  }
+  auto out =
+      refuse_tallies(c, &LogDirContent::records_without_topic_id,
+                     "This partition has records but no partition.metadata. Kafka will not start.");
+  std::ranges::move(
+      refuse_tallies(c, &LogDirContent::empty_without_topic_id,
+                     "This empty partition has no partition.metadata. Kafka will not start.")
+          .findings,
+      std::back_inserter(out.findings));
+  return out;
 }
 
 constexpr Rule missing_topic_id_rule{
     .id = "layout.missing-topic-id",
     .needs = {Need::contents},
     .check = missing_topic_id,
-    .summary = "A partition has records but no partition.metadata file.",
+    .summary = "A partition has no partition.metadata file.",
     .why =
         "A KRaft broker identifies a partition by the topic id in this file. "
         "Kafka flushes the file late, so a crash can lose it.",
     .example =
         "You restore the segments of orders-0, but not its partition.metadata. "
         "Kafka 3.9 renames the directory to end in -stray, and creates an empty orders-0 in its place.",
-    .remedy = "Copy partition.metadata from another partition or replica of the same topic.",
+    .remedy =
+        "Copy partition.metadata from another partition or replica of the same topic. "
+        "If the topic no longer exists, stop the broker and move the partition's directory out of the log directory.",
     .source = "KAFKA-16814; LogManager.isStrayKraftReplica",
     .cause = Cause::layout,
     .log_lines = {"does not have a topic ID"},

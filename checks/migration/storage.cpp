@@ -3,83 +3,10 @@
 #include "preflight/base/wording.hpp"
 #include "preflight/rules/rule.hpp"
 #include "preflight/view/command.hpp"
+#include "preflight/view/migration.hpp"
 
 namespace preflight {
 namespace {
-
-constexpr bool leads_forward(const Operation& it) {
-  return it.starts && !it.formats && !it.rolls_back && !it.finalizes;
-}
-
-/// The copy then begins before ZooKeeper's controller has given the broker its topic ids.
-bool may_be_the_last_to_register(const Context& c) {
-  return c.node.settings.migration_enabled && !c.phase.copy_is_done() &&
-         std::ranges::none_of(c.cluster.nodes(), [](const Node& node) {
-           return node.is_broker() && node.settings.zookeeper_mode &&
-                  !node.settings.migration_enabled;
-         });
-}
-
-void refuse_before_the_copy(const Context& c, const LogDirContent& content, Outcome& out) {
-  constexpr std::string_view sentences =
-      "This partition has no partition.metadata file. "
-      "If the KRaft controller takes over before the broker has written that file, "
-      "the broker will serve none of its partitions.";
-  if (content.records_without_topic_id.count > 0)
-    out.add(Level::refuse, content.records_without_topic_id, sentences);
-  // A running broker may have created the partition a moment ago.
-  if (content.empty_without_topic_id.count > 0)
-    out.add(refuse_if(!c.node.running), content.empty_without_topic_id, sentences);
-}
-
-Outcome missing_topic_id(const Context& c) {
-  const auto& kafka = c.node.kafka;
-  const bool handover_needs_them = !c.phase.copy_is_done() && kafka.handover_needs_topic_ids;
-  if (!c.node.settings.zookeeper_mode || !(handover_needs_them || kafka.needs_topic_ids))
-    return not_applicable();
-  Outcome out;
-  for (const auto& dir : c.dirs) {
-    const auto& content = dir.facts.kafka;
-    if (handover_needs_them) {
-      refuse_before_the_copy(c, content, out);
-    } else if (content.records_without_topic_id.count > 0) {
-      out.add(
-             Level::refuse, content.records_without_topic_id,
-             "This partition has no partition.metadata file. "
-             "In KRaft mode, the broker will rename its directory as a stray and start with an empty replica.")
-          .remedy =
-          "Restart the broker once more in ZooKeeper mode, with the same settings. Then run this check again. "
-          "If the file is still missing, and kafka-topics.sh --describe does not list this broker as a replica of the partition, "
-          "stop the broker and move the partition's directory out of the log directory.";
-    }
-  }
-  return out;
-}
-
-constexpr Rule missing_topic_id_rule{
-    .id = "migration.missing-topic-id",
-    .when = leads_forward,
-    .applies =
-        [](const Context& c) { return c.operation().migrates || may_be_the_last_to_register(c); },
-    .needs = {Need::contents},
-    .check = missing_topic_id,
-    .summary = "A partition has no topic id on disk.",
-    .why =
-        "ZooKeeper mode works without the topic id, and a broker writes it when a controller assigns the partition. "
-        "Until then, the broker rejects the first request of the KRaft controller as a whole. "
-        "KRaft mode treats such a partition as a stray.",
-    .example =
-        "orders-0 on broker 2 has no partition.metadata file. "
-        "Broker 2 is the last one that you restart in migration mode, so the KRaft controller takes over at once. "
-        "Broker 2 then serves no partition until you restart it again.",
-    .remedy =
-        "Restart the broker once outside migration mode, which means without zookeeper.metadata.migration.enable, "
-        "controller.listener.names and controller.quorum.voters. "
-        "It needs inter.broker.protocol.version at 2.8 or later. Then run this check again. "
-        "If the file is still missing, and kafka-topics.sh --describe does not list this broker as a replica of the partition, "
-        "stop the broker and move the partition's directory out of the log directory.",
-    .source = "LogManager.findStrayReplicas; LogManager.isStrayKraftReplica",
-};
 
 Outcome no_room(const Context& c) {
   constexpr std::int64_t least_bytes = 1 << 20;
@@ -219,7 +146,7 @@ constexpr Rule leftover_log_rule{
 }  // namespace
 
 Rules migration_storage_rules() {
-  return {missing_topic_id_rule, no_room_rule, unformatted_metadata_dir_rule, leftover_log_rule};
+  return {no_room_rule, unformatted_metadata_dir_rule, leftover_log_rule};
 }
 
 }  // namespace preflight

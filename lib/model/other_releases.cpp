@@ -27,6 +27,7 @@ constexpr auto directory_fields = std::to_array<Field>({
     {"kafka/topics/positions", {Probe::positions}},
     {"kafka/neighbours/file_id"},
     {"kafka/shutdown_epoch"},
+    {"kafka/empty_without_topic_id"},
     {"kafka/coordinator_records", {Probe::coordinator_records}},
     {"kafka/unread_coordinator_batches", {Probe::coordinator_records}},
     {"kafka/epoch_gaps", {Probe::tiering}},

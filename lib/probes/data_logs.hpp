@@ -23,6 +23,7 @@ class DataLogs {
   DataLogs(const std::string& log_dir, Broker broker, Reading& reading, DirFacts& facts);
 
   [[nodiscard]] const KafkaTraits& kafka() const { return dir_.kafka; }
+  [[nodiscard]] bool is_live() const { return dir_.live; }
   [[nodiscard]] Heartbeat& heartbeat() const { return reading_.heartbeat(); }
   /// By log-start-offset-checkpoint.
   [[nodiscard]] std::optional<std::int64_t> log_start_of(std::string_view partition) const;

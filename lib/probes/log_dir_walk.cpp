@@ -7,6 +7,7 @@
 #include "preflight/base/unicode.hpp"
 #include "preflight/formats/log_dir_files.hpp"
 #include "preflight/formats/metadata_replay.hpp"
+#include "preflight/probes/node.hpp"
 #include "read_ahead.hpp"
 
 namespace preflight {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::string_view metadata_topic_id = "AAAAAAAAAAAAAAAAAAAAAQ";
 constexpr std::string_view topic_id_file = "partition.metadata";
+constexpr std::int64_t time_to_create_ms = 60'000;
 constexpr std::string_view recovery_points = "recovery-point-offset-checkpoint";
 constexpr std::string_view log_starts = "log-start-offset-checkpoint";
 constexpr auto offset_checkpoints = name_list(
@@ -67,6 +69,7 @@ class LogDirWalk {
     std::optional<std::int64_t> epochs_start;
     CheckpointEntry last_epoch;
     bool epochs_are_unread = false;
+    bool has_an_old_segment = false;
   };
 
   [[nodiscard]] std::string path_of(std::string_view name) const {
@@ -182,7 +185,9 @@ class LogDirWalk {
     if (name == epochs_file)
       check_checkpoint(open_seen(folder, name, status.size()),
                        path_join(file_name(folder.path), name), CheckpointKind::leader_epochs);
-    return has_offset && name.ends_with(".log") ? status.size() : 0;
+    if (!has_offset || !name.ends_with(".log")) return 0;
+    seen_.has_an_old_segment |= status.modified_at_ms() < new_since_ms_;
+    return status.size();
   }
 
   /// Looks at each file of a log, and adds up the bytes in its segments.
@@ -244,7 +249,9 @@ class LogDirWalk {
     if (current && files.listing().error == 0) note_epoch_gap(name, bytes);
     auto& without_id =
         bytes > 0 ? content_.records_without_topic_id : content_.empty_without_topic_id;
-    const auto id = read_topic_id(files, current ? &without_id : nullptr);
+    // A broker creates the first segment before it writes the id.
+    const bool is_being_created = logs_.is_live() && bytes == 0 && !seen_.has_an_old_segment;
+    const auto id = read_topic_id(files, current && !is_being_created ? &without_id : nullptr);
     LogPosition unused;
     auto* position = &unused;
     if (current) {
@@ -263,6 +270,7 @@ class LogDirWalk {
   AccessAudit& audit_;
   DataLogs& logs_;
   std::map<std::pair<std::string, std::string>, Topic> topics_;
+  std::int64_t new_since_ms_ = now_ms() - time_to_create_ms;
   /// Of the partition that is being visited.
   Seen seen_;
 };

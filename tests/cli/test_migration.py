@@ -1,3 +1,7 @@
+import os
+import time
+from pathlib import Path
+
 import pytest
 from kafkalab import damage, encode, faults
 from kafkalab.cluster import take_facts
@@ -7,6 +11,8 @@ from kafkalab.releases import K36
 from metadata_log import append, replicate
 
 CONSENT = "migration.would-finalize"
+NO_TOPIC_ID = "migration.missing-topic-id"
+LEFTOVER = f"deleted-0/{0:020}.log"
 
 
 def procedure(node, gate):
@@ -108,3 +114,24 @@ def test_a_refused_step_is_not_simply_next(migrated, form):
     faults.meta_version(1)(migrated)
     text = run("cluster", "rollback", take_facts(migrated.world), "-o", form).stdout
     assert text.index(caution) < text.index("Next:")
+
+
+def test_a_leftover_directory_is_told_from_a_replica_with_no_topic_id(stage):
+    world = stage("zk")
+    broker = world.brokers[0]
+    faults.remove("orders-1/partition.metadata")(broker)
+    faults.write(LEFTOVER)(broker)
+    answer = ask_node(broker, "migrate", "--peer", take_facts(world))
+    remedies = {Path(each["subject"]).name: each["remedy"] for each in answer.findings("refuse")}
+    assert set(remedies) == {"orders-1", "deleted-0"}, answer
+    assert remedies["orders-1"].startswith("Restart the broker")
+    assert remedies["deleted-0"].startswith("No restart writes")
+
+
+@pytest.mark.parametrize(("age_seconds", "refused"), [(0, []), (3600, [NO_TOPIC_ID])])
+def test_a_running_broker_may_still_be_creating_a_partition(stage, age_seconds, refused):
+    broker = stage("zk").brokers[0]
+    faults.write(LEFTOVER)(broker)
+    os.utime(broker.dirs[0] / LEFTOVER, (time.time() - age_seconds,) * 2)
+    faults.hold_lock(broker)
+    assert ask_node(broker, "migrate").rules() == refused

@@ -436,7 +436,7 @@ REMEDIES = [
     remedy("migration.missing-topic-id", "start/zk-broker/last-to-register-with-no-topic-id", "once outside migration mode",
            run_once_outside_migration_mode),
     remedy("migration.missing-topic-id", "migrate/zk-broker/leftover-partition-with-no-topic-id", "directory out of the log directory",
-           run_once, move_it_out),
+           move_it_out, peers=True),
     remedy("migration.no-room", "migrate/zk-broker/no-room-for-the-metadata-log", "Free some space", remove_fillers),
     remedy("migration.unformatted-metadata-dir", staged("migrate/zk-broker/separate-metadata-dir", v.unprivileged), "meta init",
            run_the_command, release=K36),

@@ -95,6 +95,8 @@ RuleTests layout_tests() {
        {refuses(
             "set it aside",
             [](Case& c) { c.release("3.7.1").content().records_without_topic_id.add("orders-0"); }),
+        refuses("empty partition has no partition.metadata",
+                [](Case& c) { c.release("3.7.0").content().empty_without_topic_id.add("idle-0"); }),
         refuses("will not start",
                 [](Case& c) {
                   c.release("3.7.0").content().records_without_topic_id.add("orders-0");

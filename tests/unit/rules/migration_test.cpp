@@ -19,6 +19,17 @@ Facts migrated_broker(std::int32_t id = 1) {
   return facts;
 }
 
+void lose_the_topic_id(Case& c) {
+  c.content().topics.front().id.clear();
+  c.content().records_without_topic_id.add("orders-0");
+}
+
+void leave_a_partition(Case& c) {
+  c.content().topics.push_back(
+      {.name = "deleted", .partitions = {0}, .positions = {LogPosition()}});
+  c.content().empty_without_topic_id.add("deleted-0");
+}
+
 void leave_a_log(Case& c, std::size_t dir) { c.content(dir).metadata_log = "__cluster_metadata-0"; }
 
 }  // namespace
@@ -150,27 +161,32 @@ RuleTests migration_tests() {
       {"migration.missing-topic-id",
        migrating(),
        {Probe::contents},
-       {refuses("will serve none of its partitions",
-                [](Case& c) { c.content().records_without_topic_id.add("orders-0"); }),
-        refuses(
-            "will serve none of its partitions",
-            [](Case& c) { c.release("3.6.2").content().records_without_topic_id.add("orders-0"); }),
+       {refuses("will serve none of its partitions", lose_the_topic_id),
         refuses("will serve none of its partitions",
-                [](Case& c) { c.content().empty_without_topic_id.add("idle-0"); }),
-        warns("will serve none of its partitions",
-              [](Case& c) {
-                c.content().lock = LockState::held;
-                c.content().empty_without_topic_id.add("idle-0");
-              }),
-        refuses("no partition.metadata",
+                [](Case& c) { lose_the_topic_id(c.release("3.6.2")); }),
+        refuses("will serve none of its partitions", leave_a_partition),
+        refuses("does not assign that partition",
+                [](Case& c) { leave_a_partition(c.with(zookeeper_server())); }),
+        refuses("will serve none of its partitions",
                 [](Case& c) {
                   c = Case(migrating_broker()).with(before_the_copy());
-                  c.content().records_without_topic_id.add("orders-0");
+                  lose_the_topic_id(c);
                 }),
+        warns("only if the broker is a replica",
+              [](Case& c) {
+                c = Case(migrating_broker()).with(zookeeper_mode_broker(2));
+                leave_a_partition(c);
+              }),
+        warns(
+            "does not assign that partition",
+            [](Case& c) {
+              c = Case(migrating_broker()).with(zookeeper_mode_broker(2)).with(zookeeper_server());
+              leave_a_partition(c);
+            }),
         refuses("as a stray",
                 [](Case& c) {
                   c = Case(migrating_broker(), operations::migrate).with(in_dual_write());
-                  c.content().records_without_topic_id.add("orders-0");
+                  lose_the_topic_id(c);
                 })}},
       {"migration.no-room",
        migrating().leave(1200 * mebibyte),

@@ -85,10 +85,13 @@ Stated dynamic_min_insync(const MetadataFacts& metadata, std::optional<std::int3
 }
 
 /// Any controller may lead when the change is made.
+/// Nothing where the files do not show what the controllers run with.
 std::optional<std::int64_t> least_in_controllers_files(const Context& c) {
   std::optional<std::int64_t> least;
-  for (const auto* node : c.cluster.controllers())
+  for (const auto* node : c.cluster.controllers()) {
+    if (node->runs_with_an_older_config()) return std::nullopt;
     least = std::min(least.value_or(INT64_MAX), node->settings.min_insync_replicas);
+  }
   return least;
 }
 
@@ -118,7 +121,8 @@ Outcome min_isr_lowered(const Context& c) {
                     before,
                     shared ? fmt::format("the cluster's dynamic default, {}", *shared)
                            : fmt::format("the active controller's own value{}. The default is 1",
-                                         after ? fmt::format(", {}", *after) : "")));
+                                         after ? fmt::format(", {}", *after)
+                                               : ", as it was at that controller's start")));
   }
   for (auto& finding : out.findings) {
     finding.command = fmt::format(
@@ -132,7 +136,7 @@ constexpr Rule min_isr_lowered_rule{
     .id = "feature.min-isr-lowered",
     .when = before_a_change_of_features,
     .needs = {Need::cluster_levels},
-    .draws_on_peers = cluster_state,
+    .draws_on_peers = {Probe::config, Probe::service, Probe::metadata, Probe::database},
     .check = min_isr_lowered,
     .summary = "Turning on eligible leader replicas (ELR) lowers a broker's min.insync.replicas.",
     .why =
@@ -146,7 +150,8 @@ constexpr Rule min_isr_lowered_rule{
         "Topics without a value of their own now have min.insync.replicas=1.",
     .remedy =
         "First set the min.insync.replicas that you want as the cluster's dynamic default. "
-        "Set BROKER to the host:port of a running broker.",
+        "Set BROKER to the host:port of a running broker. "
+        "A change of a controller's config file has no effect until its restart.",
     .source = "ConfigurationControlManager.maybeGenerateElrSafetyRecords",
     .across_nodes = true,
 };

@@ -17,11 +17,6 @@ bool knows_only_those_that_go(const Context& c, const Node& asker, const Strings
   });
 }
 
-bool runs_with_an_older_config(const Node& node) {
-  const auto& started = node.facts.service.started_at_ms;
-  return node.running && started && node.facts.config.written_at_ms > started;
-}
-
 /// Such a voter's address was there to be listed, whenever a broker started.
 bool keeps_a_first_voter(const Context& c) {
   const auto* log = c.cluster.authority() == nullptr ? nullptr : c.cluster.authority()->metadata();
@@ -43,7 +38,7 @@ Outcome sole_address(const Context& c) {
     const bool is_a_voter = c.node.is_kafka() && asker.is_voter();
     if (knows_only_those_that_go(c, asker, addresses)) {
       (is_a_voter ? voters : cut_off).push_back(asker.name());
-    } else if (!is_a_voter && runs_with_an_older_config(asker)) {
+    } else if (!is_a_voter && asker.runs_with_an_older_config()) {
       in_doubt.push_back(asker.name());
     }
   }

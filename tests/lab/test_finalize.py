@@ -84,6 +84,18 @@ def test_eligible_leaders_drop_a_brokers_min_isr(cluster_default, afterwards, tm
         site.workload.await_setting("topic", EVENTS, key, afterwards)
 
 
+def test_a_controller_keeps_the_min_isr_that_it_started_with(tmp_path):
+    key = "min.insync.replicas"
+    with judged(Site(tmp_path, K40)) as site:
+        site.found()
+        site.move(K42)
+        site.workload.configure("broker", site.node.id, key, 2)
+        site.workload.await_setting("topic", EVENTS, key, 2)
+        site.node.set({key: 2}).write_config()
+        site.finalize(warns=("feature.min-isr-lowered",))
+        site.workload.await_setting("topic", EVENTS, key, 1)
+
+
 def test_a_stopped_broker_is_still_registered(tmp_path):
     with judged(Site(tmp_path, K39)) as site:
         site.found()

@@ -62,6 +62,11 @@ struct Node {
   [[nodiscard]] bool is_zookeeper() const { return facts.kind == NodeKind::zookeeper; }
   [[nodiscard]] bool is_broker() const { return is_kafka() && settings.broker; }
   [[nodiscard]] bool is_blank() const;
+  /// Its file was written after its process had started.
+  [[nodiscard]] bool runs_with_an_older_config() const {
+    const auto& started = facts.service.started_at_ms;
+    return running && started && facts.config.written_at_ms > started;
+  }
   /// A controller must have its log.dirs formatted, but writes only to its metadata directory.
   [[nodiscard]] bool uses(const Dir& dir) const;
   /// It keeps partitions there, or will once it starts.

@@ -247,6 +247,11 @@ RuleTests feature_tests() {
        {Probe::config, peers(), of_peers(Probe::config)},
        {warns("the active controller's own value, 1",
               [](Case& c) { c.unset("min.insync.replicas"); }),
+        warns("as it was at that controller's start",
+              [](Case& c) {
+                c.facts.service.started_at_ms = now_ms - 2000;
+                c.facts.config.written_at_ms = now_ms - 1000;
+              }),
         warns("the cluster's dynamic default, 2",
               [](Case& c) { c.metadata().settings = {{std::nullopt, 2}, {1, 3}}; })}},
   };

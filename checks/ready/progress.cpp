@@ -228,6 +228,7 @@ Outcome out_of_sync(const Context& c) {
     finding.retryable = may_be_led;
     finding.remedy =
         "Start the brokers that were last in the partition's ISR. "
+        "If they are already running, run kafka-preflight start on each of them, to see whether a log directory has failed. "
         "If that was this broker, and its log directory was replaced, restart this broker once more.";
   }
   return out;

@@ -11,11 +11,11 @@ import pytest
 from kafkalab import client, damage, volumes
 from kafkalab.client import ask as kafka
 from kafkalab.client import wait_until
-from kafkalab.cluster import GatedCluster
+from kafkalab.cluster import GatedCluster, take_facts
 from kafkalab.gate import PROGRAM, about, ask_node
 from kafkalab.nodes import ZOOKEEPER
 from kafkalab.releases import K39
-from kafkalab.servers import ServerFailed
+from kafkalab.servers import ServerFailed, run_tool
 
 BLOCKS = "meta.version-blocks-rollback"
 
@@ -197,4 +197,17 @@ def test_a_crashed_cluster_comes_back_through_boot(world):
     for server in gated:
         assert "\ngo: start " in server.wait_for().log()
     world.brokers.reverse()
+    if world.missing_records():
+        # Chance decides who is last in the ISR. If that replica is on the dead disk, none leads.
+        answer = ask_node(full, "ready", "--peer", take_facts(world))
+        assert "start on each of them" in answer.finding("ready.out-of-sync")["remedy"], answer
+        assert "mount.failed" in ask_node(jbod, "start").rules()
+        words = (
+            "--bootstrap-server",
+            full.address,
+            "--election-type",
+            "unclean",
+            "--all-topic-partitions",
+        )
+        assert run_tool(full, "kafka-leader-election", *words).returncode == 0
     assert world.missing_records() == 0

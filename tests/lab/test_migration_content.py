@@ -92,7 +92,7 @@ def token_logs_in(world):
     return result.returncode == 0
 
 
-def stage_harmless_content(world, broker):
+def stage_harmless_content(world):
     """With the broker stopped, so that the deletion stays pending: it waits for a lost replica."""
     names = (
         "acl-not-json",
@@ -115,9 +115,6 @@ def stage_harmless_content(world, broker):
             TOKEN: token(TOKEN_ID),
         }
     )
-    # As a release before topic ids left it.
-    for path in broker.dirs[0].glob("orders-*/partition.metadata"):
-        path.unlink()
 
 
 def mend_harmful_content(world):
@@ -137,8 +134,11 @@ def test_harmless_and_mended_content_comes_through(world):
         kafka("produce", broker.address, name, 0, 0, 1)
     store_password(world)
     world.stop(broker)
-    stage_harmless_content(world, broker)
+    stage_harmless_content(world)
     mend_harmful_content(world)
+    # As a release before topic ids left it.
+    for path in broker.dirs[0].glob("orders-*/partition.metadata"):
+        path.unlink()
     answer = world.checklist("migrate")
     assert LEAVING in answer.rules("warn"), answer
     assert "Restart the broker" in answer.finding("migration.missing-topic-id")["remedy"]

@@ -28,9 +28,12 @@ class Section:
         """On each node in turn. Gives what the last one printed."""
         for node in nodes:
             result = self.attempt(step, node, **options)
-            assert result.returncode == status, f"{self.title}, step {step}, on {node.name}"
-        self.book.not_run.discard((self.title, step))
+            self.accept(step, node, result, status)
         return result.stdout
+
+    def accept(self, step, node, result, status=0):
+        assert result.returncode == status, f"{self.title}, step {step}, on {node.name}"
+        self.book.not_run.discard((self.title, step))
 
     def refused(self, step, node, rule, status=1, **options):
         result = self.attempt(step, node, **options)

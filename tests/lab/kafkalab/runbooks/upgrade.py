@@ -1,6 +1,7 @@
 """Three combined nodes. One goes up and back; then all go up, and are finalized."""
 
 from ..client import wait_until
+from ..quorums.site import NOT_YET_HEARD, await_the_voters_reports
 from ..releases import K39, K41
 from .operator import Section
 from .site import Site
@@ -34,7 +35,11 @@ def follow(book, root):
         assert site.levels()["metadata.version"].startswith("3.9-")
 
         assert "feature.quorum-turns-dynamic" in finalize.run(1, first)
-        finalize.run(2, first)
+        if NOT_YET_HEARD in (first_try := finalize.attempt(2, first)).stdout:
+            await_the_voters_reports(first_try.stdout)
+            finalize.run(2, first)
+        else:
+            finalize.accept(2, first, first_try)
         wait_until(lambda: site.levels()["kraft.version"] == "1", "the dynamic quorum")
         assert site.levels()["metadata.version"].startswith("4.1-")
         finalize.run(3, *nodes)

@@ -74,9 +74,8 @@ int deliver_patch(const Output& output, const Report& report, const Operation& o
       return give_up(
           "nothing shows that the cluster has taken the step before this node's, or the values that it needs; pass the other nodes' facts with --peer or --host",
           Verdict::unknown);
-    return give_up(
-        "the next step changes nothing in it. If you have already applied this step's patch, only the restart is left",
-        Verdict::go);
+    return give_up("the next step needs no change in it, or you have already made that change",
+                   Verdict::go);
   }
   if ((operation.migrates || operation.finalizes) && operation.finalizes != ends_the_way_back(next))
     return give_up(operation.finalizes ? "the next step is the migrate gate's"

@@ -226,7 +226,9 @@ constexpr Rule flags_differ_rule{
     .example =
         "In dual-write mode, controller 102 is restarted from a config that lacks the setting. "
         "When controller 102 later becomes the active controller, it finalizes the migration.",
-    .remedy = "Set zookeeper.metadata.migration.enable=true on every controller.",
+    .remedy =
+        "Set zookeeper.metadata.migration.enable=true on every controller. "
+        "Only if you are in the middle of finalizing, continue instead, and remove it from the next controller.",
     .source = "QuorumFeatures.reasonAllControllersZkMigrationNotReady; ActivationRecordsGenerator",
     .cause = Cause::identity,
     .across_nodes = true,

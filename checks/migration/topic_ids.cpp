@@ -9,7 +9,8 @@ namespace {
 constexpr std::string_view restart_outside_migration_mode =
     "Restart the broker once outside migration mode, which means without zookeeper.metadata.migration.enable, "
     "controller.listener.names and controller.quorum.voters. "
-    "It needs inter.broker.protocol.version at 2.8 or later. "
+    "If you have just applied the patch into migration mode, patch -R undoes it. "
+    "The broker needs inter.broker.protocol.version at 2.8 or later. "
     "Then run kafka-preflight migrate with a ZooKeeper server's facts, and repeat the step from its beginning.";
 constexpr std::string_view restart_as_it_is =
     "Restart the broker once more in ZooKeeper mode, with the same settings. "

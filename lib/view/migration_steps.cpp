@@ -55,9 +55,7 @@ class Planner {
           [](const Node& node) { return mode_of(node) == Mode::zookeeper; },
           edits_into_migration_mode);
     }
-    if (next == Forward::copy)
-      steps.push_back(
-          {R"(Wait until the active controller has copied the metadata. It logs "Completed migration of metadata".)"});
+    if (next == Forward::copy) steps.push_back(await_copy());
     if (next <= Forward::kraft_mode) {
       add_roll(
           steps,
@@ -70,10 +68,14 @@ class Planner {
     if (next <= Forward::finalize) {
       add_roll(
           steps,
-          fmt::format(
-              "Finalize the migration. After this step, you cannot roll back. "
-              "Restart each controller without {}, and use the waiver that the finalize gate prints.",
-              migration_flag),
+          c_.phase.phase == Phase::kraft
+              ? fmt::format(
+                    "The migration is finalized. Restart each remaining controller without {}.",
+                    migration_flag)
+              : fmt::format(
+                    "Finalize the migration. After this step, you cannot roll back. "
+                    "Restart each controller without {}, and use the waiver that the finalize gate prints.",
+                    migration_flag),
           operations::finalize,
           [](const Node& node) {
             return node.is_kafka() && node.settings.controller && node.settings.migration_enabled;
@@ -81,6 +83,17 @@ class Planner {
           [](const Context& /*c*/) { return edits_to_finalize(); });
     }
     return steps;
+  }
+
+  [[nodiscard]] Step await_copy() const {
+    Step step{
+        R"(Wait until the active controller has copied the metadata. It logs "Completed migration of metadata".)"};
+    const auto stopped =
+        nodes_where(c_.cluster, [](const Node& node) { return node.is_broker() && !node.running; });
+    if (!stopped.empty())
+      step.action += " The copy begins only when every broker has started in migration mode. " +
+                     say_of(stopped, "broker", "not running");
+    return step;
   }
 
   [[nodiscard]] std::vector<Step> back() const {

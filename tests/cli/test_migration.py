@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from kafkalab import damage, encode, faults
 from kafkalab.cluster import take_facts
-from kafkalab.gate import about, ask_node, run
+from kafkalab.gate import about, ask, ask_node, run
 from kafkalab.nodes import FLAG
 from kafkalab.releases import K36
 from metadata_log import append, replicate
@@ -135,3 +135,21 @@ def test_a_running_broker_may_still_be_creating_a_partition(stage, age_seconds, 
     os.utime(broker.dirs[0] / LEFTOVER, (time.time() - age_seconds,) * 2)
     faults.hold_lock(broker)
     assert ask_node(broker, "migrate").rules() == refused
+
+
+def test_the_wait_for_the_copy_names_a_stopped_broker(stage):
+    world = stage("zk")
+    (controller,) = world.add_controllers(migrating=True)
+    world.brokers[0].as_zookeeper_broker(migrating=True)
+    controller.dirs[0].mkdir(parents=True)
+    faults.hold_lock(controller)
+    step = ask("cluster", "migrate", take_facts(world)).report["procedure"]["ahead"][0]
+    assert step["action"].startswith("Wait until")
+    assert step["action"].endswith("Broker 1 is not running.")
+
+
+def test_a_controller_that_is_still_flagged_is_not_told_to_finalize_again(stage):
+    controller = stage("migrated").controllers[0]
+    append(controller, encode.migration_state(3))
+    (step,) = procedure(controller, "finalize")["ahead"]
+    assert step["action"].startswith("The migration is finalized.")
